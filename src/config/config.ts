@@ -1,0 +1,43 @@
+/** A checked configuration with its defaults worked out. It is plain data, so that it can be sent to the worker. */
+import { type ListenAddress, localUrl } from "../net/address.ts";
+import type { FileConfig } from "./schema.ts";
+
+type FileServer = FileConfig["servers"][string];
+
+export type NodeRedConfig = NonNullable<FileConfig["nodeRed"]>;
+export type Limits = FileConfig["limits"];
+export type AuthConfig = FileServer["auth"];
+export type AccessConfig = FileServer["access"];
+
+export interface ServerConfig extends Omit<FileServer, "path" | "name" | "publicUrl"> {
+  key: string;
+  name: string;
+  /** What follows `/mcp/`. */
+  path: string;
+  /** An origin, with no final slash. */
+  publicUrl: string;
+  /** The MCP endpoint, which is also the server's identifier as an OAuth resource. */
+  url: string;
+}
+
+export interface Config extends Omit<FileConfig, "publicUrl" | "internal" | "servers"> {
+  publicUrl: string;
+  internal: { listen: ListenAddress; url: string; token?: string | undefined };
+  /** The text of `caFile`. */
+  caCertificates?: string;
+  servers: ServerConfig[];
+}
+
+export function withDefaults(file: FileConfig): Config {
+  const publicUrl = file.publicUrl ?? localUrl(file.listen);
+  return {
+    ...file,
+    publicUrl,
+    internal: { ...file.internal, url: file.internal.url ?? localUrl(file.internal.listen) },
+    servers: Object.entries(file.servers).map(([key, server]): ServerConfig => {
+      const path = server.path ?? key;
+      const origin = server.publicUrl ?? publicUrl;
+      return { ...server, key, name: server.name ?? key, path, publicUrl: origin, url: `${origin}/mcp/${path}` };
+    }),
+  };
+}

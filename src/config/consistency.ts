@@ -1,0 +1,96 @@
+/** Faults that lie between keys, each of which is fine by itself. */
+import { isLoopback } from "../net/address.ts";
+import type { Config, NodeRedConfig, ServerConfig } from "./config.ts";
+import type { Fault, KeyPath } from "./fault.ts";
+
+/** What a command needs of the configuration beyond `servers`. */
+export interface Needs {
+  /** A way to sign in to every server. */
+  auth?: boolean;
+  nodeRed?: boolean;
+}
+
+export interface Inconsistency extends Fault {
+  /** Other keys that the finding rests on. If one of them is faulty itself, the finding means nothing. */
+  restsOn?: KeyPath[];
+}
+
+export function* findInconsistencies(config: Config, needs: Needs): Generator<Inconsistency> {
+  if (config.listen.port === config.internal.listen.port) {
+    yield {
+      path: ["internal", "listen"],
+      restsOn: [["listen"]],
+      message: "has the same port as listen. Give it its own, which no proxy exposes.",
+    };
+  }
+  if (config.nodeRed) yield* checkNodeRed(config.nodeRed);
+  else if (needs.nodeRed) {
+    yield { path: ["nodeRed"], message: "is required by this command. Add it, with url and secret." };
+  }
+  for (const server of config.servers) {
+    yield* checkAuth(server, needs);
+    yield* checkPath(server, config.servers);
+    if (server.builtins.get_flow && !config.nodeRed) {
+      yield {
+        path: ["servers", server.key, "builtins", "get_flow"],
+        restsOn: [["nodeRed"]],
+        message: "reads Node-RED. Add the nodeRed block, or remove this tool.",
+      };
+    }
+  }
+}
+
+function* checkNodeRed(nodeRed: NodeRedConfig): Generator<Inconsistency> {
+  if ((nodeRed.username === undefined) !== (nodeRed.password === undefined)) {
+    const [missing, present] = nodeRed.username === undefined ? ["username", "password"] : ["password", "username"];
+    yield { path: ["nodeRed", missing], message: `is required with ${present}. Add it.` };
+  }
+  const logins = (["token", "username", "basicAuth"] as const).filter((key) => nodeRed[key] !== undefined);
+  if (logins.length > 1) {
+    yield {
+      path: ["nodeRed", logins[1]!],
+      message: `cannot be used with ${logins[0]}: both need the Authorization header. Keep one.`,
+    };
+  }
+}
+
+function* checkAuth(server: ServerConfig, needs: Needs): Generator<Inconsistency> {
+  const { auth } = server;
+  const at = (...keys: string[]): KeyPath => ["servers", server.key, "auth", ...keys];
+  if (needs.auth && !auth.issuer && !auth.debugToken) {
+    yield {
+      path: at(),
+      message: "needs an issuer or a debugToken: there is no open mode over HTTP. " +
+        "Add one; for a file that only stdio uses, run check --stdio.",
+    };
+  }
+  if (auth.debugToken && auth.debugToken.length < 32 && !isLoopback(new URL(server.publicUrl).hostname)) {
+    yield {
+      path: at("debugToken"),
+      message: "must be 32 characters or more, because publicUrl is not loopback. `flowgate init` prints a fresh one.",
+    };
+  }
+  if (auth.dcrShim && !auth.clientId) {
+    yield { path: at("clientId"), message: "is required with dcrShim, which hands it to clients. Add it." };
+  }
+  if (!auth.issuer && (auth.dcrShim || auth.userinfo || auth.fetchUrl || auth.clientId)) {
+    yield { path: at("issuer"), message: "is required with clientId, fetchUrl, userinfo or dcrShim. Add it." };
+  }
+  if (auth.cimdClients.includes("any") && auth.cimdClients.length > 1) {
+    yield { path: at("cimdClients"), message: "has both any and addresses. Keep the addresses, or any alone." };
+  }
+}
+
+function* checkPath(server: ServerConfig, servers: readonly ServerConfig[]): Generator<Inconsistency> {
+  const hostOf = ({ publicUrl }: ServerConfig): string => new URL(publicUrl).hostname;
+  const rival = servers.slice(0, servers.indexOf(server)).find((other) => {
+    const toldApartByHost = other.filterHost && server.filterHost && hostOf(other) !== hostOf(server);
+    return other.path === server.path && !toldApartByHost;
+  });
+  if (rival) {
+    yield {
+      path: ["servers", server.key, "path"],
+      message: `is also the path of ${rival.key}. Change it, or give both their own publicUrl and filterHost: true.`,
+    };
+  }
+}

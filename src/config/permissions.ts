@@ -1,0 +1,48 @@
+import { hostAndPort, type ListenAddress } from "../net/address.ts";
+import type { Config, ServerConfig } from "./config.ts";
+
+/** All that the worker may touch. */
+export interface Permissions {
+  /** Each as `host:port`. */
+  net: string[];
+  read: string[];
+}
+
+/** For `serve`: both listeners, Node-RED, the providers, and each `read_file` root. */
+export function permissionsToServe(config: Config): Permissions {
+  const providers = config.servers.flatMap(({ auth }) => {
+    return auth.issuer ? [hostAndPort(auth.fetchUrl ?? auth.issuer), ...auth.allowHosts] : [];
+  });
+  return permissions(config, [config.listen, config.internal.listen], providers, config.servers);
+}
+
+/** For `stdio` and `call`: a callback listener on a free port, Node-RED, and that one server's `read_file` root. */
+export function permissionsToRunLocally(config: Config, server: ServerConfig): Permissions {
+  return permissions(config, config.nodeRed ? [{ ...config.internal.listen, port: 0 }] : [], [], [server]);
+}
+
+function permissions(
+  { nodeRed }: Config,
+  listeners: ListenAddress[],
+  providers: string[],
+  servers: ServerConfig[],
+): Permissions {
+  const nodeRedHosts = nodeRed ? [nodeRed.url, nodeRed.flowUrl ?? nodeRed.url].map(hostAndPort) : [];
+  return {
+    net: [...new Set([...listeners.map(({ host, port }) => `${host}:${port}`), ...nodeRedHosts, ...providers])],
+    read: [...new Set(servers.flatMap(({ builtins }) => builtins.read_file?.root ?? []))],
+  };
+}
+
+/** Why `next` cannot replace the configuration that the worker was started with, if it cannot. */
+export function whyRestartIsNeeded(started: Config, next: Config): string | undefined {
+  const listeners = (config: Config): string => JSON.stringify([config.listen, config.internal.listen]);
+  if (listeners(started) !== listeners(next)) return "it changes listen or internal.listen";
+  const held = permissionsToServe(started);
+  const needed = permissionsToServe(next);
+  const missing = [
+    ...needed.net.filter((host) => !held.net.includes(host)),
+    ...needed.read.filter((folder) => !held.read.includes(folder)),
+  ];
+  return missing.length > 0 ? `it needs permission for ${missing.join(", ")}` : undefined;
+}

@@ -1,0 +1,166 @@
+/** Every key of the configuration file, with its unit and default. */
+import { z } from "zod";
+import { isJsonObject, REVISIONS } from "../model.ts";
+import { LEVELS } from "../observe/log.ts";
+import * as value from "./values.ts";
+
+const { block, flag, list, text } = value;
+const MEBIBYTE = 1024 * 1024;
+const NAME = /^[\w-]{1,64}$/;
+
+/** A key with nothing under it names a thing and takes its defaults. Never used for a gate. */
+function mayBeBare<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess((input) => input === null ? {} : input, schema);
+}
+
+/** Not trimmed: spaces may be part of a password. */
+const password = z.string({ error: "must be the password, as one value." }).min(1, "is blank. Give the password.");
+const login = block({ username: text, password });
+
+const nodeRed = block({
+  /** The admin API, with `httpAdminRoot`. */
+  url: value.baseUrl.default("http://127.0.0.1:1880"),
+  /** Where flows answer, with `httpNodeRoot`. Default: the origin of `url`, plus what Node-RED reports. */
+  flowUrl: value.baseUrl.optional(),
+  /** The editor as the operator's browser reaches it, for links. Default: `url`. */
+  editorUrl: value.baseUrl.optional(),
+  /** Shared with the subflows. */
+  secret: value.secret(32),
+  token: value.secret(1).optional(),
+  username: text.optional(),
+  password: password.optional(),
+  /** For a proxy in front of Node-RED. */
+  basicAuth: login.optional(),
+  /** Node-RED's `httpNodeAuth`. */
+  flowAuth: login.optional(),
+  pollSeconds: value.seconds(0.1, 3600).default(2),
+});
+
+const limits = block({
+  bodyBytes: value.wholeNumber(1024, 64 * MEBIBYTE).default(MEBIBYTE),
+  resultBytes: value.wholeNumber(1024, 256 * MEBIBYTE).default(8 * MEBIBYTE),
+  /** Per caller, which is a server and a `sub`. 0 turns all rate limits off. */
+  requestsPerMinute: value.wholeNumber(0, 100_000_000).default(600),
+  callsPerCaller: value.wholeNumber(1, 100_000).default(64),
+  callsInFlight: value.wholeNumber(1, 100_000).default(1024),
+  /** Per address. */
+  failedSignInsPerMinute: value.wholeNumber(1, 100_000_000).default(60),
+  /** Per address. */
+  registrationsPerMinute: value.wholeNumber(1, 100_000_000).default(20),
+  /** How long a request's body may take to arrive. */
+  uploadSeconds: value.seconds(0.1, 600).default(10),
+  /** How long calls in flight may go on after SIGTERM. */
+  shutdownSeconds: value.seconds(0, 3600).default(30),
+});
+
+const auth = block({
+  issuer: value.baseUrl.optional(),
+  /** Where the gateway reaches the issuer, if not at its public address. */
+  fetchUrl: value.baseUrl.optional(),
+  /** Other hosts that hold the provider's keys or userinfo, each as `host:port`. */
+  allowHosts: list(value.remoteHost).default([]),
+  clientId: text.optional(),
+  audience: list(text).default([]),
+  advertisedScopes: value.scopeList.default(["openid", "profile", "email"]),
+  dcrShim: flag.default(false),
+  /** Metadata-document URLs, or the one word `any`. */
+  cimdClients: list(value.parsed(
+    "the https:// address of a client's metadata document, or any",
+    (input) => /^any$/i.test(input) ? "any" : /^https:\/\/\S+$/.test(input) ? input : undefined,
+  )).default([]),
+  userinfo: flag.default(false),
+  debugToken: value.secret(16).optional(),
+  debugGroups: list(text).default(["admin"]),
+}, {
+  clientSecret: "is not supported: whoever can reach the gateway could read it through registration. " +
+    "At your provider, make the client public (authentication method none) with PKCE, then remove this key.",
+});
+
+const access = block({
+  /** The claim that holds the caller's groups. Dots descend, unless the name exists as it is. */
+  claim: text.default("groups"),
+  /** Whether the keys of an object count as groups, as Zitadel needs. */
+  claimKeys: flag.default(false),
+  groups: list(text).default([]),
+  /** The list of a tool that has none of its own. */
+  defaultGroups: list(text).default([]),
+  scopes: value.scopeList.default([]),
+  stepUp: flag.default(false),
+});
+
+const gate = { groups: list(text).default([]), scopes: value.scopeList.default([]) };
+
+const builtins = block({
+  get_flow: mayBeBare(block({ ...gate, groups: list(text).default(["admin"]) })).optional(),
+  read_file: mayBeBare(block({
+    ...gate,
+    /** Relative to the configuration file, unless absolute. */
+    root: text,
+    maxBytes: value.wholeNumber(1, 256 * MEBIBYTE).default(MEBIBYTE),
+  })).optional(),
+  echo_tool: mayBeBare(block(gate)).optional(),
+});
+
+const server = block({
+  /** What follows `/mcp/`. Default: the server's key. */
+  path: value.parsed("letters, digits, _ and -, with / or . between them", (input) => {
+    const path = input.replace(/^\/|\/$/g, "");
+    return /^[\w-]+([./][\w-]+)*$/.test(path) ? path : undefined;
+  }).optional(),
+  name: text.optional(),
+  instructions: text.optional(),
+  publicUrl: value.origin.optional(),
+  filterHost: flag.default(false),
+  /** Unset, the revision is negotiated. */
+  protocol: value.oneOf(REVISIONS).optional(),
+  auth: mayBeBare(auth).prefault({}),
+  access: access.prefault({}),
+  /** When set, nothing else exists. */
+  allow: list(text).optional(),
+  builtins: mayBeBare(builtins).prefault({}),
+});
+
+const SERVERS_WANTED =
+  "must name at least one server, such as `servers: {home: {}}`. `flowgate init` prints an example.";
+
+export const fileSchema = block({
+  listen: value.listenAddress.prefault("127.0.0.1:8780"),
+  /** Every advertised address is built from this, never from a request. Default: from `listen`. */
+  publicUrl: value.origin.optional(),
+  /** Whose `X-Forwarded-For` counts. */
+  trustedProxies: list(value.addressRange).default([]),
+  /** Browser origins allowed besides the defaults. */
+  origins: list(value.browserOrigin).default([]),
+  /** A private authority's certificates, as PEM. */
+  caFile: text.optional(),
+  internal: mayBeBare(block({
+    listen: value.listenAddress.prefault("127.0.0.1:8781"),
+    /** How Node-RED reaches this very replica. Default: from `listen`. */
+    url: value.origin.optional(),
+    /** What the console and the metrics ask for off loopback. */
+    token: value.secret(32).optional(),
+  })).prefault({}),
+  nodeRed: mayBeBare(nodeRed).optional(),
+  limits: mayBeBare(limits).prefault({}),
+  log: mayBeBare(block({
+    level: value.oneOf(LEVELS).default("info"),
+    /** `auto` is text on a terminal and JSON lines elsewhere. */
+    format: value.oneOf(["auto", "text", "json"]).default("auto"),
+    /** Whether audit lines hold each call's arguments. */
+    arguments: flag.default(false),
+  })).prefault({}),
+  servers: z.record(z.string(), mayBeBare(server), { error: SERVERS_WANTED }).check((context) => {
+    const keys = Object.keys(context.value);
+    if (keys.length === 0) context.issues.push({ code: "custom", input: context.value, message: SERVERS_WANTED });
+  }).superRefine((servers, context) => {
+    for (const key of Object.keys(servers).filter((key) => !NAME.test(key))) {
+      context.addIssue({
+        code: "custom",
+        path: [key],
+        message: "must be named with up to 64 letters, digits, _ and -.",
+      });
+    }
+  }, { when: ({ value }) => isJsonObject(value) }),
+});
+
+export type FileConfig = z.output<typeof fileSchema>;

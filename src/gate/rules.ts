@@ -1,0 +1,59 @@
+/** Gates on arguments. They fail closed: whatever is not plainly on the safe side of a rule triggers it. */
+import { type Caller, type JsonObject, type Rule, type Scalar } from "../model.ts";
+import { readClaim } from "./claims.ts";
+
+/** Why the caller may not use these arguments, if they may not. */
+export function judgeRules(
+  rules: readonly Rule[],
+  args: Readonly<JsonObject>,
+  caller: Pick<Caller, "groups" | "claims">,
+): string | undefined {
+  for (const rule of rules) {
+    const claim = rule.equalsClaim === undefined ? undefined : readClaim(caller.claims, rule.equalsClaim);
+    if (rule.equalsClaim !== undefined && !isFilled(claim)) {
+      return `"${rule.argument}" is bound to the claim ${rule.equalsClaim}, which the token does not have as one value`;
+    }
+    const value = Object.hasOwn(args, rule.argument) ? args[rule.argument] : undefined;
+    const items: unknown[] = Array.isArray(value) ? value : [value];
+    const triggered = items.length === 0 || items.some((item) => !isFilled(item) || triggers(rule, item, claim));
+    if (triggered && !rule.groups.some((group) => caller.groups.includes(group))) return describeRule(rule);
+  }
+  return undefined;
+}
+
+function isFilled(value: unknown): value is Scalar {
+  return typeof value === "string" ? fold(value) !== "" : typeof value === "number" || typeof value === "boolean";
+}
+
+/** Passing takes an exact match, while anything that resembles a guarded value counts as that value. */
+function triggers(rule: Rule, item: Scalar, claim: unknown): boolean {
+  if (rule.notIn) return !rule.notIn.includes(item);
+  if (rule.in) {
+    const spelling = canonical(item);
+    return rule.in.some((guarded) => canonical(guarded) === spelling);
+  }
+  return item !== claim;
+}
+
+/** One spelling for all that a flow or a service might take for the same value: `DB`, ` db`, `ｄｂ`; `7`, `"07"`. */
+function canonical(value: Scalar): string {
+  const folded = fold(String(value));
+  return folded !== "" && Number.isFinite(Number(folded)) ? String(Number(folded)) : folded;
+}
+
+function fold(text: string): string {
+  return text.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase()
+    .replace(/[\p{Default_Ignorable_Code_Point}\p{Cc}\p{M}]/gu, "").trim();
+}
+
+/** A rule in words, for refusals and for the operator. */
+export function describeRule(rule: Rule): string {
+  const values = (list: readonly Scalar[]): string => list.map((value) => JSON.stringify(value)).join(", ");
+  const demand = rule.notIn
+    ? `one of ${values(rule.notIn)}`
+    : rule.in
+    ? `given, and not ${values(rule.in)}`
+    : `the caller's own ${rule.equalsClaim}`;
+  const exception = rule.groups.length > 0 ? `, except for the groups [${rule.groups.join(", ")}]` : "";
+  return `"${rule.argument}" must be ${demand}${exception}`;
+}

@@ -1,0 +1,116 @@
+/** The words that every part of flowgate shares. */
+
+export type JsonObject = Record<string, unknown>;
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Splits `a, b` as people type it. */
+export function splitList(text: string): string[] {
+  return text.split(",").map((item) => item.trim()).filter((item) => item !== "");
+}
+
+/** The MCP revisions that are served, oldest first. They are dates, so they compare as text. */
+export const REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] as const;
+export type Revision = typeof REVISIONS[number];
+
+/** Whom a request speaks for, once its token has been verified. */
+export interface Caller {
+  readonly sub: string;
+  /** The OAuth client that holds the token, if the token says. */
+  readonly client: string | undefined;
+  readonly groups: readonly string[];
+  /** `every` for callers who did not come through OAuth: the debug token and the command line. */
+  readonly scopes: readonly string[] | "every";
+  readonly claims: Readonly<JsonObject>;
+  /** Milliseconds since the epoch; absent where there is no token to expire. */
+  readonly expiresAt?: number;
+}
+
+/** A caller whom the operator vouches for, with no identity provider involved. */
+export function trustedCaller(sub: string, groups: readonly string[]): Caller {
+  return { sub, client: undefined, groups, scopes: "every", claims: { sub } };
+}
+
+export type Scalar = string | number | boolean;
+
+/** A gate on one argument. It holds exactly one of `in`, `notIn` and `equalsClaim`. */
+export interface Rule {
+  readonly argument: string;
+  readonly in?: readonly Scalar[];
+  readonly notIn?: readonly Scalar[];
+  readonly equalsClaim?: string;
+  /** Who may go on when the rule is triggered. Empty means nobody. */
+  readonly groups: readonly string[];
+}
+
+export type Kind = "tool" | "resource" | "prompt";
+
+/** Something a client can use. Resources and prompts are gated and called like tools, so they share the type. */
+export interface Tool {
+  readonly kind: Kind;
+  /** What `allow` and clients call it: the name of a tool or prompt, or the URI (template) of a resource. */
+  readonly name: string;
+  readonly description: string;
+  readonly schema: JsonObject;
+  readonly outputSchema: JsonObject | undefined;
+  readonly mimeType: string | undefined;
+  readonly groups: readonly string[];
+  readonly scopes: readonly string[];
+  readonly rules: readonly Rule[];
+  readonly confirm: boolean;
+  readonly hints: Hints;
+  /** Absent for a built-in tool. */
+  readonly node: NodePlace | undefined;
+}
+
+export interface Hints {
+  readonly readOnly: boolean;
+  readonly destructive: boolean;
+  readonly idempotent: boolean;
+}
+
+/** Where to find a node in the editor. */
+export interface NodePlace {
+  readonly id: string;
+  readonly tab: string;
+  /** The name that the node's author gave it, or empty. */
+  readonly label: string;
+}
+
+/** Something wrong with a node, for the operator to mend. */
+export interface Problem {
+  /** `held-back` is not served; `warning` is. */
+  readonly severity: "held-back" | "warning";
+  /** Absent where the node belongs to no server. */
+  readonly server: string | undefined;
+  readonly name: string;
+  readonly node: NodePlace;
+  /** The cause and the cure. */
+  readonly message: string;
+}
+
+/** How a flow or a built-in tool ends a call. */
+export type Answer =
+  /** Any JSON value; `payload` is null where there is nothing to say. */
+  | { readonly as: "result"; readonly payload: unknown; readonly emptyMessage?: string | undefined }
+  | { readonly as: "bytes"; readonly base64: string; readonly mimeType?: string | undefined }
+  /** `msg.mcpResult`: a whole MCP result, not yet checked. */
+  | { readonly as: "whole"; readonly result: unknown }
+  | { readonly as: "ask"; readonly questions: unknown }
+  /** The flow's own report of a failure. */
+  | { readonly as: "error"; readonly message: string }
+  /** The gateway's report that no answer could be had. */
+  | { readonly as: "failure"; readonly code: FailureCode; readonly message: string };
+
+export type FailureCode = "timeout" | "unreachable" | "refused" | "lost" | "too-large" | "cancelled";
+
+/** What a flow says while a call is still open. */
+export type Notice =
+  | { readonly as: "progress"; readonly progress: unknown; readonly total?: unknown; readonly message?: unknown }
+  | { readonly as: "log"; readonly data: unknown; readonly level?: unknown };

@@ -1,0 +1,61 @@
+import { messageOf } from "../model.ts";
+import { readText } from "./body.ts";
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/** Node.js closes an idle connection after about 5 s. Dropping ours sooner keeps a call off a closing socket. */
+const IDLE_CONNECTION_MS = 2_000;
+
+/** The `fetch` for everything outbound: it follows no redirect, and trusts a private authority if there is one. */
+export function createFetch(caCertificates: string | undefined): Fetch {
+  const client = Deno.createHttpClient({
+    caCerts: caCertificates === undefined ? [] : [caCertificates],
+    poolIdleTimeout: IDLE_CONNECTION_MS,
+  });
+  return (url, init) => fetch(url, { ...init, client, redirect: "manual" });
+}
+
+export interface FetchTextOptions extends RequestInit {
+  /** For the whole exchange, body included. */
+  timeoutMs: number;
+  maxBytes: number;
+}
+
+export interface TextResponse {
+  status: number;
+  headers: Headers;
+  text: string;
+}
+
+/** One request with a deadline and a size cap. It throws, with a short cause, only when no whole answer came. */
+export async function fetchText(fetch: Fetch, url: string, options: FetchTextOptions): Promise<TextResponse> {
+  const { timeoutMs, maxBytes, ...init } = options;
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+  try {
+    const response = await fetch(url, { ...init, signal: deadline.signal });
+    return { status: response.status, headers: response.headers, text: await readText(response.body, maxBytes) };
+  } catch (error) {
+    throw new Error(networkCause(error), { cause: error });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function fullText(error: unknown): string {
+  return error instanceof Error && error.cause ? `${error.message}: ${fullText(error.cause)}` : messageOf(error);
+}
+
+/** The telling end of a network error, without the address and the layers in front of it. */
+export function networkCause(error: unknown): string {
+  const text = fullText(error);
+  if (text.includes("dns error")) return "the host name does not resolve";
+  if (text.includes("UnknownIssuer")) return "its certificate is from an unknown authority; set caFile";
+  if (text.includes("Requires net access")) return "the host is not among those that the configuration names";
+  return text.split(": ").at(-1)!.replace(/ \(os error \d+\)$/, "");
+}
+
+/** True if a request failed before there was a connection, so that nothing of it can have arrived. */
+export function neverConnected(error: unknown): boolean {
+  return /client error \(Connect\)|error trying to connect|Requires net access/.test(fullText(error));
+}

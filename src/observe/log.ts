@@ -1,0 +1,95 @@
+import { LRUCache } from "lru-cache";
+
+export const LEVELS = ["debug", "info", "warn", "error"] as const;
+export type Level = typeof LEVELS[number];
+export type Fields = Readonly<Record<string, unknown>>;
+
+export interface LogOptions {
+  /** Takes one line, without its line feed. */
+  write: (line: string) => void;
+  format: "text" | "json";
+  level: Level;
+  now?: () => number;
+}
+
+/** How long `once` stays quiet about a cause. */
+const REPEAT_AFTER_MS = 10 * 60_000;
+
+/** Control characters, line separators, and the invisible marks that hide or reorder text. */
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Keeps someone else's text from acting on a terminal or forging a line. Valid JSON stays the same JSON. */
+export function printable(text: string): string {
+  return text.replace(
+    UNPRINTABLE,
+    (character) => character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`).join(""),
+  );
+}
+
+export class Log {
+  #options: LogOptions;
+  readonly #lastSaid = new LRUCache<string, number>({ max: 1_000 });
+
+  constructor(options: LogOptions) {
+    this.#options = options;
+  }
+
+  configure(changes: Partial<LogOptions>): void {
+    this.#options = { ...this.#options, ...changes };
+  }
+
+  debug(message: string, fields?: Fields): void {
+    this.#log("debug", message, fields);
+  }
+
+  info(message: string, fields?: Fields): void {
+    this.#log("info", message, fields);
+  }
+
+  warn(message: string, fields?: Fields): void {
+    this.#log("warn", message, fields);
+  }
+
+  error(message: string, fields?: Fields): void {
+    this.#log("error", message, fields);
+  }
+
+  /**
+   * Logs a cause once in ten minutes, however often it recurs.
+   * Callers must not be able to choose `cause` freely, or they could fill the log.
+   */
+  once(cause: string, level: Level, message: string, fields?: Fields): void {
+    const now = this.#now();
+    if (now - (this.#lastSaid.get(cause) ?? -Infinity) < REPEAT_AFTER_MS) return;
+    this.#lastSaid.set(cause, now);
+    this.#log(level, message, fields);
+  }
+
+  /** Audit lines are written at every level, so that turning the noise down never loses the record. */
+  audit(message: string, fields: Fields): void {
+    this.#write("audit", message, fields);
+  }
+
+  #now(): number {
+    return (this.#options.now ?? Date.now)();
+  }
+
+  #log(level: Level, message: string, fields: Fields = {}): void {
+    if (LEVELS.indexOf(level) >= LEVELS.indexOf(this.#options.level)) this.#write(level, message, fields);
+  }
+
+  #write(level: string, message: string, fields: Fields): void {
+    const time = new Date(this.#now()).toISOString();
+    const line = this.#options.format === "json"
+      ? JSON.stringify({ time, level, message, ...fields })
+      : `${time.slice(11, 19)} ${level.toUpperCase().padEnd(5)} ${message}${formatFields(fields)}`;
+    this.#options.write(printable(line));
+  }
+}
+
+function formatFields(fields: Fields): string {
+  return Object.entries(fields).filter(([, value]) => value !== undefined).map(([name, value]) => {
+    const plain = typeof value === "string" && /^[\w./:@-]+$/.test(value);
+    return ` ${name}=${plain ? value : JSON.stringify(value)}`;
+  }).join("");
+}
