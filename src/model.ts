@@ -49,7 +49,8 @@ export interface Rule {
   readonly groups: readonly string[];
 }
 
-export type Kind = "tool" | "resource" | "prompt";
+export const KINDS = ["tool", "resource", "prompt"] as const;
+export type Kind = typeof KINDS[number];
 
 /** Something a client can use. Resources and prompts are gated and called like tools, so they share the type. */
 export interface Tool {

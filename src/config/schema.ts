@@ -49,7 +49,9 @@ const limits = block({
   registrationsPerMinute: value.wholeNumber(1, 100_000_000).default(20),
   /** How long a request's body may take to arrive. */
   uploadSeconds: value.seconds(0.1, 600).default(10),
-  /** How long calls in flight may go on after SIGTERM. */
+  /** How long new requests are still served after SIGTERM, while `/readyz` tells a load balancer to stop. */
+  drainSeconds: value.seconds(0, 3600).default(0),
+  /** How long calls in flight may go on after that. */
   shutdownSeconds: value.seconds(0, 3600).default(30),
 });
 

@@ -1,5 +1,5 @@
 /** Gates on arguments. They fail closed: whatever is not plainly on the safe side of a rule triggers it. */
-import { type Caller, type JsonObject, type Rule, type Scalar } from "../model.ts";
+import type { Caller, JsonObject, Rule, Scalar } from "../model.ts";
 import { readClaim } from "./claims.ts";
 
 /** Why the caller may not use these arguments, if they may not. */
@@ -15,10 +15,17 @@ export function judgeRules(
     }
     const value = Object.hasOwn(args, rule.argument) ? args[rule.argument] : undefined;
     const items: unknown[] = Array.isArray(value) ? value : [value];
-    const triggered = items.length === 0 || items.some((item) => !isFilled(item) || triggers(rule, item, claim));
+    const triggered = items.length === 0 || hasLookalike(args, rule.argument) ||
+      items.some((item) => !isFilled(item) || triggers(rule, item, claim));
     if (triggered && !rule.groups.some((group) => caller.groups.includes(group))) return describeRule(rule);
   }
   return undefined;
+}
+
+/** Some services match JSON keys whatever their case, and would take `Container` in place of the checked `container`. */
+function hasLookalike(args: Readonly<JsonObject>, argument: string): boolean {
+  const folded = fold(argument);
+  return Object.keys(args).some((key) => key !== argument && fold(key) === folded);
 }
 
 function isFilled(value: unknown): value is Scalar {

@@ -1,10 +1,11 @@
+import { Buffer } from "node:buffer";
 import { messageOf } from "../model.ts";
 import { readText } from "./body.ts";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 /** Node.js closes an idle connection after about 5 s. Dropping ours sooner keeps a call off a closing socket. */
-const IDLE_CONNECTION_MS = 2_000;
+export const IDLE_CONNECTION_MS = 2_000;
 
 /** The `fetch` for everything outbound: it follows no redirect, and trusts a private authority if there is one. */
 export function createFetch(caCertificates: string | undefined): Fetch {
@@ -49,13 +50,12 @@ function fullText(error: unknown): string {
 /** The telling end of a network error, without the address and the layers in front of it. */
 export function networkCause(error: unknown): string {
   const text = fullText(error);
-  if (text.includes("dns error")) return "the host name does not resolve";
+  if (/dns error|failed to lookup address/.test(text)) return "the host name does not resolve";
   if (text.includes("UnknownIssuer")) return "its certificate is from an unknown authority; set caFile";
   if (text.includes("Requires net access")) return "the host is not among those that the configuration names";
   return text.split(": ").at(-1)!.replace(/ \(os error \d+\)$/, "");
 }
 
-/** True if a request failed before there was a connection, so that nothing of it can have arrived. */
-export function neverConnected(error: unknown): boolean {
-  return /client error \(Connect\)|error trying to connect|Requires net access/.test(fullText(error));
+export function basicAuthorization({ username, password }: { username: string; password: string }): string {
+  return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
 }

@@ -65,6 +65,13 @@ export class Log {
     this.#log(level, message, fields);
   }
 
+  /** Logs a fault of flowgate's own. The caller gets the returned text, with an id to find the detail by. */
+  unexpected(error: unknown): string {
+    const id = crypto.randomUUID().slice(0, 8);
+    this.error("Internal error", { id, error: error instanceof Error ? error.stack : String(error) });
+    return `Internal error ${id}. The gateway's log has the detail.`;
+  }
+
   /** Audit lines are written at every level, so that turning the noise down never loses the record. */
   audit(message: string, fields: Fields): void {
     this.#write("audit", message, fields);

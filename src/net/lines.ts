@@ -1,0 +1,40 @@
+const LINE_FEED = 0x0a;
+
+/** Cuts a byte stream into lines of text. A line past the limit is dropped as it arrives, and reported by its size. */
+export class LineSplitter {
+  readonly #decoder = new TextDecoder();
+  #text = "";
+  #bytes = 0;
+
+  constructor(
+    private readonly maxBytes: number,
+    private readonly onLine: (line: string) => void,
+    private readonly onTooLong: (bytes: number) => void,
+  ) {}
+
+  push(chunk: Uint8Array): void {
+    let start = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
+      this.end(chunk.subarray(start, end));
+      start = end + 1;
+    }
+    if (start < chunk.length) this.#keep(chunk.subarray(start), true);
+  }
+
+  /** Ends the current line, as a line feed does. Blank lines are passed over. */
+  end(lastPart: Uint8Array = new Uint8Array()): void {
+    this.#keep(lastPart, false);
+    const line = this.#text;
+    const bytes = this.#bytes;
+    this.#text = "";
+    this.#bytes = 0;
+    if (bytes > this.maxBytes) this.onTooLong(bytes);
+    else if (line.trim() !== "") this.onLine(line);
+  }
+
+  #keep(part: Uint8Array, stream: boolean): void {
+    this.#bytes += part.length;
+    const text = this.#decoder.decode(part, { stream });
+    this.#text = this.#bytes > this.maxBytes ? "" : this.#text + text;
+  }
+}

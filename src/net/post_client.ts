@@ -1,0 +1,158 @@
+/**
+ * POSTs that are sent at most once. Deno's `fetch` and `node:http` both send a request again, unasked, when a
+ * kept-alive connection drops before the answer, which would run a flow twice. This client never does, and it knows
+ * whether a failed request can have arrived.
+ */
+import { Buffer } from "node:buffer";
+import parsing from "http-parser-js";
+import { withoutBrackets } from "./address.ts";
+import { IDLE_CONNECTION_MS } from "./outbound.ts";
+
+const { HTTPParser } = parsing;
+const CONNECT_TIMEOUT_MS = 5_000;
+const READ_BUFFER_BYTES = 16 * 1024;
+const encoder = new TextEncoder();
+
+/** After `onEnd` or `onError`, or an abort, nothing more is called. */
+export interface ResponseListener {
+  /** Header names are in lower case. */
+  onHead(status: number, headers: ReadonlyMap<string, string>): void;
+  /** The chunk is valid only until this returns. */
+  onData(chunk: Uint8Array): void;
+  onEnd(): void;
+  /** `sent` is false only if no byte of the request was written. */
+  onError(error: unknown, sent: boolean): void;
+}
+
+export class PostClient {
+  readonly #url: URL;
+  readonly #headerLines: string;
+  readonly #idle: Connection[] = [];
+
+  /** `headers` go with every request, and must hold no line break. */
+  constructor(baseUrl: string, headers: Record<string, string>, private readonly caCertificates: string | undefined) {
+    this.#url = new URL(baseUrl);
+    this.#headerLines = Object.entries({ host: this.#url.host, ...headers })
+      .map(([name, value]) => `${name}: ${value}\r\n`).join("");
+  }
+
+  /** Posts to a percent-encoded path below the base address. Returns a function that abandons the request. */
+  post(path: string, body: string, listener: ResponseListener): () => void {
+    const target = this.#url.pathname.replace(/\/$/, "") + path;
+    const head = `POST ${target} HTTP/1.1\r\n${this.#headerLines}content-length: ${Buffer.byteLength(body)}\r\n\r\n`;
+    const connection = this.#idle.pop() ?? new Connection(this.#connect(), this.#idle);
+    connection.send(encoder.encode(head + body), listener);
+    return () => connection.abandon(listener);
+  }
+
+  closeIdle(): void {
+    for (const connection of [...this.#idle]) connection.close();
+  }
+
+  async #connect(): Promise<Deno.Conn> {
+    const secure = this.#url.protocol === "https:";
+    const hostname = withoutBrackets(this.#url.hostname);
+    const socket = await Deno.connect({ hostname, port: Number(this.#url.port || (secure ? 443 : 80)) });
+    socket.setNoDelay(true);
+    if (!secure) return socket;
+    const tls = await Deno.startTls(socket, { hostname, caCerts: this.caCertificates ? [this.caCertificates] : [] });
+    await tls.handshake().catch((error: unknown) => {
+      tls.close();
+      throw error;
+    });
+    return tls;
+  }
+}
+
+class Connection {
+  #socket: Deno.Conn | undefined;
+  #listener: ResponseListener | undefined;
+  /** What is still to be written of the current request. */
+  #unsent: Uint8Array = new Uint8Array();
+  #reusable = false;
+  #closed = false;
+  #timer: ReturnType<typeof setTimeout>;
+
+  constructor(connecting: Promise<Deno.Conn>, private readonly idle: Connection[]) {
+    const tooSlow = (): void => this.#fail(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
+    this.#timer = setTimeout(tooSlow, CONNECT_TIMEOUT_MS);
+    connecting.then((socket) => this.#run(socket)).catch((error: unknown) => this.#fail(error));
+  }
+
+  send(request: Uint8Array, listener: ResponseListener): void {
+    this.#listener = listener;
+    this.#unsent = request;
+    if (this.#socket) void this.#write(this.#socket);
+  }
+
+  abandon(listener: ResponseListener): void {
+    if (this.#listener === listener) this.close();
+  }
+
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#listener = undefined;
+    clearTimeout(this.#timer);
+    if (this.idle.includes(this)) this.idle.splice(this.idle.indexOf(this), 1);
+    this.#socket?.close();
+  }
+
+  async #write(socket: Deno.Conn): Promise<void> {
+    clearTimeout(this.#timer);
+    try {
+      while (this.#unsent.length > 0) this.#unsent = this.#unsent.subarray(await socket.write(this.#unsent));
+    } catch {
+      // The read loop reports it, and may first get an early answer such as 413.
+    }
+  }
+
+  /** Reads for the life of the socket, idle or not, so that a close is noticed before the next request. */
+  async #run(socket: Deno.Conn): Promise<void> {
+    if (this.#closed) return socket.close();
+    this.#socket = socket;
+    void this.#write(socket);
+    const parser = this.#createParser();
+    const buffer = Buffer.alloc(READ_BUFFER_BYTES);
+    for (let count = await socket.read(buffer); count !== null; count = await socket.read(buffer)) {
+      if (!this.#listener) return this.close();
+      if (typeof parser.execute(buffer, 0, count) !== "number") throw new Error("the answer is not HTTP");
+      if (this.#closed) return;
+    }
+    throw new Error("the connection was closed");
+  }
+
+  #createParser(): InstanceType<typeof HTTPParser> {
+    const parser = new HTTPParser(HTTPParser.RESPONSE);
+    parser[HTTPParser.kOnHeadersComplete] = ({ statusCode, headers, shouldKeepAlive }): void => {
+      const named = new Map<string, string>();
+      for (let index = 0; index < headers.length; index += 2) {
+        named.set(headers[index]!.toLowerCase(), headers[index + 1]!);
+      }
+      this.#reusable = shouldKeepAlive;
+      this.#listener?.onHead(statusCode, named);
+    };
+    parser[HTTPParser.kOnBody] = (chunk, start, length): void => {
+      this.#listener?.onData(chunk.subarray(start, start + length));
+    };
+    parser[HTTPParser.kOnMessageComplete] = (): void => this.#finish();
+    return parser;
+  }
+
+  #finish(): void {
+    const listener = this.#listener;
+    if (!listener) return this.close();
+    this.#listener = undefined;
+    if (this.#reusable && this.#unsent.length === 0) {
+      this.idle.push(this);
+      this.#timer = setTimeout(() => this.close(), IDLE_CONNECTION_MS);
+    } else this.close();
+    listener.onEnd();
+  }
+
+  #fail(error: unknown): void {
+    const listener = this.#listener;
+    this.close();
+    listener?.onError(error, this.#socket !== undefined);
+  }
+}

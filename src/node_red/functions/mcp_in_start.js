@@ -1,0 +1,145 @@
+// Takes calls from the flowgate gateway. `flowgate install` replaces this code, so do not edit it.
+//
+// A request holds a list of calls. The response is a stream of JSON lines, one for each thing that the flow says.
+
+const secret = String(env.get("FLOWGATE_SECRET") ?? "").trim();
+const hasSecret = secret.length >= 32;
+const topic = env.get("topic");
+const readGlobal = util.promisify(global.get);
+const ACKNOWLEDGE_MS = 250;
+const HEARTBEAT_MS = 15000;
+const MAX_GATEWAYS = 64;
+
+const streams = new Set();
+let lastChecked;
+let callCount = 0;
+let statusTimer;
+
+function isSecret(given) {
+  if (typeof given !== "string") return false;
+  let difference = given.length ^ secret.length;
+  for (let index = 0; index < given.length; index++) {
+    difference |= given.charCodeAt(index) ^ secret.charCodeAt(index % secret.length);
+  }
+  return difference === 0;
+}
+
+// The gateway says which fields it checked the calls against. If a deploy has changed one, it must decide again.
+function fieldsStillHold(checked) {
+  if (checked === lastChecked) return true;
+  const same = ([name, value]) => JSON.stringify(env.get(name) ?? null) === JSON.stringify(value);
+  if (!Object.entries(JSON.parse(checked)).every(same)) return false;
+  lastChecked = checked;
+  return true;
+}
+
+// mcp-out posts only to addresses in this table, so a forged call id makes it contact nothing.
+async function rememberGateway({ key, callback }) {
+  const known = await readGlobal("flowgateCallbacks") ?? {};
+  if (known[key] === callback) return;
+  const kept = Object.entries(known).slice(1 - MAX_GATEWAYS);
+  global.set("flowgateCallbacks", Object.fromEntries([...kept, [key, callback]]));
+}
+
+function refuse(response, status, reason) {
+  response.writeHead(status, { "x-flowgate-refusal": reason, "content-length": 0 });
+  response.end();
+}
+
+function openStream(response, ids, maxResultBytes) {
+  const waiting = new Set(ids);
+  const stream = {
+    close(lastLine) {
+      if (!streams.delete(stream)) return;
+      clearTimeout(timer);
+      waiting.clear();
+      if (!response.destroyed) response.end(lastLine);
+      // A message that the flow parks must not pin the request.
+      response = undefined;
+    },
+    reply(id, line, isFinal) {
+      // A write after the end can bring Node-RED down, so a second answer stops here.
+      if (!waiting.has(id)) return;
+      const bytes = Buffer.byteLength(line);
+      if (bytes > maxResultBytes) {
+        if (!isFinal) return;
+        line = JSON.stringify({ id, as: "too-large", bytes });
+      }
+      if (isFinal) waiting.delete(id);
+      if (waiting.size === 0) stream.close(`${line}\n`);
+      else if (isFinal || response.writableLength < maxResultBytes) response.write(`${line}\n`);
+    },
+  };
+  // A blank line tells the gateway that the calls arrived, and later keeps proxies from giving up.
+  const beat = () => {
+    response.write("\n");
+    timer = setTimeout(beat, HEARTBEAT_MS);
+  };
+  let timer = setTimeout(beat, ACKNOWLEDGE_MS);
+  streams.add(stream);
+  response.setHeader("content-type", "application/x-ndjson");
+  response.setHeader("cache-control", "no-transform");
+  response.setHeader("x-accel-buffering", "no");
+  response.on("error", () => stream.close());
+  response.on("close", () => stream.close());
+  return stream;
+}
+
+// Answers one call and no other. It returns false for another id, which mcp-out then posts to the gateway.
+function replyFunction(stream, ownId) {
+  return (id, line, isFinal) => {
+    if (id === ownId) stream.reply(id, line, isFinal);
+    return id === ownId;
+  };
+}
+
+function countCalls(count) {
+  callCount += count;
+  statusTimer ??= setTimeout(() => {
+    statusTimer = undefined;
+    node.status({ fill: "green", shape: "dot", text: callCount === 1 ? "1 call" : `${callCount} calls` });
+  }, 500);
+}
+
+async function accept(request, response) {
+  const body = request.body;
+  request.body = undefined;
+  if (!hasSecret) return refuse(response, 503, "no-secret");
+  if (!isSecret(request.headers["x-flowgate-secret"])) return refuse(response, 403, "wrong-secret");
+  if (!Array.isArray(body?.calls)) return refuse(response, 400, "malformed");
+  if (body.calls.length === 0) {
+    // `doctor` and `install` probe with no calls, so that no flow runs.
+    if (body.ping) node.send([null, { url: body.gateway.callback + body.ping, payload: "{}", followRedirects: false }]);
+    response.writeHead(200, { "content-type": "application/x-ndjson", "content-length": 0 });
+    return response.end();
+  }
+  if (!fieldsStillHold(body.checked)) return refuse(response, 409, "stale");
+
+  const stream = openStream(response, body.calls.map((call) => call.id), body.maxResultBytes);
+  await rememberGateway(body.gateway).catch((error) => node.warn(`Callbacks will not work: ${error.message}`));
+  for (const call of body.calls) {
+    const message = {
+      topic: topic || call.mcp.tool,
+      payload: call.payload,
+      mcp: call.mcp,
+      _mcpCallId: call.id,
+      _mcpReply: replyFunction(stream, call.id),
+    };
+    if (call.claims) message.jwtClaims = call.claims;
+    node.send([message, null], false);
+  }
+  countCalls(body.calls.length);
+}
+
+globalThis.flowgate = {
+  // An error must not reach a Catch node: its message would hold the request, with the secret and other calls.
+  accept: (request, response) =>
+    accept(request, response).catch((error) => {
+      node.warn(`A request from the gateway failed: ${error.message}`);
+      response.destroy();
+    }),
+  stop: () => streams.forEach((stream) => stream.close('{"as":"stopped"}\n')),
+};
+
+if (hasSecret) node.status({ fill: "green", shape: "ring", text: "ready" });
+else node.status({ fill: "red", shape: "ring", text: "no secret: run flowgate install" });

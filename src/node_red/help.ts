@@ -1,0 +1,63 @@
+/** What the editor's help sidebar shows for each subflow, as Markdown. */
+import type { SubflowName } from "./fields.ts";
+
+const SHARED_FIELDS = `
+- **Server**: keys from flowgate's configuration, comma-separated. Leave it empty if there is only one server.
+- **Groups**: who may see and use it; any one of these, comma-separated. Empty means the server's \`defaultGroups\`.
+- **Scopes**: what the client's token must have been given; any one of these.
+- **Rules**: gates on arguments, such as \`[{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}]\`.
+- **Ask the user**: the client shows the arguments and waits for approval.
+- **Time-out**: how long the client waits for an answer. The flow itself is not stopped.
+- **Topic**: \`msg.topic\`. Empty means the name.
+
+### Output
+
+- \`msg.payload\`: the checked arguments.
+- \`msg.mcp\`: \`server\`, \`tool\` and \`caller\` (\`sub\`, \`groups\`, \`client\`).
+- \`msg._mcpCallId\`: keep it on the message, all the way to an **mcp-out** node.
+
+If it does not show up in your client after a deploy, \`flowgate doctor\` says why.`;
+
+export const HELP: Readonly<Record<SubflowName, string>> = {
+  "mcp-in": `Starts a flow when an MCP client calls this tool through flowgate.
+
+### Fields
+
+- **Tool**: its name; up to 64 letters, digits, \`_\` and \`-\`.
+- **Description**: tells the model when to use it.
+- **Arguments**: a JSON Schema, or just its properties: \`{"room": {"type": "string"}}\`.
+- **Output**: a JSON Schema for the result, if clients should get structured data.${SHARED_FIELDS}`,
+
+  "mcp-resource": `Starts a flow when an MCP client reads this resource through flowgate.
+
+Answer with text, a Buffer or JSON. A payload of null means "not found".
+
+### Fields
+
+- **URI**: such as \`home://rooms\`, or a template such as \`home://rooms/{room}\`, whose variables are the arguments.
+- **Arguments**: an optional JSON Schema for those variables. Its \`enum\` values are offered as completions.${SHARED_FIELDS}`,
+
+  "mcp-prompt": `Starts a flow when an MCP client gets this prompt through flowgate.
+
+Answer with text, content blocks, or a list of \`{role, content}\`.
+
+### Fields
+
+- **Prompt**: its name; up to 64 letters, digits, \`_\` and \`-\`.
+- **Arguments**: a JSON Schema, or just its properties. Its \`enum\` values are offered as completions.${SHARED_FIELDS}`,
+
+  "mcp-out": `Answers the call that an **mcp-in**, **mcp-resource** or **mcp-prompt** node started.
+
+The message needs \`msg._mcpCallId\`. The first answer wins; a second is harmless.
+
+### Send as
+
+- **result**: \`msg.payload\` as text, JSON or content blocks; a Buffer by \`msg.mimeType\`; or all of \`msg.mcpResult\`.
+- **error**: \`msg.error.message\`, or else the payload. Wire a Catch node to one, and failures are reported at once.
+- **progress**: a rising number, with \`msg.total\` and \`msg.message\`. The call stays open.
+- **log**: the payload, at \`msg.level\`. The call stays open.
+- **ask**: questions for the user, such as \`{"name": {"message": "Who?", "schema": {"name": {"type": "string"}}}}\`.
+  The flow then runs again from its start with \`msg.mcp.answers\`, so ask before you act.
+
+**If empty** is the text for an empty result, unless \`msg.emptyMessage\` is set.`,
+};

@@ -1,0 +1,87 @@
+/** Works out what `install` must change in a flow file, and leaves all else as it is. */
+import { isJsonObject, type JsonObject } from "../model.ts";
+import type { AdminClient } from "./admin_client.ts";
+import { type FlowNode, markerOf, SECRET_VARIABLE, variablesOf } from "./flows.ts";
+import { subflow, SUBFLOW_NAMES, subflowId } from "./subflows.ts";
+
+export interface Plan {
+  flows: FlowNode[];
+  /** One line for each thing that changes. */
+  changes: string[];
+}
+
+/** Node-RED's stand-in for "keep the stored credential". */
+const KEEP = "__PWRD__";
+
+/** Adds the subflows that are missing, and upgrades every copy that differs. A newer one is left alone. */
+export function withSubflows({ flows, changes }: Plan): Plan {
+  const result = { flows: [...flows], changes: [...changes] };
+  for (const current of flows) {
+    const name = markerOf(current)?.name;
+    if (!name) continue;
+    const [definition, ...inner] = subflow(name, current.id) as [FlowNode, ...FlowNode[]];
+    const upgraded = { ...current, ...definition, ...keptFrom(current, definition) };
+    const currentInner = flows.filter((node) => node["z"] === current.id);
+    const isCurrent = covers(current, upgraded) && currentInner.length === inner.length &&
+      inner.every((wanted) => currentInner.some((node) => covers(node, wanted) && !node["d"]));
+    if (isCurrent) continue;
+    result.flows = result.flows.filter((node) => node["z"] !== current.id)
+      .flatMap((node) => node === current ? [upgraded, ...inner] : [node]);
+    result.changes.push(`upgrade the subflow ${String(current["name"])}`);
+  }
+  for (const name of SUBFLOW_NAMES.filter((name) => !flows.some(({ id }) => id === subflowId(name)))) {
+    result.flows.push(...subflow(name));
+    result.changes.push(`add the subflow ${name}`);
+  }
+  return result;
+}
+
+/** A copy keeps its name and its defaults: someone may have put a gate there, which its instances rely on. */
+function keptFrom(current: FlowNode, definition: FlowNode): JsonObject {
+  const stored = new Map(variablesOf(current).map((variable) => [variable.name, variable]));
+  const env = variablesOf(definition).map((variable) => {
+    const own = variable.name.startsWith("FLOWGATE_") ? undefined : stored.get(variable.name);
+    return own ? { ...variable, type: own["type"], value: own["value"] } : variable;
+  });
+  return { name: current["name"] ?? definition["name"], env };
+}
+
+/** Whether `actual` says all that `wanted` does. The editor adds properties and moves nodes when it saves. */
+function covers(actual: unknown, wanted: unknown): boolean {
+  if (Array.isArray(wanted)) {
+    return Array.isArray(actual) && actual.length === wanted.length &&
+      wanted.every((item, index) => covers(actual[index], item));
+  }
+  if (!isJsonObject(wanted)) return actual === wanted;
+  return isJsonObject(actual) &&
+    Object.entries(wanted).every(([key, value]) => key === "x" || key === "y" || covers(actual[key], value));
+}
+
+/** Stores the secret as a global credential, unless it is there already. */
+export async function withSecret(plan: Plan, admin: AdminClient): Promise<Plan> {
+  const existing = plan.flows.find(({ type }) => type === "global-config");
+  const map = existing && (await admin.readCredentials(existing))["map"];
+  const stored = isJsonObject(map) ? map : {};
+  const variables = existing ? variablesOf(existing) : [];
+  const isDeclared = variables.findLast(({ name }) => name === SECRET_VARIABLE)?.["type"] === "cred";
+  if (isDeclared && stored[SECRET_VARIABLE] === admin.config.secret) return plan;
+
+  // Node-RED deletes every global credential that the map leaves out.
+  const credentials: JsonObject = {};
+  for (const { name } of variables) {
+    if (stored[name] || stored[`has_${name}`]) Object.assign(credentials, { [name]: KEEP, [`has_${name}`]: true });
+  }
+  Object.assign(credentials, { [SECRET_VARIABLE]: admin.config.secret, [`has_${SECRET_VARIABLE}`]: true });
+  const updated: FlowNode = {
+    ...existing ?? { id: "flowgate_global_config", type: "global-config" },
+    env: [...variables.filter(({ name }) => name !== SECRET_VARIABLE), { name: SECRET_VARIABLE, type: "cred" }],
+    credentials: { map: credentials },
+  };
+  return {
+    flows: existing ? plan.flows.map((node) => node === existing ? updated : node) : [...plan.flows, updated],
+    changes: [
+      ...plan.changes,
+      `store the secret as the global credential ${SECRET_VARIABLE}, which restarts all flows`,
+    ],
+  };
+}
