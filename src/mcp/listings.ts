@@ -1,0 +1,62 @@
+/** How entries of the catalogue appear in MCP's lists. */
+import type { Prompt, Resource, ResourceTemplateType, Tool as ToolListing } from "@modelcontextprotocol/server";
+import { isJsonObject, type Tool } from "../model.ts";
+import { alternativesOf, enumOf, propertiesOf, propertyOf } from "../tools/schema_shape.ts";
+
+const MAX_COMPLETIONS = 100;
+
+export function toolListing({ name, description, schema, outputSchema, hints }: Tool): ToolListing {
+  const { readOnly, destructive, idempotent } = hints;
+  return {
+    name,
+    ...description && { description },
+    // Some clients refuse an object schema without `properties`.
+    inputSchema: { properties: {}, ...schema, type: "object" },
+    ...outputSchema && { outputSchema },
+    // With no box ticked the author has said nothing, and clients should go on assuming the worst.
+    ...(readOnly || destructive || idempotent) &&
+      { annotations: { readOnlyHint: readOnly, destructiveHint: destructive, idempotentHint: idempotent } },
+  } as ToolListing;
+}
+
+export function resourceListing(resource: Tool): Resource {
+  return { uri: resource.name, ...resourceDetails(resource) };
+}
+
+export function templateListing(resource: Tool): ResourceTemplateType {
+  return { uriTemplate: resource.name, ...resourceDetails(resource) };
+}
+
+function resourceDetails({ name, description, mimeType, node }: Tool): Omit<Resource, "uri"> {
+  return { name: node?.label || name, ...description && { description }, ...mimeType && { mimeType } };
+}
+
+export function promptListing({ name, description, schema }: Tool): Prompt {
+  const required: unknown[] = Array.isArray(schema["required"]) ? schema["required"] : [];
+  const args = Object.entries(propertiesOf(schema)).map(([argument, property]) => {
+    const about = isJsonObject(property) && property["description"];
+    return {
+      name: argument,
+      ...typeof about === "string" && { description: about },
+      required: required.includes(argument),
+    };
+  });
+  return { name, ...description && { description }, arguments: args };
+}
+
+/** The argument's `enum` values that start with what was typed. */
+export function completionsOf(
+  { schema }: Tool,
+  argument: string,
+  typed: string,
+): { values: string[]; total: number; hasMore: boolean } {
+  const matches = alternativesOf(propertyOf(schema, argument), schema)
+    .flatMap((option) => enumOf(option) ?? [])
+    .filter((value) => typeof value !== "object").map(String)
+    .filter((value) => value.toLowerCase().startsWith(typed.toLowerCase()));
+  return {
+    values: matches.slice(0, MAX_COMPLETIONS),
+    total: matches.length,
+    hasMore: matches.length > MAX_COMPLETIONS,
+  };
+}

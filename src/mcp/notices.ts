@@ -1,0 +1,37 @@
+import { isSpecType, type ServerContext } from "@modelcontextprotocol/server";
+import type { Notice } from "../model.ts";
+
+/**
+ * Passes a flow's progress and log lines to the client. They stop at `maxCharacters` in all, because a client that
+ * does not read would otherwise make them pile up.
+ */
+export function noticeSender({ mcpReq }: ServerContext, maxCharacters: number): (notice: Notice) => void {
+  const progressToken = mcpReq._meta?.progressToken;
+  let lastProgress = -Infinity;
+  let characters = 0;
+
+  async function send(notice: Notice): Promise<void> {
+    characters += JSON.stringify(notice).length;
+    if (characters > maxCharacters) return;
+    if (notice.as === "log") {
+      const level = String(notice.level).toLowerCase().replace(/^warn$/, "warning");
+      return await mcpReq.log(isSpecType.LoggingLevel(level) ? level : "info", notice.data ?? "");
+    }
+    const progress = asNumber(notice.progress);
+    const total = asNumber(notice.total);
+    // Progress must rise with each notification, and callbacks can arrive out of order.
+    if (progressToken === undefined || progress === undefined || progress <= lastProgress) return;
+    lastProgress = progress;
+    const message = typeof notice.message === "string" && { message: notice.message };
+    const params = { progressToken, progress, ...total !== undefined && { total }, ...message };
+    await mcpReq.notify({ method: "notifications/progress", params });
+  }
+
+  // A notice that cannot be sent is not worth failing the call for.
+  return (notice) => void send(notice).catch(() => {});
+}
+
+function asNumber(value: unknown): number | undefined {
+  const number = typeof value === "string" ? parseFloat(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}

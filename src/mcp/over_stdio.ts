@@ -1,0 +1,39 @@
+import type { Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { LineTransport } from "./line_transport.ts";
+import { MODERN } from "./revisions.ts";
+import { createServer } from "./server.ts";
+import { type Session, watchLists } from "./session.ts";
+
+const LIST_CHANGED = {
+  tool: "sendToolListChanged",
+  resource: "sendResourceListChanged",
+  prompt: "sendPromptListChanged",
+} as const;
+
+/** Serves one connection, with or without a handshake, until its input ends and its calls have finished. */
+export async function serveOverStdio(
+  session: Session,
+  input: ReadableStream<Uint8Array>,
+  output: WritableStream<Uint8Array>,
+): Promise<void> {
+  const pin = session.server.protocol;
+  const transport = new LineTransport(output, session.toolbox.catalogue.config.limits.bodyBytes);
+  let server: Server | undefined;
+  const create = ({ era }: { era: string }): Server => {
+    const revision = era === "modern" ? MODERN : pin;
+    return server = createServer(session, { revision, asks: true, streams: true, listens: true, introduces: true });
+  };
+
+  let connection: { close(): Promise<void> };
+  if (pin && pin !== MODERN) {
+    // serveStdio would offer 2026-07-28 whatever the pin.
+    const pinned = connection = create({ era: "legacy" });
+    await pinned.connect(transport);
+  } else connection = serveStdio(create, { transport, legacy: pin ? "reject" : "serve" });
+
+  const unwatch = watchLists(session, (kind) => server?.[LIST_CHANGED[kind]]().catch(() => {}));
+  await transport.serve(input);
+  unwatch();
+  await connection.close();
+}

@@ -1,0 +1,39 @@
+import type { InMemoryServerEventBus, McpHttpHandler } from "@modelcontextprotocol/server";
+import { Slots } from "../gate/slots.ts";
+import { type Session, watchLists } from "./session.ts";
+
+const MAX_PER_CALLER = 16;
+const MAX_IN_ALL = 1024;
+/** Also keeps the timer below the most that `setTimeout` can wait. */
+const MAX_LIFETIME_MS = 24 * 3600_000;
+
+/** The open `subscriptions/listen` streams. */
+export class Subscriptions {
+  readonly #slots = new Slots();
+  readonly #open = new Set<() => void>();
+
+  /** Tells `handler`'s stream of changes until the client goes or its token expires. False if there are too many. */
+  add(session: Session, handler: McpHttpHandler, signal: AbortSignal): boolean {
+    const key = `${session.server.key} ${session.caller.sub}`;
+    if (this.#slots.take(key, MAX_PER_CALLER, MAX_IN_ALL) !== "taken") return false;
+    const unwatch = watchLists(session, (kind) => handler.notify[`${kind}sChanged`]());
+    const end = (): void => {
+      if (!this.#open.delete(end)) return;
+      this.#slots.release(key);
+      clearTimeout(timer);
+      unwatch();
+      void handler.close();
+    };
+    const timer = setTimeout(end, Math.min(MAX_LIFETIME_MS, (session.caller.expiresAt ?? Infinity) - Date.now()));
+    this.#open.add(end);
+    // A stream that has nothing to listen for has ended by itself already.
+    if (signal.aborted || (handler.bus as InMemoryServerEventBus).listenerCount === 0) end();
+    else signal.addEventListener("abort", end);
+    return true;
+  }
+
+  /** Clients listen again, and so are checked again. */
+  endAll(): void {
+    for (const end of [...this.#open]) end();
+  }
+}

@@ -1,0 +1,48 @@
+/** The words of one call, from the protocol's side. */
+import type { CallToolResult, GetPromptResult, InputRequests, ReadResourceResult } from "@modelcontextprotocol/server";
+import type { Caller, FailureCode, JsonObject, Kind, Notice } from "../model.ts";
+import type { RefusalOutcome } from "../observe/audit.ts";
+import type { Askable } from "./questions.ts";
+
+export interface Call {
+  server: string;
+  caller: Caller;
+  kind: Kind;
+  /** For a resource, the URI to read. */
+  name: string;
+  arguments: unknown;
+  /** Undefined where the connection cannot carry a question at all. */
+  askable: Askable | undefined;
+  /** What the client sends back after a question. */
+  state: string | undefined;
+  responses: Readonly<JsonObject>;
+  /** Aborts when the client has gone. */
+  signal: AbortSignal;
+  onNotice: (notice: Notice) => void;
+}
+
+/** Nothing ran. */
+export interface Refused {
+  is: "refused";
+  outcome: RefusalOutcome;
+  /** For the caller. */
+  message: string;
+  /** For the audit line, which must not repeat arguments. */
+  reason: string;
+  /** With `stepUp`, the scopes that the client should sign in again for. */
+  stepUpTo?: readonly string[];
+  /** The state that came with the call is not one that we issued for it. */
+  badState?: true;
+}
+
+export type Ending =
+  | Refused
+  | { is: "done"; result: CallToolResult | GetPromptResult | ReadResourceResult; outputSchema: JsonObject | undefined }
+  /** The flow of a resource said that there is no such thing. */
+  | { is: "not-found" }
+  | { is: "asked"; questions: InputRequests; state: string; forApproval: boolean }
+  | { is: "failed"; outcome: "error" | FailureCode; message: string; reason: string };
+
+export function refused(outcome: RefusalOutcome, message: string, reason: string = message): Refused {
+  return { is: "refused", outcome, message, reason };
+}

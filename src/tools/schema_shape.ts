@@ -1,0 +1,98 @@
+/** Reading and rewriting JSON Schemas, without validating anything against them. */
+import { isJsonObject, type JsonObject } from "../model.ts";
+
+const HOLDS_SCHEMAS = new Set([
+  "additionalItems",
+  "additionalProperties",
+  "allOf",
+  "anyOf",
+  "contains",
+  "else",
+  "if",
+  "items",
+  "not",
+  "oneOf",
+  "prefixItems",
+  "propertyNames",
+  "then",
+  "unevaluatedItems",
+  "unevaluatedProperties",
+]);
+const NAMES_SCHEMAS = new Set([
+  "$defs",
+  "definitions",
+  "dependencies",
+  "dependentSchemas",
+  "patternProperties",
+  "properties",
+]);
+
+/** A copy with `change` applied to the schema and to each schema inside it. */
+export function mapSchema(schema: JsonObject, change: (schema: JsonObject) => JsonObject): JsonObject {
+  const inner = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(inner) : isJsonObject(value) ? mapSchema(value, change) : value;
+  return change(mapValues(schema, (value, keyword) => {
+    if (HOLDS_SCHEMAS.has(keyword)) return inner(value);
+    return NAMES_SCHEMAS.has(keyword) && isJsonObject(value) ? mapValues(value, inner) : value;
+  }));
+}
+
+export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+}
+
+/**
+ * People often give only the properties. In such a map every value is a schema, which a real schema's `type` or
+ * `required` never is. Only a `properties` whose values are all schemas is taken as the keyword.
+ */
+export function withBareMapExpanded(schema: JsonObject): JsonObject {
+  const allSchemas = (value: unknown): boolean => isJsonObject(value) && Object.values(value).every(isJsonObject);
+  return allSchemas(schema) && !allSchemas(schema["properties"]) ? { type: "object", properties: schema } : schema;
+}
+
+export function propertiesOf(schema: unknown): JsonObject {
+  return isJsonObject(schema) && isJsonObject(schema["properties"]) ? schema["properties"] : {};
+}
+
+export function propertyOf(schema: unknown, name: string): unknown {
+  const properties = propertiesOf(schema);
+  return Object.hasOwn(properties, name) ? properties[name] : undefined;
+}
+
+/** The plain schemas that a value may match, after following local references, `anyOf` and `oneOf`. */
+export function alternativesOf(schema: unknown, root: JsonObject, seen: Set<unknown> = new Set()): JsonObject[] {
+  if (!isJsonObject(schema)) return [{}];
+  if (seen.has(schema)) return [];
+  seen.add(schema);
+  if (schema["type"] !== undefined) return [schema];
+  if (typeof schema["$ref"] === "string") return alternativesOf(resolve(schema["$ref"], root), root, seen);
+  const options = schema["anyOf"] ?? schema["oneOf"];
+  return Array.isArray(options) ? options.flatMap((option) => alternativesOf(option, root, seen)) : [schema];
+}
+
+function resolve(reference: string, root: JsonObject): unknown {
+  const [start, ...steps] = reference.split("/");
+  if (start !== "#") return undefined;
+  return steps.reduce<unknown>((node, step) => isJsonObject(node) ? node[step] : undefined, root);
+}
+
+const EVERY_TYPE = ["string", "number", "boolean", "null", "array", "object"];
+
+/** The JSON types that a schema lets through. An integer counts as a number. */
+export function typesOf(schema: unknown, root: JsonObject): Set<string> {
+  return new Set(
+    alternativesOf(schema, root).flatMap((option) => {
+      const values = enumOf(option);
+      if (values) return values.map(jsonType);
+      return [option["type"] ?? EVERY_TYPE].flat().map((type) => type === "integer" ? "number" : String(type));
+    }),
+  );
+}
+
+export function enumOf(schema: JsonObject): unknown[] | undefined {
+  return Array.isArray(schema["enum"]) ? schema["enum"] : "const" in schema ? [schema["const"]] : undefined;
+}
+
+export function jsonType(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}
