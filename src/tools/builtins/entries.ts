@@ -1,16 +1,16 @@
 import type { ServerConfig } from "../../config/config.ts";
 import type { Tool } from "../../model.ts";
-import type { FlowNode } from "../../node_red/flows.ts";
 import type { Entry } from "../entry.ts";
 import type { Schemas } from "../schemas.ts";
 import type { Builtin } from "./builtin.ts";
 import { echoTool } from "./echo_tool.ts";
+import { getFlowTool, type ReadFlows } from "./get_flow.ts";
+import { readFileTool } from "./read_file.ts";
 
-/** The flows as they are deployed now. Rejects, with the cause, if Node-RED cannot be read. */
-export type ReadFlows = () => Promise<readonly FlowNode[]>;
+export type { ReadFlows };
 
 /** The built-in tools that a server has turned on. */
-export function builtinEntries({ builtins }: ServerConfig, schemas: Schemas, _readFlows: ReadFlows): Entry[] {
+export function builtinEntries({ builtins }: ServerConfig, schemas: Schemas, readFlows: ReadFlows): Entry[] {
   const entry = (name: string, gate: Pick<Tool, "groups" | "scopes">, builtin: Builtin): Entry => ({
     ...schemas.input(builtin.schema),
     kind: "tool",
@@ -30,5 +30,7 @@ export function builtinEntries({ builtins }: ServerConfig, schemas: Schemas, _re
   });
   const entries: Entry[] = [];
   if (builtins.echo_tool) entries.push(entry("echo_tool", builtins.echo_tool, echoTool));
+  if (builtins.get_flow) entries.push(entry("get_flow", builtins.get_flow, getFlowTool(readFlows)));
+  if (builtins.read_file) entries.push(entry("read_file", builtins.read_file, readFileTool(builtins.read_file)));
   return entries;
 }
