@@ -1,0 +1,15 @@
+/** The release build. Arguments, such as `--target`, go before the entry: after it they would be built in. */
+import { PERMISSION_FLAGS, runOrExit, WORKER_ENTRY } from "./common.ts";
+
+const namesOutput = Deno.args.some((argument) => /^(-o|--output)/.test(argument));
+
+await runOrExit(Deno.execPath(), [
+  "compile",
+  "--frozen",
+  ...PERMISSION_FLAGS,
+  `--include=${WORKER_ENTRY}`,
+  "--exclude-unused-npm",
+  ...namesOutput ? [] : ["--output=dist/flowgate"],
+  ...Deno.args,
+  "main.ts",
+]);
