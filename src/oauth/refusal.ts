@@ -1,0 +1,48 @@
+/** Why a token is not accepted. The caller learns none of this; the log and `explain` get all of it. */
+
+export type RefusalCode =
+  | "no-issuer"
+  | "too-long"
+  | "opaque"
+  | "encrypted"
+  | "malformed"
+  | "unsigned"
+  | "symmetric"
+  | "algorithm"
+  | "issuer"
+  | "unknown-key"
+  | "signature"
+  | "expired"
+  | "not-yet-valid"
+  | "no-expiry"
+  | "no-subject"
+  | "not-access-token"
+  | "sender-bound"
+  | "audience"
+  | "userinfo-refused"
+  | "userinfo-subject"
+  | "keys-unavailable"
+  | "userinfo-unavailable";
+
+export class TokenRefusal extends Error {
+  /** `message` is a sentence with the cause, and `cure` one with what to do. Neither holds the token. */
+  constructor(readonly code: RefusalCode, message: string, readonly cure: string) {
+    super(message);
+  }
+
+  /** A 401 makes a client throw its token away, so it is never the answer to the provider being away. */
+  get status(): 401 | 503 {
+    return this.code.endsWith("-unavailable") ? 503 : 401;
+  }
+}
+
+const MAX_QUOTED = 200;
+
+/** A value from a token or a provider, short enough for a log line. */
+export function quoted(value: unknown): string {
+  const text = JSON.stringify(value) ?? "nothing";
+  return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text;
+}
+
+/** Told of each step of verification that a token passes. */
+export type Trace = (step: string, finding: string) => void;

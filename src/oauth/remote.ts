@@ -1,0 +1,53 @@
+import { messageOf } from "../model.ts";
+
+/** The least time between two attempts after one has failed. */
+const RETRY_MS = 2_000;
+/** How long a good value is used before it is fetched again, in the background. */
+const FRESH_MS = 10 * 60_000;
+
+/** Something fetched from a provider. The last good value stays while the provider is away. */
+export class Remote<T> {
+  /** Why the last attempt failed, if it did. */
+  problem: string | undefined;
+  #value: T | undefined;
+  #dueAt = -Infinity;
+  #fetching: Promise<void> | undefined;
+
+  /** `onProblem` is called when the problem changes, with undefined once it is gone. */
+  constructor(
+    private readonly load: () => Promise<T>,
+    private readonly now: () => number,
+    private readonly onProblem: (problem: string | undefined) => void,
+  ) {}
+
+  /** What is known, without waiting. */
+  peek(): T | undefined {
+    if (this.now() >= this.#dueAt) void this.refresh();
+    return this.#value;
+  }
+
+  /** What is known, waiting only if that is nothing and an attempt is due or under way. */
+  async get(): Promise<T | undefined> {
+    if (this.peek() === undefined) await this.settled();
+    return this.#value;
+  }
+
+  async settled(): Promise<void> {
+    await this.#fetching;
+  }
+
+  /** Callers share one attempt. It never rejects. */
+  refresh(): Promise<void> {
+    return this.#fetching ??= this.load().then((value) => {
+      this.#value = value;
+      this.#conclude(undefined, FRESH_MS);
+    }, (error: unknown) => this.#conclude(messageOf(error), RETRY_MS));
+  }
+
+  #conclude(problem: string | undefined, pauseMs: number): void {
+    this.#fetching = undefined;
+    this.#dueAt = this.now() + pauseMs;
+    if (problem !== this.problem) this.onProblem(problem);
+    this.problem = problem;
+  }
+}
