@@ -1,0 +1,81 @@
+/** What every command is made of. */
+import type { Config, ServerConfig } from "../config/config.ts";
+import type { Needs } from "../config/consistency.ts";
+import { loadConfig } from "../config/load.ts";
+import { suggestion } from "../config/values.ts";
+import { splitList } from "../model.ts";
+
+export const EXIT_OK = 0;
+export const EXIT_FAILED = 1;
+export const EXIT_USAGE = 2;
+
+/** The command was used wrongly. The message says how to use it. */
+export class UsageError extends Error {}
+
+/** The command could not do its work. The message names the cause and the cure. */
+export class CommandError extends Error {}
+
+export interface Option {
+  /** What stands for its value in the help. Without one, the option is a switch. */
+  value?: string;
+  about: string;
+}
+
+export interface Command {
+  /** One line for the list of commands. */
+  summary: string;
+  /** More for the command's own help. */
+  details?: string;
+  /** Such as `["TOOL", "[JSON]"]`. */
+  operands?: readonly string[];
+  options?: Readonly<Record<string, Option>>;
+  /** Returns the exit status. */
+  run(invocation: Invocation): number | Promise<number>;
+}
+
+export const SERVER_OPTION: Option = { value: "KEY", about: "Which server, if the configuration has several." };
+export const GROUPS_OPTION: Option = { value: "a,b", about: "The caller's groups. Default: none." };
+
+export class Invocation {
+  constructor(
+    readonly operands: readonly string[],
+    private readonly values: Readonly<Record<string, (string | boolean)[] | undefined>>,
+  ) {}
+
+  get configFile(): string {
+    return this.text("config") ?? "flowgate.yaml";
+  }
+
+  has(option: string): boolean {
+    return this.values[option] !== undefined;
+  }
+
+  text(option: string): string | undefined {
+    const values = this.values[option];
+    if (values && values.length > 1) throw new UsageError(`--${option} is given twice. Give it once.`);
+    return values && String(values[0]);
+  }
+
+  /** `--groups a,b` and `--groups a --groups b` mean the same. */
+  list(option: string): string[] {
+    return this.values[option]?.flatMap((value) => splitList(String(value))) ?? [];
+  }
+
+  loadConfig(needs: Needs): Config {
+    return loadConfig(this.configFile, (name) => Deno.env.get(name), needs);
+  }
+
+  /** The one that `--server` names, or the only one. */
+  server({ servers }: Config): ServerConfig {
+    const key = this.text("server");
+    const keys = servers.map((server) => server.key);
+    const server = key === undefined && servers.length === 1
+      ? servers[0]
+      : servers.find((server) => server.key === key);
+    if (server) return server;
+    const cause = key === undefined
+      ? "There are several servers."
+      : `There is no server "${key}".${suggestion(key, keys)}`;
+    throw new UsageError(`${cause} Choose with --server: ${keys.join(", ")}.`);
+  }
+}

@@ -1,0 +1,89 @@
+import type { z } from "zod";
+import { baseUrl, origin, suggestion } from "../config/values.ts";
+import { randomSecret } from "../net/secret.ts";
+import { type Command, EXIT_OK, type Invocation, UsageError } from "./command.ts";
+import { printResult } from "./output.ts";
+import { PROVIDER_PRESETS, type ProviderPreset } from "./provider_presets.ts";
+
+const PROVIDERS = Object.keys(PROVIDER_PRESETS);
+
+export const init: Command = {
+  summary: "Prints a commented starting configuration with fresh secrets.",
+  details: "Save it where only you can read it: flowgate init > flowgate.yaml",
+  options: {
+    "node-red": { value: "URL", about: "The address of Node-RED's editor. Default: http://127.0.0.1:1880." },
+    "public-url": { value: "URL", about: "The address at which clients reach the gateway." },
+    provider: { value: "NAME", about: `Signs in with ${PROVIDERS.join(", ")}, in place of a debug token.` },
+    docker: { about: "For containers named flowgate and node-red on one network." },
+  },
+  run(invocation): number {
+    const docker = invocation.has("docker");
+    const preset = presetFor(invocation.text("provider"));
+    const nodeRedUrl = address(invocation, "node-red", baseUrl) ?? `http://${docker ? "node-red" : "127.0.0.1"}:1880`;
+    const publicUrl = address(invocation, "public-url", origin) ??
+      (preset ? "https://mcp.example.com" : "http://127.0.0.1:8780");
+    printResult([listeners(docker, publicUrl), nodeRed(nodeRedUrl), servers(preset, publicUrl)].join("\n\n"));
+    return EXIT_OK;
+  },
+};
+
+function presetFor(typed: string | undefined): ProviderPreset | undefined {
+  if (typed === undefined) return undefined;
+  const name = typed.toLowerCase().replace(/[-_ ]/g, "");
+  if (PROVIDERS.includes(name)) return PROVIDER_PRESETS[name];
+  throw new UsageError(
+    `There is no recipe for "${typed}".${suggestion(typed, PROVIDERS)} Choose from ${PROVIDERS.join(", ")}.`,
+  );
+}
+
+function address(invocation: Invocation, option: string, schema: z.ZodType<string>): string | undefined {
+  const { data, error } = schema.optional().safeParse(invocation.text(option));
+  if (error) throw new UsageError(`--${option} ${error.issues[0]!.message}`);
+  return data;
+}
+
+function listeners(docker: boolean, publicUrl: string): string {
+  const host = docker ? "0.0.0.0" : "127.0.0.1";
+  const reachedByName = `
+  url: http://flowgate:8781 # how Node-RED reaches this container
+  token: ${randomSecret()} # the password of the console and the metrics`;
+  return `# flowgate's configuration. It holds secrets, so keep it to yourself. \`flowgate check\` checks it.
+# A value may also be \${FLOWGATE_NAME} from the environment, or \${file:PATH}.
+
+listen: ${host}:8780 # MCP and sign-in; put your TLS proxy in front of this
+publicUrl: ${publicUrl} # the address that clients use
+trustedProxies: [${docker ? "172.16.0.0/12" : "127.0.0.1"}] # whose X-Forwarded-For counts
+
+internal:
+  listen: ${host}:8781 # callbacks, health, metrics and the console; never expose this${docker ? reachedByName : ""}`;
+}
+
+function nodeRed(url: string): string {
+  return `nodeRed:
+  url: ${url} # the editor's address
+  secret: ${randomSecret()} # \`flowgate install\` gives this to Node-RED
+  # username: admin # if the editor asks for a login
+  # password: \${FLOWGATE_NODE_RED_PASSWORD}`;
+}
+
+function servers(preset: ProviderPreset | undefined, publicUrl: string): string {
+  const debugToken = randomSecret();
+  const auth = preset ? [`# Sign-in with ${preset.title}; docs/providers.md has the steps.`, ...preset.auth] : [
+    "# For a first try. `flowgate init --provider NAME` shows real sign-in.",
+    `debugToken: ${debugToken}`,
+    "debugGroups: [admin]",
+  ];
+  const access = [...preset?.access ?? [], "defaultGroups: [admin] # who may use a tool that names no groups"];
+  const indented = (lines: string[]): string => lines.map((line) => `      ${line}`).join("\n");
+  const header = preset ? "" : ` --header "Authorization: Bearer ${debugToken}"`;
+  return `servers:
+  home: # served at /mcp/home
+    name: Home
+    auth:
+${indented(auth)}
+    access:
+${indented(access)}
+
+# To connect Claude Code:
+# claude mcp add --transport http home ${publicUrl}/mcp/home${header}`;
+}

@@ -1,0 +1,44 @@
+import type { Config } from "../config/config.ts";
+import { createFetch } from "../net/outbound.ts";
+import { AdminClient, findFlowUrl } from "../node_red/admin_client.ts";
+import { findDeclarations } from "../node_red/declarations.ts";
+import { withFirstTool } from "../node_red/first_tool.ts";
+import { createFlowClient, probe } from "../node_red/flow_client.ts";
+import type { FlowNode } from "../node_red/flows.ts";
+import { withSecret, withSubflows } from "../node_red/install.ts";
+import { printable } from "../observe/log.ts";
+import { type Command, EXIT_OK, SERVER_OPTION } from "./command.ts";
+import { printError, printResult } from "./output.ts";
+
+export const install: Command = {
+  summary: "Adds or upgrades the subflows and the shared secret in a running Node-RED.",
+  details: "Other nodes and credentials stay as they are. A second run changes nothing.",
+  options: { example: { about: "Also adds a tab with a first tool, greet." }, server: SERVER_OPTION },
+  async run(invocation): Promise<number> {
+    const config = invocation.loadConfig({ nodeRed: true });
+    const exampleServer = invocation.has("example") ? invocation.server(config).key : undefined;
+    const admin = new AdminClient(config.nodeRed!, createFetch(config.caCertificates));
+    const { flows, rev } = await admin.readFlows();
+
+    let plan = withSubflows({ flows, changes: [] });
+    if (!await secretIsInUse(flows, admin, config)) plan = await withSecret(plan, admin);
+    if (exampleServer) plan = withFirstTool(plan, exampleServer);
+    if (plan.changes.length === 0) {
+      printResult("Node-RED is up to date. Nothing was changed.");
+      return EXIT_OK;
+    }
+    printError(`Deploying to ${admin.config.url}. Flows that this changes will restart.`);
+    await admin.deploy(plan.flows, rev);
+    printResult(["Done:", ...plan.changes.map((change) => `  ${printable(change)}`)].join("\n"));
+    printError("Reload any open editor before you deploy from it, or it will undo this.");
+    return EXIT_OK;
+  },
+};
+
+/** A running node that takes our secret has it from somewhere, perhaps Node-RED's environment, so none is stored. */
+async function secretIsInUse(flows: readonly FlowNode[], admin: AdminClient, config: Config): Promise<boolean> {
+  const [first] = findDeclarations(flows);
+  if (!first) return false;
+  const client = createFlowClient(admin.config, await findFlowUrl(admin), config.caCertificates);
+  return await probe(client, first.route) === undefined;
+}

@@ -1,0 +1,99 @@
+import { parseArgs } from "node:util";
+import { ConfigError } from "../config/fault.ts";
+import { suggestion } from "../config/values.ts";
+import { messageOf } from "../model.ts";
+import { NodeRedError } from "../node_red/admin_client.ts";
+import {
+  type Command,
+  CommandError,
+  EXIT_FAILED,
+  EXIT_OK,
+  EXIT_USAGE,
+  Invocation,
+  type Option,
+  UsageError,
+} from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+import { printError, printResult } from "./output.ts";
+
+const COMMON_OPTIONS: Record<string, Option> = {
+  config: { value: "FILE", about: "The configuration. Default: flowgate.yaml." },
+  help: { about: "Shows this help." },
+};
+
+/** Runs the command that the arguments name, and returns its exit status. */
+export async function run(args: readonly string[]): Promise<number> {
+  try {
+    return await dispatch(args);
+  } catch (error) {
+    const isUsage = error instanceof UsageError || error instanceof ConfigError;
+    if (!isUsage && !(error instanceof CommandError || error instanceof NodeRedError)) throw error;
+    printError(error.message);
+    return isUsage ? EXIT_USAGE : EXIT_FAILED;
+  }
+}
+
+function dispatch([first, ...rest]: readonly string[]): number | Promise<number> {
+  if (first === undefined) throw new UsageError(overview());
+  if (["help", "--help", "-h"].includes(first)) {
+    if (rest[0] !== undefined) return dispatch([rest[0], "--help"]);
+    printResult(overview());
+    return EXIT_OK;
+  }
+  const name = first === "--version" ? "version" : first;
+  if (!Object.hasOwn(COMMANDS, name)) {
+    const hint = name.startsWith("-") ? " Options come after the command." : suggestion(name, Object.keys(COMMANDS));
+    throw new UsageError(`There is no command "${name}".${hint} See flowgate --help.`);
+  }
+  const command = COMMANDS[name]!;
+  const invocation = parse(name, command, rest);
+  if (invocation.has("help")) {
+    printResult(help(name, command));
+    return EXIT_OK;
+  }
+  const operands = command.operands ?? [];
+  const required = operands.filter((operand) => !operand.startsWith("["));
+  if (invocation.operands.length < required.length || invocation.operands.length > operands.length) {
+    throw new UsageError(`${usage(name, command)}\nSee flowgate ${name} --help.`);
+  }
+  return command.run(invocation);
+}
+
+function parse(name: string, command: Command, args: string[]): Invocation {
+  const options = Object.fromEntries(
+    Object.entries({ ...command.options, ...COMMON_OPTIONS }).map(([option, { value }]) => {
+      const type = value ? "string" as const : "boolean" as const;
+      return [option, { type, multiple: true as const, ...option === "help" && { short: "h" } }];
+    }),
+  );
+  try {
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    return new Invocation(positionals, values);
+  } catch (error) {
+    throw new UsageError(`${messageOf(error).split(/\.\s/)[0]}. See flowgate ${name} --help.`);
+  }
+}
+
+function usage(name: string, { operands = [] }: Command): string {
+  return ["Usage: flowgate", name, ...operands, "[options]"].join(" ");
+}
+
+function help(name: string, command: Command): string {
+  const options = Object.entries({ ...command.options, ...COMMON_OPTIONS })
+    .map(([option, { value, about }]): [string, string] => [`--${option} ${value ?? ""}`, about]);
+  return [usage(name, command), command.summary, command.details, table(options)].filter(Boolean).join("\n\n");
+}
+
+function overview(): string {
+  return [
+    "flowgate turns Node-RED flows into MCP tools behind OAuth.",
+    "Usage: flowgate COMMAND [options]",
+    table(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary])),
+    "Each takes --config FILE and --help. Exit status: 0 fine, 1 failed, 2 wrong usage or configuration.",
+  ].join("\n\n");
+}
+
+function table(rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join("\n");
+}

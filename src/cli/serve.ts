@@ -1,0 +1,41 @@
+import type { Config } from "../config/config.ts";
+import { ConfigError, formatFault } from "../config/fault.ts";
+import { permissionsToServe, whyRestartIsNeeded } from "../config/permissions.ts";
+import { type Command, EXIT_FAILED, type Invocation } from "./command.ts";
+import { createLog } from "./output.ts";
+import { type RunningWorker, startWorker } from "./worker/start.ts";
+
+export const serve: Command = {
+  summary: "Runs the gateway.",
+  details:
+    "SIGHUP reloads the configuration. SIGTERM or Ctrl-C lets calls in flight finish; a second one does not wait.",
+  run(invocation): Promise<number> {
+    const config = invocation.loadConfig({ auth: true });
+    const worker = startWorker({ job: "serve", config }, permissionsToServe(config));
+    let stopping = false;
+    const stop = (): void => {
+      if (stopping) Deno.exit(EXIT_FAILED);
+      stopping = true;
+      worker.send({ order: "stop" });
+    };
+    Deno.addSignalListener("SIGINT", stop);
+    if (Deno.build.os !== "windows") {
+      Deno.addSignalListener("SIGTERM", stop);
+      Deno.addSignalListener("SIGHUP", () => reload(invocation, config, worker));
+    }
+    return worker.exited;
+  },
+};
+
+function reload(invocation: Invocation, started: Config, worker: RunningWorker): void {
+  const kept = "The configuration was not reloaded, and the running one stays";
+  try {
+    const config = invocation.loadConfig({ auth: true });
+    const obstacle = whyRestartIsNeeded(started, config);
+    if (obstacle) createLog(started).error(`${kept}: ${obstacle}. Restart flowgate to apply it.`);
+    else worker.send({ order: "reload", config });
+  } catch (error) {
+    const faults = error instanceof ConfigError ? error.faults.map(formatFault) : [String(error)];
+    createLog(started).error(`${kept}. Mend its faults, then reload again.`, { faults });
+  }
+}

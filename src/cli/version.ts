@@ -1,0 +1,11 @@
+import { VERSION } from "../version.ts";
+import { type Command, EXIT_OK } from "./command.ts";
+import { printResult } from "./output.ts";
+
+export const version: Command = {
+  summary: "Prints the version.",
+  run(): number {
+    printResult(`flowgate ${VERSION}`);
+    return EXIT_OK;
+  },
+};

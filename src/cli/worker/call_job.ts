@@ -1,0 +1,60 @@
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
+import type { Notice } from "../../model.ts";
+import { type Log, printable } from "../../observe/log.ts";
+import type { Call, Ending } from "../../tools/call.ts";
+import { APPROVAL } from "../../tools/questions.ts";
+import { textBlock } from "../../tools/results.ts";
+import { EXIT_FAILED, EXIT_OK } from "../command.ts";
+import { printError, printResult } from "../output.ts";
+import { openLocalToolbox } from "./local_toolbox.ts";
+import type { CallJob } from "./messages.ts";
+
+export async function runCall(job: CallJob, log: Log): Promise<number> {
+  // The result says what an audit line would.
+  log.configure({ level: "warn" });
+  const toolbox = await openLocalToolbox(job.config, log, { onCall(): void {}, onRefusal(): void {} });
+  const call: Call = {
+    server: job.server,
+    caller: job.caller,
+    kind: job.kind,
+    name: job.name,
+    arguments: job.arguments,
+    askable: { elicitation: { form: true } },
+    state: undefined,
+    responses: {},
+    signal: new AbortController().signal,
+    onNotice: (notice) => printError(printable(describeNotice(notice))),
+  };
+  let ending = await toolbox.call(call);
+  if (ending.is === "asked" && ending.forApproval && job.approve) {
+    const responses = { [APPROVAL]: { action: "accept", content: { approve: true } } };
+    ending = await toolbox.call({ ...call, state: ending.state, responses });
+  }
+
+  const result = ending.is === "done" ? ending.result : { content: [textBlock(describeEnding(ending))], isError: true };
+  if (job.json || (job.kind !== "tool" && ending.is === "done")) printResult(JSON.stringify(result, null, 2));
+  else (result.isError ? printError : printResult)((result as CallToolResult).content.map(describeBlock).join("\n"));
+  return result.isError ? EXIT_FAILED : EXIT_OK;
+}
+
+function describeEnding(ending: Exclude<Ending, { is: "done" }>): string {
+  if (ending.is === "not-found") return "The flow found no such resource.";
+  if (ending.is !== "asked") return ending.message;
+  return ending.forApproval
+    ? "This needs approval, so nothing ran. Add --approve to give it."
+    : `The flow has questions, which only an MCP client can answer: ${JSON.stringify(ending.questions)}`;
+}
+
+function describeNotice(notice: Notice): string {
+  if (notice.as === "log") return `log: ${JSON.stringify(notice.data)}`;
+  const total = notice.total === undefined ? "" : ` of ${JSON.stringify(notice.total)}`;
+  return `progress: ${JSON.stringify(notice.progress)}${total} ${
+    typeof notice.message === "string" ? notice.message : ""
+  }`;
+}
+
+/** Text may come from anywhere, so on a terminal its escape sequences are shown and not obeyed. */
+function describeBlock(block: ContentBlock): string {
+  if (block.type !== "text") return `[${block.type}; --json shows it]`;
+  return Deno.stdout.isTerminal() ? block.text.replace(/[^\n\t]+/g, printable) : block.text;
+}

@@ -1,0 +1,17 @@
+import type { Config } from "../../config/config.ts";
+import type { AuditListener } from "../../observe/audit.ts";
+import type { Log } from "../../observe/log.ts";
+import { LiveCatalogue } from "../../tools/live_catalogue.ts";
+import { Toolbox } from "../../tools/toolbox.ts";
+import { listenForCallbacks } from "../listen.ts";
+
+/** The tools for `stdio` and `call`, after a first look at Node-RED. */
+export async function openLocalToolbox(config: Config, log: Log, audit: AuditListener): Promise<Toolbox> {
+  const catalogue = new LiveCatalogue(config, log);
+  if (config.nodeRed) {
+    const { url } = listenForCallbacks(config, catalogue.calls, log);
+    catalogue.configure({ ...config, internal: { ...config.internal, url } });
+    await catalogue.refresh();
+  }
+  return new Toolbox(catalogue, audit);
+}

@@ -1,0 +1,31 @@
+/** The worker's entry. Its first message is its job; any later one is an order for a running `serve`. */
+import { CommandError, EXIT_FAILED } from "../command.ts";
+import { createLog, flushLog, printError } from "../output.ts";
+import { runCall } from "./call_job.ts";
+import type { Exit, Job, Order } from "./messages.ts";
+import { runServe } from "./serve_job.ts";
+import { runStdio } from "./stdio_job.ts";
+
+const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
+
+scope.onmessage = async ({ data: job }: MessageEvent<Job>): Promise<void> => {
+  const log = createLog(job.config);
+  // One forgotten promise must not end every other call.
+  addEventListener("unhandledrejection", (event) => {
+    event.preventDefault();
+    log.unexpected(event.reason);
+  });
+  const onOrder = (obey: (order: Order) => void): void => {
+    scope.onmessage = ({ data }: MessageEvent<Order>): void => obey(data);
+  };
+
+  let status = EXIT_FAILED;
+  try {
+    if (job.job === "serve") status = await runServe(job, log, onOrder);
+    else status = job.job === "stdio" ? await runStdio(job, log) : await runCall(job, log);
+  } catch (error) {
+    printError(error instanceof CommandError ? error.message : log.unexpected(error));
+  }
+  flushLog();
+  scope.postMessage({ status } satisfies Exit);
+};

@@ -1,0 +1,37 @@
+/** What the main thread and the worker say to each other. */
+import type { Config } from "../../config/config.ts";
+import type { Caller, Kind } from "../../model.ts";
+
+export interface ServeJob {
+  job: "serve";
+  config: Config;
+}
+
+export interface StdioJob {
+  job: "stdio";
+  config: Config;
+  server: string;
+  caller: Caller;
+}
+
+export interface CallJob {
+  job: "call";
+  config: Config;
+  server: string;
+  caller: Caller;
+  kind: Kind;
+  name: string;
+  arguments: unknown;
+  approve: boolean;
+  json: boolean;
+}
+
+export type Job = ServeJob | StdioJob | CallJob;
+
+/** For a running `serve`. */
+export type Order = { order: "reload"; config: Config } | { order: "stop" };
+
+/** The worker's only message. */
+export interface Exit {
+  status: number;
+}

@@ -1,0 +1,57 @@
+import { Gateway } from "../../gateway.ts";
+import { localUrl } from "../../net/address.ts";
+import type { Log } from "../../observe/log.ts";
+import { VERSION } from "../../version.ts";
+import { EXIT_OK } from "../command.ts";
+import { listen, type Listener } from "../listen.ts";
+import { logSettings } from "../output.ts";
+import type { Order, ServeJob } from "./messages.ts";
+
+/** Time for the answers of calls that were cut short to be written. */
+const LAST_WRITES_SECONDS = 1;
+
+export async function runServe(
+  { config }: ServeJob,
+  log: Log,
+  onOrder: (obey: (order: Order) => void) => void,
+): Promise<number> {
+  const gateway = new Gateway(config, { log });
+  const stopped = Promise.withResolvers<void>();
+  onOrder((order) => {
+    if (order.order === "stop") return stopped.resolve();
+    log.configure(logSettings(order.config));
+    gateway.reload(order.config);
+    log.info("Reloaded the configuration");
+  });
+  listen("internal.listen", config.internal.listen, (request, peer) => gateway.handleInternal(request, peer));
+  const listener = listen("listen", config.listen, (request, peer) => gateway.handlePublic(request, peer));
+
+  log.info(`flowgate ${VERSION} is listening`, {
+    listen: localUrl(config.listen),
+    console: localUrl(config.internal.listen),
+  });
+  for (const { key, url } of config.servers) log.info("Serving", { server: key, url });
+  void gateway.start();
+
+  await stopped.promise;
+  await shutDown(gateway, listener, log);
+  return EXIT_OK;
+}
+
+/** The internal listener stays to the end, because calls in flight may be answered by callback. */
+async function shutDown(gateway: Gateway, listener: Listener, log: Log): Promise<void> {
+  const { drainSeconds, shutdownSeconds } = gateway.config.limits;
+  log.info(`Stopping within ${drainSeconds + shutdownSeconds + LAST_WRITES_SECONDS} s; calls in flight may finish`);
+  gateway.beginShutdown();
+  await after(drainSeconds);
+  const closed = listener.shutdown();
+  gateway.endSubscriptions();
+  await Promise.race([closed, after(shutdownSeconds)]);
+  gateway.stop();
+  await Promise.race([closed, after(LAST_WRITES_SECONDS)]);
+  log.info("Stopped");
+}
+
+function after(seconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+}

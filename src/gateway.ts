@@ -1,0 +1,104 @@
+import type { Config } from "./config/config.ts";
+import { formatFault } from "./config/fault.ts";
+import { configWarnings } from "./config/warnings.ts";
+import { RateLimit } from "./gate/rate_limit.ts";
+import { InternalRoutes } from "./http/internal_routes.ts";
+import { PublicRoutes } from "./http/public_routes.ts";
+import type { Parts } from "./http/visit.ts";
+import { Subscriptions } from "./mcp/subscriptions.ts";
+import { createFetch, type Fetch } from "./net/outbound.ts";
+import { failure, MAY_HAVE_RUN } from "./node_red/open_calls.ts";
+import { ProviderPool } from "./oauth/provider_pool.ts";
+import { Audit } from "./observe/audit.ts";
+import type { Log } from "./observe/log.ts";
+import { LiveCatalogue } from "./tools/live_catalogue.ts";
+import { Toolbox } from "./tools/toolbox.ts";
+
+export interface GatewayOptions {
+  log: Log;
+  now?: () => number;
+}
+
+/** The whole gateway as two functions from Request to Response. It opens no socket of its own. */
+export class Gateway {
+  readonly #parts: Parts;
+  readonly #catalogue: LiveCatalogue;
+  readonly #internal: InternalRoutes;
+  #public: PublicRoutes;
+  #fetch: Fetch;
+
+  constructor(config: Config, { log, now = Date.now }: GatewayOptions) {
+    const audit = new Audit(log);
+    const rate = (): RateLimit => new RateLimit(now);
+    this.#fetch = createFetch(config.caCertificates);
+    this.#catalogue = new LiveCatalogue(config, log);
+    this.#parts = {
+      log,
+      now,
+      audit,
+      toolbox: new Toolbox(this.#catalogue, audit),
+      providers: new ProviderPool({ fetch: (url, init) => this.#fetch(url, init), log, now }),
+      subscriptions: new Subscriptions(),
+      rates: { callers: rate(), signIns: rate(), registrations: rate(), refusals: rate() },
+    };
+    this.#internal = new InternalRoutes(this.#parts);
+    this.#public = new PublicRoutes(config, this.#parts);
+  }
+
+  get config(): Config {
+    return this.#catalogue.config;
+  }
+
+  /** Resolves when Node-RED and the providers have been tried once. Requests may be handled before that. */
+  async start(): Promise<void> {
+    this.#warn();
+    await Promise.all([this.#catalogue.refresh(), this.#public.warmUp()]);
+  }
+
+  /** Resolves after a fresh look at Node-RED, without waiting for the next poll. */
+  refresh(): Promise<void> {
+    return this.#catalogue.refresh();
+  }
+
+  /** `peer` is the IP address at the other end of the connection. */
+  handlePublic(request: Request, peer: string): Promise<Response> {
+    return this.#public.handle(request, peer);
+  }
+
+  handleInternal(request: Request, peer: string): Promise<Response> {
+    return this.#internal.handle(request, peer);
+  }
+
+  /** New requests get the new configuration. Calls in flight go on. */
+  reload(config: Config): void {
+    const routes = new PublicRoutes(config, this.#parts);
+    if (config.caCertificates !== this.config.caCertificates) this.#fetch = createFetch(config.caCertificates);
+    this.#catalogue.configure(config);
+    this.#public = routes;
+    this.#parts.providers.retain(config.servers);
+    this.#parts.subscriptions.endAll();
+    this.#warn();
+    void routes.warmUp();
+  }
+
+  /** Makes `/readyz` fail. Requests are still served. */
+  beginShutdown(): void {
+    this.#internal.stopping = true;
+  }
+
+  /** Ends the streams that would otherwise keep a listener open for ever. */
+  endSubscriptions(): void {
+    this.#parts.subscriptions.endAll();
+  }
+
+  /** Stops polling, and ends whatever is still open. */
+  stop(): void {
+    this.#catalogue.stop();
+    this.#catalogue.calls.endAll(failure("lost", `The gateway stopped before the flow answered. ${MAY_HAVE_RUN}`));
+    this.endSubscriptions();
+  }
+
+  #warn(): void {
+    for (const warning of configWarnings(this.config)) this.#parts.log.warn(formatFault(warning));
+  }
+}

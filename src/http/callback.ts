@@ -1,0 +1,28 @@
+import type { Limits } from "../config/config.ts";
+import { parseJson } from "../net/json.ts";
+import { deliver, type OpenCalls, tooLarge } from "../node_red/open_calls.ts";
+import { CALLBACK_PATH } from "../node_red/link.ts";
+import { HttpError, methodNotAllowed } from "./http_error.ts";
+import { readBody } from "./request_body.ts";
+
+/** Takes an event from `mcp-out` for a message that lost its reply function. The call's id is the credential. */
+export async function answerCallback(
+  request: Request,
+  path: string,
+  calls: OpenCalls,
+  limits: Limits,
+): Promise<Response> {
+  if (request.method !== "POST") throw methodNotAllowed("POST");
+  const call = calls.get(path.slice(CALLBACK_PATH.length));
+  if (!call) throw new HttpError(404, "not_found", "No call with this id is open.");
+  try {
+    const text = await readBody(request, { maxBytes: limits.resultBytes, seconds: limits.uploadSeconds });
+    deliver(call, parseJson(text), limits.resultBytes);
+  } catch (error) {
+    if (error instanceof HttpError && error.status === 413) {
+      call.end(tooLarge(request.headers.get("content-length") ?? "too many", limits.resultBytes));
+    }
+    throw error;
+  }
+  return new Response(null, { status: 204 });
+}

@@ -1,0 +1,42 @@
+/** The routes by which a client finds out how to sign in. None needs a token. */
+import { parseJson } from "../net/json.ts";
+import { methodNotAllowed, tooManyRequests } from "./http_error.ts";
+import { readBody } from "./request_body.ts";
+import type { Visit } from "./visit.ts";
+
+const MAX_REGISTRATION_BYTES = 16 * 1024;
+
+export async function answerResourceMetadata({ request, resource }: Visit): Promise<Response> {
+  requireGet(request);
+  return document(await resource.metadata());
+}
+
+export async function answerAuthorizationServerMetadata({ request, resource }: Visit): Promise<Response> {
+  requireGet(request);
+  return document(await resource.authorizationServerMetadata());
+}
+
+export async function answerRegistration(visit: Visit): Promise<Response> {
+  const { request, server, resource, config: { limits }, parts: { audit, rates } } = visit;
+  if (request.method !== "POST") throw methodNotAllowed("POST");
+  const address = visit.address();
+  const wait = limits.requestsPerMinute && rates.registrations.take(address, limits.registrationsPerMinute);
+  if (wait > 0) {
+    const reason =
+      `More than ${limits.registrationsPerMinute} registrations in a minute (limits.registrationsPerMinute).`;
+    audit.onRefusal({ server: server.key, stage: "limit", code: "registrations", reason, address, flood: true });
+    throw tooManyRequests(reason, wait);
+  }
+  const text = await readBody(request, { maxBytes: MAX_REGISTRATION_BYTES, seconds: limits.uploadSeconds });
+  const { status, body } = await resource.register(parseJson(text));
+  return document(body, status);
+}
+
+function requireGet({ method }: Request): void {
+  if (method !== "GET" && method !== "HEAD") throw methodNotAllowed("GET, HEAD");
+}
+
+/** Never cached: scopes change with a deploy, and endpoints when discovery succeeds. */
+function document(body: unknown, status = 200): Response {
+  return Response.json(body, { status, headers: { "cache-control": "no-store" } });
+}

@@ -1,0 +1,31 @@
+import type { Config, ServerConfig } from "../config/config.ts";
+import type { RateLimit } from "../gate/rate_limit.ts";
+import type { Subscriptions } from "../mcp/subscriptions.ts";
+import type { ProtectedResource } from "../oauth/protected_resource.ts";
+import type { ProviderPool } from "../oauth/provider_pool.ts";
+import type { AuditListener } from "../observe/audit.ts";
+import type { Log } from "../observe/log.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+
+/** What lasts as long as the gateway, through every reload. */
+export interface Parts {
+  readonly log: Log;
+  readonly now: () => number;
+  readonly audit: AuditListener;
+  readonly toolbox: Toolbox;
+  readonly providers: ProviderPool;
+  readonly subscriptions: Subscriptions;
+  /** Apart, so that a flood of addresses cannot push callers' buckets out. `refusals` paces the audit log. */
+  readonly rates: Readonly<Record<"callers" | "signIns" | "registrations" | "refusals", RateLimit>>;
+}
+
+/** One request to one server on the public listener. */
+export interface Visit {
+  readonly request: Request;
+  readonly config: Config;
+  readonly server: ServerConfig;
+  readonly resource: ProtectedResource;
+  readonly parts: Parts;
+  /** The client's address, worked out only when a limit or a log line needs it. */
+  readonly address: () => string;
+}
