@@ -1,0 +1,99 @@
+/** A real Node-RED on loopback, in a folder of its own: 5 under Deno, or 4 under Node.js. */
+import type { JsonObject } from "../../src/model.ts";
+import type { FlowNode } from "../../src/node_red/flows.ts";
+import { allSubflows } from "../../src/node_red/subflows.ts";
+import { Child, freePort, ROOT } from "./process.ts";
+
+export const SECRET = "a-shared-secret-for-tests-0123456789abcdef";
+export const NODE_RED_VERSIONS = [4, 5] as const;
+
+export interface NodeRedOptions {
+  /** Default: 5. */
+  version?: 4 | 5;
+  /** What it starts with, besides the subflows. */
+  flows?: readonly JsonObject[];
+  /** As it comes from npm: no subflows, and no secret in its environment. */
+  stock?: boolean;
+  /** Added to its settings file. */
+  settings?: JsonObject;
+  env?: Record<string, string>;
+  port?: number;
+}
+
+export class NodeRed implements AsyncDisposable {
+  readonly port: number;
+  /** The admin API and the editor. */
+  readonly url: string;
+  readonly folder: string = Deno.makeTempDirSync({ prefix: "flowgate-node-red-" });
+  process!: Child;
+
+  constructor(private readonly options: NodeRedOptions = {}) {
+    this.port = options.port ?? freePort();
+    this.url = `http://127.0.0.1:${this.port}${options.settings?.["httpAdminRoot"] ?? ""}`;
+    const settings = {
+      uiHost: "127.0.0.1",
+      uiPort: this.port,
+      flowFile: "flows.json",
+      credentialSecret: "for-tests",
+      // None of these may reach out from the machine.
+      telemetry: { enabled: false, updateNotification: false },
+      externalModules: { autoInstall: false, palette: { allowInstall: false }, modules: { allowInstall: false } },
+      editorTheme: { tours: false, palette: { catalogues: [] } },
+      ...options.settings,
+    };
+    Deno.writeTextFileSync(`${this.folder}/settings.cjs`, `module.exports = ${JSON.stringify(settings)};`);
+    Deno.writeTextFileSync(`${this.folder}/flows.json`, JSON.stringify(this.#withSubflows(options.flows ?? [])));
+  }
+
+  /** Starts it, or starts it again on the same port with the same flows. */
+  async start(): Promise<this> {
+    const { version = 5, stock, env } = this.options;
+    const program = version === 4
+      ? ["node", `${ROOT}tests/support/node_red_4/node_modules/node-red/red.js`]
+      : [Deno.execPath(), "run", "--quiet", "--allow-all", "--config", `${ROOT}deno.json`, "node-red/red.js"];
+    this.process = new Child([...program, "--userDir", this.folder, "--settings", `${this.folder}/settings.cjs`], {
+      env: { ...!stock && { FLOWGATE_SECRET: SECRET }, ...env },
+    });
+    await this.process.ready(() => this.process.output.includes("Server now running") && this.#starts() > 0);
+    return this;
+  }
+
+  async stop(signal: Deno.Signal = "SIGKILL"): Promise<void> {
+    await this.process?.stop(signal);
+  }
+
+  /** Replaces the flows, and waits until they run. The subflows are added unless it is `stock`. */
+  async deploy(flows: readonly JsonObject[], type: "full" | "flows" | "nodes" = "full"): Promise<void> {
+    this.process.lines.length = 0;
+    const response = await fetch(`${this.url}/flows`, {
+      method: "POST",
+      headers: { "content-type": "application/json", "node-red-deployment-type": type },
+      body: JSON.stringify(this.#withSubflows(flows)),
+    });
+    const answer = await response.text();
+    if (!response.ok) throw new Error(`The deploy failed with ${response.status}: ${answer}`);
+    await this.process.ready(() => this.#starts() > 0);
+  }
+
+  async flows(): Promise<FlowNode[]> {
+    return await (await fetch(`${this.url}/flows`)).json();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.stop();
+    await Deno.remove(this.folder, { recursive: true });
+  }
+
+  #starts(): number {
+    return this.process.lines.filter((line) => /Started (modified )?(flows|nodes)|Waiting for missing types/.test(line))
+      .length;
+  }
+
+  #withSubflows(flows: readonly JsonObject[]): readonly JsonObject[] {
+    return this.options.stock ? flows : [...allSubflows(), ...flows];
+  }
+}
+
+export function startNodeRed(options?: NodeRedOptions): Promise<NodeRed> {
+  return new NodeRed(options).start();
+}
