@@ -9,8 +9,10 @@ import { Subscriptions } from "./mcp/subscriptions.ts";
 import { createFetch, type Fetch } from "./net/outbound.ts";
 import { failure, MAY_HAVE_RUN } from "./node_red/open_calls.ts";
 import { ProviderPool } from "./oauth/provider_pool.ts";
+import { Activity } from "./observe/activity.ts";
 import { Audit } from "./observe/audit.ts";
 import type { Log } from "./observe/log.ts";
+import { Metrics } from "./observe/metrics.ts";
 import { LiveCatalogue } from "./tools/live_catalogue.ts";
 import { Toolbox } from "./tools/toolbox.ts";
 
@@ -28,7 +30,9 @@ export class Gateway {
   #fetch: Fetch;
 
   constructor(config: Config, { log, now = Date.now }: GatewayOptions) {
-    const audit = new Audit(log);
+    const metrics = new Metrics();
+    const activity = new Activity(now);
+    const audit = new Audit(log, [metrics, activity]);
     const rate = (): RateLimit => new RateLimit(now);
     this.#fetch = createFetch(config.caCertificates);
     this.#catalogue = new LiveCatalogue(config, log);
@@ -36,6 +40,8 @@ export class Gateway {
       log,
       now,
       audit,
+      metrics,
+      activity,
       toolbox: new Toolbox(this.#catalogue, audit),
       providers: new ProviderPool({ fetch: (url, init) => this.#fetch(url, init), log, now }),
       subscriptions: new Subscriptions(),

@@ -3,8 +3,10 @@ import type { RateLimit } from "../gate/rate_limit.ts";
 import type { Subscriptions } from "../mcp/subscriptions.ts";
 import type { ProtectedResource } from "../oauth/protected_resource.ts";
 import type { ProviderPool } from "../oauth/provider_pool.ts";
+import type { Activity } from "../observe/activity.ts";
 import type { AuditListener } from "../observe/audit.ts";
 import type { Log } from "../observe/log.ts";
+import type { Metrics } from "../observe/metrics.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 
 /** What lasts as long as the gateway, through every reload. */
@@ -12,6 +14,8 @@ export interface Parts {
   readonly log: Log;
   readonly now: () => number;
   readonly audit: AuditListener;
+  readonly metrics: Metrics;
+  readonly activity: Activity;
   readonly toolbox: Toolbox;
   readonly providers: ProviderPool;
   readonly subscriptions: Subscriptions;

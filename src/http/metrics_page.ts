@@ -1,0 +1,37 @@
+import { isInAllowlist } from "../gate/decide.ts";
+import { KINDS } from "../model.ts";
+import { EXPOSITION_TYPE, family, type Sample } from "../observe/exposition.ts";
+import { VERSION } from "../version.ts";
+import type { Parts } from "./visit.ts";
+
+/** `/metrics`: what has been counted, and the state of the gateway at this moment. */
+export function answerMetrics({ metrics, toolbox }: Parts): Response {
+  const { current: { loaded, shelves, problems }, link } = toolbox.catalogue;
+  const served = [...shelves.values()].flatMap(({ server, entries }) =>
+    KINDS.map((kind) => ({
+      labels: { server: server.key, kind },
+      value: entries.filter((entry) => entry.kind === kind && isInAllowlist(server, entry.name)).length,
+    }))
+  );
+  const troubled = ["held-back", "warning"].map((severity) => ({
+    labels: { severity },
+    value: problems.filter((problem) => problem.severity === severity).length,
+  }));
+  const age = link?.readAt === undefined ? [] : [{ value: (Date.now() - link.readAt) / 1000 }];
+  const up = link ? [{ value: Number(link.readAt !== undefined && link.problem === undefined) }] : [];
+  const text = [
+    metrics.render(),
+    gauge("calls_in_flight", "Calls that are running.", [{ value: toolbox.callsInFlight }]),
+    gauge("node_red_up", "1 if the last poll of Node-RED succeeded.", up),
+    gauge("catalogue_loaded", "1 once there is a catalogue to serve.", [{ value: Number(loaded) }]),
+    gauge("catalogue_age_seconds", "Time since the flows were last read.", age),
+    gauge("catalogue_entries", "Tools, resources and prompts that are served.", served),
+    gauge("catalogue_problems", "Nodes that are held back, and warnings about others.", troubled),
+    gauge("build_info", "The version, as a label.", [{ labels: { version: VERSION }, value: 1 }]),
+  ].join("");
+  return new Response(text, { headers: { "content-type": EXPOSITION_TYPE, "cache-control": "no-store" } });
+}
+
+function gauge(name: string, help: string, samples: readonly Sample[]): string {
+  return family(`flowgate_${name}`, "gauge", help, samples);
+}
