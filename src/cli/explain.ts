@@ -1,0 +1,55 @@
+import { splitScopes } from "../config/values.ts";
+import { explainAccess, type Subject } from "../doctor/explain.ts";
+import { formatExplanation } from "../doctor/explain_report.ts";
+import { formatJson } from "../doctor/json_report.ts";
+import { readText, TooLargeError } from "../net/body.ts";
+import { createFetch } from "../net/outbound.ts";
+import { MAX_TOKEN_LENGTH } from "../oauth/token_shape.ts";
+import { type Command, EXIT_FAILED, EXIT_OK, GROUPS_OPTION, type Invocation, UsageError } from "./command.ts";
+import { printResult } from "./output.ts";
+
+const WHOM = 'Say whom to explain: --groups a,b (or --groups "" for none), --scopes s, or a token on standard input.';
+/** Room for a token that is too long, so that the verifier can say so. */
+const MAX_INPUT_BYTES = 4 * MAX_TOKEN_LENGTH;
+
+export const explain: Command = {
+  summary: "Says what a caller may use, and why.",
+  details: "Give the caller's --groups and --scopes, or neither and an access token on standard input.\n" +
+    "A token is verified step by step as the gateway would, and is never printed. No tool runs.",
+  options: {
+    groups: GROUPS_OPTION,
+    scopes: { value: "a,b", about: "The scopes of the caller's token. Default: none." },
+    server: { value: "KEY", about: "Explains only this server. Default: all." },
+    json: { about: "Prints the explanation as JSON." },
+  },
+  async run(invocation): Promise<number> {
+    const config = invocation.loadConfig({});
+    const servers = invocation.has("server") ? [invocation.server(config)] : config.servers;
+    const subject = await subjectOf(invocation);
+    const explanation = await explainAccess(config, servers, subject, createFetch(config.caCertificates));
+    printResult(invocation.has("json") ? formatJson(explanation) : formatExplanation(explanation));
+    return explanation.ok ? EXIT_OK : EXIT_FAILED;
+  },
+};
+
+async function subjectOf(invocation: Invocation): Promise<Subject> {
+  if (invocation.has("groups") || invocation.has("scopes")) {
+    return { groups: invocation.list("groups"), scopes: invocation.list("scopes").flatMap(splitScopes) };
+  }
+  if (Deno.stdin.isTerminal()) throw new UsageError(WHOM);
+  const input = await readText(Deno.stdin.readable, MAX_INPUT_BYTES).catch((error: unknown) => {
+    if (!(error instanceof TooLargeError)) throw error;
+    throw new UsageError(`Standard input has more than ${MAX_INPUT_BYTES} bytes. Give the access token alone.`);
+  });
+  return { token: tokenIn(input) };
+}
+
+/** Takes a token as people copy it: in quotes, from a header, or wrapped over lines. */
+export function tokenIn(input: string): string {
+  const text = input.trim().replace(/^(["'])(.*)\1$/s, "$2").replace(/^(authorization:\s*)?bearer\s+/i, "");
+  if (text === "") throw new UsageError(WHOM);
+  if (/^\{\s*"/.test(text)) {
+    throw new UsageError("Standard input is JSON. Give the access token alone, as from jq -r .access_token.");
+  }
+  return text.replace(/\s/g, "");
+}

@@ -1,0 +1,80 @@
+/** Has Node-RED post a callback, as `mcp-out` does for a message that lost its reply function. */
+import { messageOf } from "../model.ts";
+import { hostAndPort, isLoopback } from "../net/address.ts";
+import type { Ping, Refusal } from "../node_red/flow_client.ts";
+import { CALLBACK_PATH } from "../node_red/link.ts";
+import { causeAndCure, fail, type Finding, ok, warn } from "./finding.ts";
+import { gatewayAnswersAt, type Listening, type Surroundings } from "./surroundings.ts";
+
+type SendPing = (ping: Ping) => Promise<Refusal | undefined>;
+
+const CURE = "Set internal.url to this gateway's address as Node-RED sees it, and internal.listen to an interface " +
+  "that Node-RED can reach. Inside a container, 127.0.0.1 is that container.";
+
+export async function checkCallback(send: SendPing, surroundings: Surroundings, isServing: boolean): Promise<Finding> {
+  try {
+    return await (isServing ? besideGateway : inPlaceOfGateway)(send, surroundings);
+  } catch (error) {
+    return fail("callback", ...causeAndCure(messageOf(error), CURE));
+  }
+}
+
+/** The gateway's own port is free, so the very address that it would use is tried. */
+async function inPlaceOfGateway(send: SendPing, surroundings: Surroundings): Promise<Finding> {
+  const { listen, url } = surroundings.config.internal;
+  if (await arrives(send, surroundings, listen.port, () => url)) {
+    return ok("callback", `A callback from Node-RED arrived through ${url}.`);
+  }
+  if (await gatewayAnswersAt(surroundings.fetch, url)) {
+    const cure = "If that gateway is this configuration's, run doctor on its machine or in its container. " +
+      "If not, correct internal.url.";
+    return warn("callback", `${url} leads to a gateway that is not at internal.listen here.`, cure);
+  }
+  return fail("callback", `No callback from Node-RED arrived through ${url}.`, CURE);
+}
+
+/** The gateway holds its port, so a spare one on the same host stands in. That proves less. */
+async function besideGateway(send: SendPing, surroundings: Surroundings): Promise<Finding> {
+  const { listen, url } = surroundings.config.internal;
+  const { hostname } = new URL(url);
+  const isDirect = url.startsWith("http:") && hostAndPort(url) === `${hostname}:${listen.port}`;
+  const toBeSure = `Stop the gateway and run doctor again, to try ${url} itself.`;
+
+  if (!await arrives(send, surroundings, 0, (port) => `http://${hostname}:${port}`)) {
+    const message = `No callback from Node-RED arrived at a spare port of ${hostname}.`;
+    // Elsewhere, a firewall or a port mapping may pass the gateway's port and no other.
+    return isDirect && isLoopback(hostname)
+      ? fail("callback", message, CURE)
+      : warn("callback", message, `That port alone may be closed. ${toBeSure}`);
+  }
+  if (isDirect || await gatewayAnswersAt(surroundings.fetch, url)) {
+    return ok("callback", `A callback from Node-RED arrived at a spare port of ${hostname}.`);
+  }
+  const message = `Node-RED reaches ${hostname}, but no gateway answers at ${url}.`;
+  return isLoopback(hostname) ? fail("callback", message, CURE) : warn("callback", message, toBeSure);
+}
+
+async function arrives(
+  send: SendPing,
+  { config, listen, callbackMs }: Surroundings,
+  port: number,
+  originOf: (port: number) => string,
+): Promise<boolean> {
+  const id = `doctor.${crypto.randomUUID()}`;
+  const { promise, resolve } = Promise.withResolvers<boolean>();
+  const listening: Listening = listen({ ...config.internal.listen, port }, (request) => {
+    const isOurs = request.method === "POST" && request.url.endsWith(CALLBACK_PATH + id);
+    if (isOurs) resolve(true);
+    return Promise.resolve(new Response(null, { status: isOurs ? 204 : 503 }));
+  });
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  try {
+    const refusal = await send({ id, callback: originOf(listening.port) + CALLBACK_PATH });
+    if (refusal) throw new Error(refusal.message);
+    timer = setTimeout(() => resolve(false), callbackMs);
+    return await promise;
+  } finally {
+    clearTimeout(timer);
+    await listening.shutdown();
+  }
+}

@@ -1,0 +1,58 @@
+/** Runs every check of the live system. It only reads, and no user's flow runs. */
+import type { Config, ServerConfig } from "../config/config.ts";
+import { formatFault } from "../config/fault.ts";
+import { configWarnings } from "../config/warnings.ts";
+import { localUrl } from "../net/address.ts";
+import { Catalogue } from "../tools/catalogue.ts";
+import { checkGates, checkHeldBack } from "./catalogue_checks.ts";
+import { causeAndCure, type Finding, ok, orElse, skip, warn } from "./finding.ts";
+import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
+import { checkNodeRed, type NodeRedOutcome } from "./node_red_checks.ts";
+import { checkProvider } from "./provider_checks.ts";
+import { gatewayAnswersAt, type Surroundings } from "./surroundings.ts";
+
+/** What all servers share comes first, and then each of `servers`. */
+export async function diagnose(surroundings: Surroundings, servers: readonly ServerConfig[]): Promise<Finding[]> {
+  const { config, fetch } = surroundings;
+  const isServing = await gatewayAnswersAt(fetch, localUrl(config.internal.listen));
+  const withoutNodeRed: NodeRedOutcome = { findings: skip(["node-red"], "The configuration has no nodeRed block.") };
+  const [gateway, { findings: nodeRed, flows }, signIns] = await Promise.all([
+    checkGateway(surroundings, isServing),
+    config.nodeRed ? checkNodeRed(config.nodeRed, surroundings, isServing) : withoutNodeRed,
+    Promise.all(servers.map((server) => checkSignIn(server, surroundings, isServing))),
+  ]);
+  const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows ?? []));
+  return [
+    ...checkConfig(config, servers),
+    gateway,
+    ...nodeRed,
+    ...checkHeldBack(catalogue, servers),
+    ...servers.flatMap((server, index) => {
+      return [...checkGates(catalogue, server), ...signIns[index]!].map((found) => ({ ...found, server: server.key }));
+    }),
+  ];
+}
+
+function checkConfig(config: Config, servers: readonly ServerConfig[]): Finding[] {
+  const doubts = [...configWarnings({ ...config, servers: [...servers] })].map((warning) => {
+    return warn("config", ...causeAndCure(formatFault(warning), "Change it, unless it is meant."));
+  });
+  for (const { key } of servers.filter((server) => !hasSignIn(server))) {
+    const cure = "Add an issuer or a debugToken, unless this file is only for stdio and call.";
+    doubts.push(warn("config", `servers.${key}.auth has no way to sign in, so serve will not start.`, cure));
+  }
+  return orElse(doubts, ok("config", "The configuration is valid."));
+}
+
+async function checkSignIn(server: ServerConfig, surroundings: Surroundings, isServing: boolean): Promise<Finding[]> {
+  if (!hasSignIn(server)) return [];
+  const findings = await Promise.all([
+    server.auth.issuer ? checkProvider(server, surroundings) : skip(["discovery"], "There is no issuer."),
+    checkPublicUrl(server, surroundings, isServing),
+  ]);
+  return findings.flat();
+}
+
+function hasSignIn({ auth }: ServerConfig): boolean {
+  return Boolean(auth.issuer || auth.debugToken);
+}

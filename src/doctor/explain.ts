@@ -1,0 +1,87 @@
+/** What one caller may use and why, worked out with the gateway's own verifier, catalogue and gate. */
+import type { Config, ServerConfig } from "../config/config.ts";
+import type { Caller } from "../model.ts";
+import type { Fetch } from "../net/outbound.ts";
+import { AdminClient, NodeRedError } from "../node_red/admin_client.ts";
+import type { FlowNode } from "../node_red/flows.ts";
+import { ProtectedResource } from "../oauth/protected_resource.ts";
+import { ProviderPool } from "../oauth/provider_pool.ts";
+import type { RefusalCode } from "../oauth/refusal.ts";
+import { Catalogue } from "../tools/catalogue.ts";
+import { type Standing, standingsOf } from "./standings.ts";
+import { silentLog } from "./surroundings.ts";
+
+/** Whom to explain: the holder of a token, or anyone with these groups and scopes. */
+export type Subject = { readonly token: string } | Pick<Caller, "groups" | "scopes">;
+
+export interface Explanation {
+  /** False if no server takes the token, or if Node-RED could not be read. */
+  readonly ok: boolean;
+  /** Why the flows' tools are missing, if they are. */
+  readonly problem: string | undefined;
+  readonly servers: readonly ServerExplanation[];
+}
+
+export interface ServerExplanation {
+  readonly server: string;
+  readonly url: string;
+  /** Only where a token was given. */
+  readonly token?: Verification;
+  /** Absent where the token is refused. */
+  readonly caller?: Partial<Pick<Caller, "sub" | "client">> & Pick<Caller, "groups" | "scopes">;
+  readonly tools: readonly Standing[];
+}
+
+export interface Verification {
+  readonly accepted: boolean;
+  /** The steps that it passed. */
+  readonly steps: readonly { step: string; finding: string }[];
+  readonly refusal?: { code: RefusalCode; message: string; cure: string };
+}
+
+export async function explainAccess(
+  config: Config,
+  servers: readonly ServerConfig[],
+  subject: Subject,
+  fetch: Fetch,
+): Promise<Explanation> {
+  const providers = new ProviderPool({ fetch, log: silentLog() });
+  const [{ flows, problem }, identities] = await Promise.all([
+    readFlows(config, fetch),
+    Promise.all(servers.map((server): Identity | Promise<Identity> => {
+      return "token" in subject ? verify(subject.token, server, config, providers) : { caller: subject };
+    })),
+  ]);
+  const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows ?? []));
+  const explained = servers.map((server, index): ServerExplanation => {
+    const identity = identities[index]!;
+    const tools = identity.caller ? standingsOf(catalogue, server, identity.caller) : [];
+    return { server: server.key, url: server.url, ...identity, tools };
+  });
+  return { ok: problem === undefined && explained.some(({ caller }) => caller), problem, servers: explained };
+}
+
+type Identity = Pick<ServerExplanation, "token" | "caller">;
+
+async function verify(token: string, server: ServerConfig, config: Config, providers: ProviderPool): Promise<Identity> {
+  const options = { servers: config.servers, providers, log: silentLog(), toolScopes: () => [] };
+  const steps: { step: string; finding: string }[] = [];
+  const outcome = await new ProtectedResource(server, options)
+    .authenticate(token, (step, finding) => steps.push({ step, finding }));
+  if ("refusal" in outcome) {
+    const { code, message, cure } = outcome.refusal;
+    return { token: { accepted: false, steps, refusal: { code, message, cure } } };
+  }
+  // The other claims are the person's, and decide nothing here.
+  const { sub, client, groups, scopes } = outcome.caller;
+  return { token: { accepted: true, steps }, caller: { sub, client, groups, scopes } };
+}
+
+async function readFlows({ nodeRed }: Config, fetch: Fetch): Promise<{ flows?: FlowNode[]; problem?: string }> {
+  try {
+    return nodeRed ? await new AdminClient(nodeRed, fetch).readFlows() : {};
+  } catch (error) {
+    if (error instanceof NodeRedError) return { problem: error.message };
+    throw error;
+  }
+}

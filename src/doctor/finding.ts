@@ -1,0 +1,81 @@
+/** What a check of `doctor` reports. */
+import type { NodePlace } from "../model.ts";
+
+export type Check =
+  | "config"
+  | "node-red"
+  | "login"
+  | "subflows"
+  | "flows"
+  | "routes"
+  | "secret"
+  | "callback"
+  | "plug-in"
+  | "held-back"
+  | "wiring"
+  | "open-tools"
+  | "allow"
+  | "discovery"
+  | "keys"
+  | "pkce"
+  | "clock"
+  | "shim"
+  | "gateway"
+  | "public-url";
+
+/** `warn` is a doubt, and `skip` a check that could not be made. Only `fail` fails the command. */
+export const STATUSES = ["ok", "warn", "fail", "skip"] as const;
+export type Status = typeof STATUSES[number];
+
+export interface Finding {
+  readonly check: Check;
+  readonly status: Status;
+  readonly message: string;
+  /** Every warning and failure has one. */
+  readonly cure?: string;
+  readonly server?: string | undefined;
+  readonly node?: NodePlace;
+}
+
+export function ok(check: Check, message: string): Finding {
+  return { check, status: "ok", message };
+}
+
+export function warn(check: Check, message: string, cure: string): Finding {
+  return { check, status: "warn", message, cure };
+}
+
+export function fail(check: Check, message: string, cure: string): Finding {
+  return { check, status: "fail", message, cure };
+}
+
+export function skip(checks: readonly Check[], why: string): Finding[] {
+  return checks.map((check) => ({ check, status: "skip", message: why }));
+}
+
+/** The faults that a check found, or else its one line of approval. */
+export function orElse(faults: Finding[], fine: Finding): Finding[] {
+  return faults.length > 0 ? faults : [fine];
+}
+
+/** The gateway's own messages end with their cure, as a sentence of its own. `otherwise` is for one that does not. */
+export function causeAndCure(message: string, otherwise: string): [cause: string, cure: string] {
+  const end = message.lastIndexOf(". ");
+  return end < 0 ? [message, otherwise] : [message.slice(0, end + 1), message.slice(end + 2)];
+}
+
+const MAX_NAMES = 12;
+
+/** Keeps a line short however many there are. */
+export function someOf(names: readonly string[]): string {
+  const shown = names.slice(0, MAX_NAMES).join(", ");
+  return names.length > MAX_NAMES ? `${shown} and ${names.length - MAX_NAMES} more` : shown;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function describeNode({ name, node }: { name: string; node: NodePlace }): string {
+  return `${name ? `"${name}"` : "A nameless tool"} (node ${node.id})`;
+}

@@ -1,0 +1,39 @@
+import type { Config } from "../config/config.ts";
+import type { ListenAddress } from "../net/address.ts";
+import { type Fetch, fetchText, type TextResponse } from "../net/outbound.ts";
+import { Log } from "../observe/log.ts";
+
+/** What the checks are given to work with. */
+export interface Surroundings {
+  readonly config: Config;
+  readonly fetch: Fetch;
+  /** Throws if the address cannot be had. */
+  readonly listen: (address: ListenAddress, handle: (request: Request) => Promise<Response>) => Listening;
+  readonly now: () => number;
+  /** How long Node-RED's callback may take to arrive. */
+  readonly callbackMs: number;
+}
+
+export interface Listening {
+  port: number;
+  shutdown(): Promise<void>;
+}
+
+const TIMEOUT_MS = 5_000;
+const MAX_BYTES = 1024 * 1024;
+
+/** Throws, with a short cause, if nothing answers. */
+export function visit(fetch: Fetch, url: string, init: RequestInit = {}): Promise<TextResponse> {
+  return fetchText(fetch, url, { ...init, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES });
+}
+
+/** Whether a gateway's internal listener answers at this origin. */
+export async function gatewayAnswersAt(fetch: Fetch, origin: string): Promise<boolean> {
+  const response = await visit(fetch, `${origin}/healthz`).catch(() => undefined);
+  return response?.status === 200 && response.text === "ok\n";
+}
+
+/** For parts of the gateway whose warnings the report gives in its own form. */
+export function silentLog(): Log {
+  return new Log({ format: "text", level: "error", write(): void {} });
+}
