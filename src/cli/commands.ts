@@ -1,6 +1,8 @@
 import { call } from "./call.ts";
 import { check } from "./check.ts";
 import type { Command } from "./command.ts";
+import { doctor } from "./doctor.ts";
+import { explain } from "./explain.ts";
 import { init } from "./init.ts";
 import { install } from "./install.ts";
 import { nodes } from "./nodes.ts";
@@ -17,5 +19,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   stdio,
   call,
   check,
+  doctor,
+  explain,
   version,
 };
