@@ -1,0 +1,35 @@
+# The services' names and ports are those that `flowgate init --docker` writes.
+name: flowgate
+
+services:
+  flowgate:
+    build:
+      context: ../../..
+      dockerfile: examples/deploy/docker/Dockerfile
+    # The owner of config/flowgate.yaml, so that nobody else need read it.
+    user: ${CONFIG_OWNER:-1000:1000}
+    volumes:
+      # The folder, because a mount of one file goes stale when an editor replaces that file.
+      - ./config:/etc/flowgate:ro
+    ports:
+      # For a TLS proxy on this host. 8781 stays unpublished: Node-RED reaches it by name.
+      - 127.0.0.1:8780:8780
+    depends_on: [node-red]
+    restart: unless-stopped
+    # Above limits.drainSeconds + limits.shutdownSeconds + 1.
+    stop_grace_period: 40s
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+
+  node-red:
+    image: nodered/node-red:4.1
+    ports:
+      # The editor, for this host alone.
+      - 127.0.0.1:1880:1880
+    volumes:
+      - node-red:/data
+    restart: unless-stopped
+
+volumes:
+  node-red: {}

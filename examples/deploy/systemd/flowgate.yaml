@@ -1,0 +1,18 @@
+# /etc/flowgate/flowgate.yaml. The service's user is made at each start, so every user can read this file.
+# Keep each secret in secrets/, with a LoadCredential line in the unit.
+
+listen: 127.0.0.1:8780
+publicUrl: https://mcp.example.com
+trustedProxies: [127.0.0.1]
+
+nodeRed:
+  url: http://127.0.0.1:1880
+  secret: ${file:secrets/node-red-secret}
+
+servers:
+  home:
+    auth:
+      issuer: https://id.example.com
+      clientId: mcp
+    access:
+      defaultGroups: [admin]
