@@ -9,6 +9,8 @@ await runOrExit(Deno.execPath(), [
   ...PERMISSION_FLAGS,
   `--include=${WORKER_ENTRY}`,
   "--exclude-unused-npm",
+  // Otherwise the binary would save compiled code in the temporary folder.
+  "--no-code-cache",
   ...namesOutput ? [] : ["--output=dist/flowgate"],
   ...Deno.args,
   "main.ts",

@@ -1,0 +1,114 @@
+/** The main job, done by a built binary alone. `deno task test:binary` runs this; the suite does not. */
+import { assertEquals, assertMatch, assertStringIncludes } from "assert";
+import { parse } from "yaml";
+import project from "../../deno.json" with { type: "json" };
+import { Workspace } from "../support/cli.ts";
+import { configFile } from "../support/config.ts";
+import { COUNT_RUN, runCounter, tab, tool } from "../support/flows.ts";
+import { createKey, startIssuer } from "../support/issuer.ts";
+import { callTool, connect, connectV1, MODERN, rpc, textOf, toolNames } from "../support/mcp.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { ROOT, until } from "../support/process.ts";
+
+const BUILT = Deno.env.get("FLOWGATE_BINARY") || `${ROOT}dist/flowgate`;
+
+/** A new message has lost its way back, so `mcp-out` must post to the internal listener. */
+const REBUILDS_ITS_MESSAGE = 'return { _mcpCallId: msg._mcpCallId, payload: "by callback" };';
+
+Deno.test("the binary, copied out of the checkout", async (t) => {
+  using workspace = new Workspace();
+  const copy = `${workspace.folder}/flowgate`;
+  await Deno.copyFile(BUILT, copy).catch((cause) => {
+    throw new Error(`Cannot copy ${BUILT}. Run deno task compile or compile:offline first.`, { cause });
+  });
+  Deno.env.set("FLOWGATE_BINARY", copy);
+  // Without Deno's cache, a module that was not built in cannot be found.
+  const env = { DENO_DIR: `${workspace.folder}/empty` };
+  const run = async (...args) => {
+    const { code, stdout, stderr } = await workspace.run(args, { env });
+    assertEquals(code, 0, stderr);
+    return stdout;
+  };
+
+  await using nodeRed = await startNodeRed({ stock: true });
+  await using issuer = await startIssuer();
+  await using unlisted = await startIssuer();
+  const admin = await issuer.token({ groups: ["admin"] });
+  const guest = await issuer.token({ sub: "guest", groups: ["guest"] });
+  let servers;
+
+  await t.step("prints its version", async () => {
+    assertEquals(await run("version"), `flowgate ${project.version}\n`);
+  });
+
+  await t.step("init makes a configuration that passes check", async () => {
+    const printed = await run("init", "--node-red", nodeRed.url);
+    workspace.write("flowgate.yaml", printed);
+    assertStringIncludes(await run("check"), "valid");
+    const { nodeRed: block, servers: { home } } = parse(printed);
+    servers = { home: { ...home, auth: issuer.auth() } };
+    workspace.configure(configFile({ nodeRed: { ...block, pollSeconds: 0.2 }, servers }));
+  });
+
+  await t.step("install gives a stock Node-RED a tool that call can run", async () => {
+    nodeRed.process.lines.length = 0;
+    await run("install", "--example");
+    await nodeRed.process.waitFor("Started");
+    assertMatch(await run("call", "greet", '{"name": "Ada"}', "--groups", "admin"), /^Hello, Ada!/);
+  });
+
+  await nodeRed.deploy([
+    ...await nodeRed.flows(),
+    ...tab(tool("rebuilt", {}, REBUILDS_ITS_MESSAGE), tool("counted", {}, `${COUNT_RUN} return msg;`), runCounter()),
+  ]);
+  await using gateway = await workspace.serve(env);
+  const url = workspace.mcpUrl();
+
+  await t.step("serves both eras of MCP to an RS256 token", async () => {
+    await using modern = await connect(url, { token: admin });
+    await using legacy = await connectV1(url, admin);
+    assertEquals(modern.getNegotiatedProtocolVersion(), MODERN);
+    for (const client of [modern, legacy]) {
+      assertMatch(textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })), /^Hello, Ada!/);
+    }
+  });
+
+  await t.step("refuses no token, a forged one, the wrong group and bad arguments", async () => {
+    const forged = await issuer.token({ groups: ["admin"] }, { kid: issuer.keys[0].jwk.kid }, await createKey());
+    for (const token of [null, forged]) {
+      assertEquals((await rpc(url, "tools/call", { name: "counted" }, { token })).status, 401);
+    }
+    assertEquals((await callTool(url, "counted", {}, { token: guest })).isError, true);
+    assertEquals((await callTool(url, "greet", { name: 1 }, { token: admin })).isError, true);
+    assertEquals((await callTool(url, "counted", {}, { token: admin })).isError, false);
+    assertEquals((await callTool(url, "runs", { of: "counted" }, { token: admin })).text, "1");
+  });
+
+  await t.step("takes an answer by callback", async () => {
+    assertEquals(await callTool(url, "rebuilt", {}, { token: admin }), { text: "by callback", isError: false });
+  });
+
+  await t.step("reloads on SIGHUP", async () => {
+    assertEquals(await toolNames(url, { token: guest }), []);
+    workspace.configure({ servers: { home: { ...servers.home, access: { defaultGroups: ["guest"] } } } });
+    gateway.signal("SIGHUP");
+    await until("the new gate", async () => (await toolNames(url, { token: guest })).includes("greet"));
+    assertEquals(await toolNames(url, { token: admin }), []);
+  });
+
+  await t.step("ends well on SIGTERM", async () => {
+    assertEquals((await gateway.stop()).code, 0, gateway.output);
+  });
+
+  await t.step("fetches keys from another port only once that port is listed", async () => {
+    issuer.metadata = { jwks_uri: `${unlisted.url}/jwks` };
+    unlisted.keys = issuer.keys;
+    const statusWith = async (allowHosts) => {
+      workspace.configure({ servers: { home: { auth: issuer.auth({ allowHosts }) } } });
+      await using _gateway = await workspace.serve(env);
+      return (await rpc(url, "tools/list", {}, { token: admin })).status;
+    };
+    assertEquals([await statusWith([]), unlisted.requests], [503, []]);
+    assertEquals(await statusWith([new URL(unlisted.url).host]), 200);
+  });
+});
