@@ -2,7 +2,6 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { exportJWK, generateKeyPair } from "jose";
-import Oidc from "oidc-provider";
 import type { JsonObject } from "../../src/model.ts";
 import { randomSecret } from "../../src/net/secret.ts";
 import { freePort } from "./process.ts";
@@ -42,6 +41,8 @@ export interface ProviderOptions {
 
 // deno-lint-ignore no-explicit-any -- oidc-provider ships no types
 type Untyped = any;
+
+const { default: Oidc } = await withoutWarnings(() => import("oidc-provider"));
 
 export class Provider implements AsyncDisposable {
   readonly issuer = `http://127.0.0.1:${freePort()}`;
@@ -182,5 +183,17 @@ function sendPage(response: ServerResponse, status: number, page: string): void 
 
 export async function startProvider(options: ProviderOptions = {}): Promise<Provider> {
   const { privateKey } = await generateKeyPair("RS256", { extractable: true });
-  return await new Provider(options, { ...await exportJWK(privateKey) }).listen();
+  const signingKey = { ...await exportJWK(privateKey) };
+  return (await withoutWarnings(() => new Provider(options, signingKey))).listen();
+}
+
+/** It warns that it runs under Deno, and that it keeps its state in memory. Both are meant. */
+async function withoutWarnings<T>(action: () => T): Promise<Awaited<T>> {
+  const { warn } = console;
+  console.warn = (...words) => /Unsupported runtime|in-memory adapter/.test(words[0]) || warn(...words);
+  try {
+    return await action();
+  } finally {
+    console.warn = warn;
+  }
 }

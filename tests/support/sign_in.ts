@@ -69,7 +69,10 @@ export class Wallet implements OAuthClientProvider {
     this.clientMetadata = { ...PUBLIC_CLIENT, redirect_uris: [redirectUrl] };
   }
 
-  clientInformation = (): ClientInformation => this.#client;
+  /** A pre-registered id belongs to whichever provider the test has started. */
+  clientInformation = (context?: { issuer: string }): ClientInformation => {
+    return this.#client && { ...context && { issuer: context.issuer }, ...this.#client };
+  };
   saveClientInformation = (client: ClientInformation): void => void (this.#client = client);
   tokens = (): Tokens | undefined => this.#tokens;
   saveTokens = (tokens: Tokens): void => void (this.#tokens = tokens);
