@@ -34,8 +34,11 @@ export function checkAudience(claims: Readonly<JsonObject>, context: AudienceCon
   if (auth.audience.length === 0 && auth.clientId && audiences.includes(auth.clientId)) {
     return { audience: auth.clientId, as: "auth.clientId" };
   }
-  const cimd = audiences.filter(isCimdUrl)
-    .find((audience) => auth.cimdClients.includes("any") || auth.cimdClients.includes(audience));
+  // PocketID and Auth0 add themselves to the audience of every client's tokens, so `any` must not take the provider.
+  const isProvider = (audience: string): boolean => new URL(audience).origin === new URL(auth.issuer!).origin;
+  const cimd = audiences.filter(isCimdUrl).find((audience) => {
+    return auth.cimdClients.includes(audience) || (auth.cimdClients.includes("any") && !isProvider(audience));
+  });
   if (cimd && providerSupportsCimd) return { audience: cimd, as: "a CIMD client" };
 
   const accepted = [url, ...auth.audience.length > 0 ? auth.audience : auth.clientId ? [auth.clientId] : []];
