@@ -18,7 +18,7 @@ export interface AcceptedAudience {
 export function checkAudience(claims: Readonly<JsonObject>, context: AudienceContext): AcceptedAudience {
   const { server: { url, auth }, serverUrls, providerSupportsCimd } = context;
   const audiences = audiencesOf(claims);
-  const names = (serverUrl: string): string | undefined => audiences.find((aud) => withoutSlash(aud) === serverUrl);
+  const names = (serverUrl: string): string | undefined => audiences.find((aud) => canonical(aud) === serverUrl);
 
   const own = names(url);
   if (own) return { audience: own, as: "the server's URL" };
@@ -74,6 +74,7 @@ export function isCimdUrl(text: string): boolean {
   return text.startsWith("https://") && URL.canParse(text);
 }
 
-function withoutSlash(url: string): string {
-  return url.endsWith("/") ? url.slice(0, -1) : url;
+/** MCP asks servers to accept a scheme and a host in upper case. */
+function canonical(url: string): string {
+  return url.replace(/^[^/]*\/\/[^/]*/, (origin) => origin.toLowerCase()).replace(/\/$/, "");
 }
