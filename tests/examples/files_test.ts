@@ -1,0 +1,62 @@
+// What can be said of the example files without running them.
+import { assert, assertEquals, assertStringIncludes } from "assert";
+import { parseConfig } from "../../src/config/parse.ts";
+import { SECRET } from "../support/node_red.ts";
+import { ROOT } from "../support/process.ts";
+import { flowOf, readExample, SERVICES } from "./home.ts";
+
+const KEYS = SERVICES.map(({ key }) => key);
+
+function toolsOf(key) {
+  return flowOf(key).filter(({ type }) => type === "subflow:flowgate_mcp_in").map(({ env }) => {
+    return Object.fromEntries(env.map(({ name, type, value }) => [name, type === "str" ? value : JSON.parse(value)]));
+  });
+}
+
+Deno.test("services.yaml is a valid configuration, with a server for each flow", () => {
+  const sources = { env: (name) => name === "FLOWGATE_SECRET" ? SECRET : undefined };
+  const { config, faults } = parseConfig(readExample("services.yaml"), sources, {});
+  assertEquals(faults, []);
+  assertEquals(config.servers.map(({ key }) => key), KEYS);
+});
+
+Deno.test("no two nodes of the examples share an id, and no wire or link leaves its tab", () => {
+  const ids = KEYS.flatMap(flowOf).map(({ id }) => id);
+  assertEquals(new Set(ids).size, ids.length);
+  for (const flow of KEYS.map(flowOf)) {
+    const targets = flow.flatMap(({ wires = [], links = [] }) => [...wires.flat(), ...links]);
+    assertEquals(targets.filter((target) => !flow.some(({ id }) => id === target)), []);
+  }
+});
+
+Deno.test("every example tool has a closed schema with described, bounded arguments", () => {
+  const isBounded = (schema) =>
+    schema.type === "array"
+      ? schema.maxItems && isBounded(schema.items)
+      : schema.type === "boolean" || schema.enum || schema.format || schema.maxLength || schema.maximum ||
+        /\{\d+\}\$$/.test(schema.pattern);
+
+  for (const { tool, description, schema } of KEYS.flatMap(toolsOf)) {
+    assert(description, tool);
+    assertEquals(schema.additionalProperties, false, tool);
+    for (const [name, argument] of Object.entries(schema.properties)) {
+      assert(argument.description && isBounded(argument), `${tool}: ${name}`);
+    }
+  }
+});
+
+Deno.test("every example tool that changes something names a group", () => {
+  assertEquals(KEYS.flatMap(toolsOf).filter(({ readOnly, groups }) => !readOnly && !groups), []);
+});
+
+Deno.test("the manual names every example tool and variable, and each tab's note its own variables", () => {
+  const manual = Deno.readTextFileSync(`${ROOT}docs/examples.md`);
+  for (const { key, env } of SERVICES) {
+    const variables = Object.keys(env("http://127.0.0.1"));
+    const note = flowOf(key).find(({ type }) => type === "comment").info;
+    for (const name of variables) assertStringIncludes(note, `\`${name}\``);
+    for (const name of [...variables, ...toolsOf(key).map(({ tool }) => tool)]) {
+      assertStringIncludes(manual, `\`${name}\``);
+    }
+  }
+});

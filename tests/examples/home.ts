@@ -1,0 +1,90 @@
+// All nine flows in one real Node-RED, behind a gateway with examples/services.yaml, each aimed at its stand-in.
+import { assertEquals } from "assert";
+import { parse } from "yaml";
+import { debugAuth, nodeRedBlock } from "../support/config.ts";
+import { startGateway } from "../support/gateway.ts";
+import { callTool, connect } from "../support/mcp.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { ROOT } from "../support/process.ts";
+import { calibre } from "./services/calibre.ts";
+import { docker } from "./services/docker.ts";
+import { jellyfin } from "./services/jellyfin.ts";
+import { musicAssistant } from "./services/music_assistant.ts";
+import { overseerr } from "./services/overseerr.ts";
+import { radarr } from "./services/radarr.ts";
+import { rest980 } from "./services/rest980.ts";
+import { sonarr } from "./services/sonarr.ts";
+import { spotify } from "./services/spotify.ts";
+import { startStandIn } from "./stand_in.ts";
+
+export const SERVICES = [jellyfin, calibre, docker, musicAssistant, radarr, rest980, overseerr, sonarr, spotify];
+const EVERY_GROUP = ["family", "media", "home", "ops"];
+
+export function readExample(name) {
+  return Deno.readTextFileSync(`${ROOT}examples/${name}`);
+}
+
+export function flowOf(key) {
+  return JSON.parse(readExample(`${key}.json`));
+}
+
+function serversFor(groups) {
+  const { servers } = parse(readExample("services.yaml"));
+  for (const server of Object.values(servers)) server.auth = debugAuth(groups);
+  return servers;
+}
+
+/** The official client, whose user gives this answer to every request for approval. */
+async function connectAnswering(url, action = "accept") {
+  const client = await connect(url, { capabilities: { elicitation: { form: {} } } });
+  const questions = [];
+  client.setRequestHandler("elicitation/create", ({ params }) => {
+    questions.push(params.message);
+    return action === "accept" ? { action, content: { approve: true } } : { action };
+  });
+  return Object.assign(client, { questions });
+}
+
+export async function startHome(version) {
+  await using stack = new AsyncDisposableStack();
+  const standIns = Object.fromEntries(SERVICES.map((service) => [service.key, stack.use(startStandIn(service))]));
+
+  /** The flows as they are shipped, with variables on their tabs. `change` may alter or drop a variable. */
+  function flows(change = (variables) => variables) {
+    return SERVICES.flatMap(({ key, env }) => {
+      const [tab, ...nodes] = flowOf(key);
+      const variables = Object.entries(change(env(standIns[key].url), key));
+      return [{ ...tab, env: variables.map(([name, value]) => ({ name, value, type: "str" })) }, ...nodes];
+    });
+  }
+
+  // Spotify's addresses have defaults, which must not apply even when a test empties the tab's variables.
+  const { SPOTIFY_API_URL, SPOTIFY_TOKEN_URL } = spotify.env(standIns.spotify.url);
+  const nodeRed = stack.use(await startNodeRed({ version, env: { SPOTIFY_API_URL, SPOTIFY_TOKEN_URL } }));
+  await nodeRed.deploy(flows());
+  const gateway = stack.use(await startGateway({ nodeRed: nodeRedBlock(nodeRed), servers: serversFor(EVERY_GROUP) }));
+
+  const signInAs = (groups) => gateway.reload({ servers: serversFor(groups) });
+
+  /** Runs a step as a caller in every group, and fails it if a stand-in saw a request that it does not know. */
+  async function afresh(step) {
+    signInAs(EVERY_GROUP);
+    for (const standIn of Object.values(standIns)) standIn.reset();
+    try {
+      await step();
+    } finally {
+      assertEquals(Object.values(standIns).flatMap(({ faults }) => faults), []);
+    }
+  }
+
+  return Object.assign(stack.move(), {
+    nodeRed,
+    gateway,
+    standIns,
+    redeploy: (change) => nodeRed.deploy(flows(change)),
+    signInAs,
+    afresh,
+    call: (key, tool, args) => callTool(gateway.mcpUrl(key), tool, args),
+    connect: (key, action) => connectAnswering(gateway.mcpUrl(key), action),
+  });
+}
