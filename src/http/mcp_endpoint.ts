@@ -21,9 +21,7 @@ export async function answerMcp(visit: Visit): Promise<Response> {
   const parsed = parseFrame(await readBody(request, { maxBytes: limits.bodyBytes, seconds: limits.uploadSeconds }));
   if ("error" in parsed) return Response.json(parsed.error, { status: 400 });
   const { frame } = parsed;
-  if (Array.isArray(frame) && frame.length > 1 && frame.length <= MAX_BATCH) {
-    chargeCaller(visit, caller, frame.length - 1);
-  }
+  if (Array.isArray(frame) && frame.length > 1 && frame.length <= MAX_BATCH) chargeBatch(visit, caller, frame.length);
 
   let stepUpTo: readonly string[] | undefined;
   const onStepUp = (scopes: readonly string[]): void => void (stepUpTo = scopes);
@@ -59,7 +57,19 @@ async function signIn(visit: Visit): Promise<Caller> {
   throw new HttpError(401, "invalid_token", "The token was not accepted. The gateway's log says why.", challenge);
 }
 
-function chargeCaller(visit: Visit, { sub }: Caller, requests: number): void {
+/** One of its messages was charged before the body was read. */
+function chargeBatch(visit: Visit, caller: Caller, size: number): void {
+  const { requestsPerMinute } = visit.config.limits;
+  if (requestsPerMinute === 0) return;
+  if (size > requestsPerMinute) {
+    const description = "The batch holds more than limits.requestsPerMinute allows. Send the requests one by one.";
+    throw new HttpError(400, "invalid_request", description);
+  }
+  // A second try pays for that first message again, so the wait must cover it.
+  chargeCaller(visit, caller, size - 1, Math.ceil(60 / requestsPerMinute));
+}
+
+function chargeCaller(visit: Visit, { sub }: Caller, requests: number, extraWait = 0): void {
   const { server, config: { limits }, parts: { audit, rates } } = visit;
   const key = `${server.key} ${sub}`;
   const wait = limits.requestsPerMinute && rates.callers.take(key, limits.requestsPerMinute, requests);
@@ -67,5 +77,5 @@ function chargeCaller(visit: Visit, { sub }: Caller, requests: number): void {
   const reason = `More than ${limits.requestsPerMinute} requests in a minute (limits.requestsPerMinute).`;
   const flood = rates.refusals.take(key, limits.failedSignInsPerMinute) > 0;
   audit.onRefusal({ server: server.key, stage: "limit", code: "rate", reason, address: visit.address(), sub, flood });
-  throw tooManyRequests(reason, wait);
+  throw tooManyRequests(reason, wait + extraWait);
 }
