@@ -15,7 +15,7 @@ export class TrustedProxies {
     const hops = request.headers.get("x-forwarded-for")?.split(",") ?? [];
     let address = parse(peer);
     while (address && this.#trusts(address)) {
-      const earlier = parse(hops.pop() ?? "");
+      const earlier = parse(withoutPort(hops.pop() ?? ""));
       if (!earlier) break;
       address = earlier;
     }
@@ -34,6 +34,11 @@ export class TrustedProxies {
   #trusts(address: Address): boolean {
     return this.#ranges.some((range) => range[0].kind() === address.kind() && address.match(range));
   }
+}
+
+/** Some proxies write `ADDRESS:PORT`. Unread, that would make all their clients share one address's limits. */
+function withoutPort(hop: string): string {
+  return hop.trim().replace(/^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/, "$1$2");
 }
 
 function parse(text: string): Address | undefined {
