@@ -54,6 +54,12 @@ export async function checkSpecialities(home, step) {
     }
   });
 
+  await step("a Calibre that wants a basic login names the node to change", async () => {
+    calibre.inject = () =>
+      new Response(null, { status: 401, headers: { "www-authenticate": 'Basic realm="calibre"' } });
+    assertMatch((await home.call("calibre", "calibre_search")).text, /"send" uses basic authentication/);
+  });
+
   await step("Spotify's silence and its rate limit are put into words", async () => {
     const limited = new Response(null, { status: 429, headers: { "retry-after": "7" } });
     spotify.inject = inTurn("GET /v1/me/player", [new Response(null, { status: 204 }), limited]);
