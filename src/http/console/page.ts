@@ -23,7 +23,7 @@ const LOGO = html`
 `;
 
 /** `?server=KEY` picks the server to show, and `?live` makes the page reload itself. */
-export function answerConsole({ searchParams }: URL, { toolbox, activity, now: clock }: Parts): Response {
+export function answerConsole({ searchParams }: URL, { toolbox, providers, activity, now: clock }: Parts): Response {
   const { catalogue, catalogue: { config, current } } = toolbox;
   const key = searchParams.get("server") ?? config.servers[0]!.key;
   const shelf = current.shelves.get(key);
@@ -33,7 +33,7 @@ export function answerConsole({ searchParams }: URL, { toolbox, activity, now: c
 
   const now = clock();
   const minutes = activity.timeline.hourUpTo(now);
-  const problems = findProblems(catalogue);
+  const problems = findProblems(catalogue, providers);
   const recentOptions = { now, namesServers: config.servers.length > 1 };
   const nonce = randomSecret();
   const page = html`

@@ -1,5 +1,8 @@
+import type { Config } from "../../config/config.ts";
 import { formatFault } from "../../config/fault.ts";
 import { configWarnings } from "../../config/warnings.ts";
+import { CHECK_PROVIDER } from "../../oauth/provider.ts";
+import type { ProviderPool } from "../../oauth/provider_pool.ts";
 import type { LiveCatalogue } from "../../tools/live_catalogue.ts";
 import { clip, leftOut, nodeLink } from "./format.ts";
 import { type Content, type Html, html } from "./html.ts";
@@ -13,7 +16,7 @@ export interface ShownProblem {
 }
 
 /** The gravest first. */
-export function findProblems({ config, current, link }: LiveCatalogue): ShownProblem[] {
+export function findProblems({ config, current, link }: LiveCatalogue, providers: ProviderPool): ShownProblem[] {
   const ofNodes = current.problems.map(({ severity, server, name, node, message }): ShownProblem => ({
     severity: severity === "held-back" ? "held back" : "warning",
     subject: [
@@ -25,10 +28,22 @@ export function findProblems({ config, current, link }: LiveCatalogue): ShownPro
   const stale = current.loaded ? " The tools shown are those last read." : "";
   return [
     ...link?.problem === undefined ? [] : [{ severity: "down" as const, message: link.problem + stale }],
+    ...providerProblems(config, providers),
     ...ofNodes.filter(({ severity }) => severity === "held back"),
     ...ofNodes.filter(({ severity }) => severity === "warning"),
     ...[...configWarnings(config)].map((fault) => ({ severity: "warning" as const, message: formatFault(fault) })),
   ];
+}
+
+/** What the last attempts found. Showing the page contacts nobody. */
+function providerProblems({ servers }: Config, providers: ProviderPool): ShownProblem[] {
+  const issuers = new Map(servers.map(({ auth }) => [providers.get(auth), auth.issuer]));
+  return [...issuers].flatMap(([provider, issuer]): ShownProblem[] => {
+    const problem = provider?.keys.problem ?? provider?.discovery.problem;
+    if (problem === undefined) return [];
+    const [severity, what] = provider?.keys.problem ? ["down" as const, "keys"] : ["warning" as const, "metadata"];
+    return [{ severity, message: `The ${what} of ${issuer} could not be had: ${problem}. ${CHECK_PROVIDER}` }];
+  });
 }
 
 export function problemsCard(problems: readonly ShownProblem[]): Content {

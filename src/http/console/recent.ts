@@ -2,8 +2,8 @@ import type { Happening, Recent } from "../../observe/activity.ts";
 import { clip, clockTime, duration } from "./format.ts";
 import { type Html, html } from "./html.ts";
 
-/** The rest are folded away. */
-const OPEN_ROWS = 6;
+/** The rest are folded away. A refusal takes more room, with its reason. */
+const OPEN_ROWS = { calls: 7, refusals: 5 };
 
 export interface RecentOptions {
   now: number;
@@ -12,12 +12,12 @@ export interface RecentOptions {
 
 export function recentCard(what: "calls" | "refusals", recent: Recent, options: RecentOptions): Html {
   const items = recent.newestFirst().map((happening) => item(happening, options));
-  const older = items.slice(OPEN_ROWS);
+  const older = items.slice(OPEN_ROWS[what]);
   return html`
     <section class="card recent" id="${what}">
       <h2>Recent ${what}</h2>
       ${items.length === 0 && html`<p class="empty">None since the gateway started.</p>`}
-      <ol>${items.slice(0, OPEN_ROWS)}</ol>
+      <ol>${items.slice(0, OPEN_ROWS[what])}</ol>
       ${older.length > 0 && html`
         <details>
           <summary>${older.length} earlier</summary>
@@ -36,12 +36,10 @@ function item(happening: Happening, { now, namesServers }: RecentOptions): Html 
   return html`
     <li>
       <time datetime="${stamp}" title="${stamp}">${isToday ? clockTime(time) : stamp.slice(0, 10)}</time>
-      <div>
-        <span class="name">${clip(what)}</span> <span class="who">${by}</span>
-        ${outcome !== "ok" && html`<p>${clip(reason, 400)}</p>`}
-      </div>
+      <div><span class="name">${clip(what)}</span> <span class="who">${by}</span></div>
       <span class="took">${tone !== "refused" && durationMs !== undefined && duration(durationMs)}</span>
       <span class="tag ${tone}">${outcome}</span>
+      ${outcome !== "ok" && html`<p>${clip(reason, 400)}</p>`}
     </li>
   `;
 }
