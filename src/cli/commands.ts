@@ -5,6 +5,7 @@ import { doctor } from "./doctor.ts";
 import { explain } from "./explain.ts";
 import { init } from "./init.ts";
 import { install } from "./install.ts";
+import { migrate } from "./migrate.ts";
 import { nodes } from "./nodes.ts";
 import { serve } from "./serve.ts";
 import { stdio } from "./stdio.ts";
@@ -21,5 +22,6 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   check,
   doctor,
   explain,
+  migrate,
   version,
 };

@@ -1,0 +1,142 @@
+import type { Config } from "../config/config.ts";
+import { formatFault } from "../config/fault.ts";
+import { parseConfig } from "../config/parse.ts";
+import { isJsonObject, messageOf } from "../model.ts";
+import { parseJson } from "../net/json.ts";
+import { createFetch } from "../net/outbound.ts";
+import { AdminClient, type Deployment } from "../node_red/admin_client.ts";
+import { type FlowNode, isFlowNode } from "../node_red/flows.ts";
+import { type Plan, withSecret, withSubflows } from "../node_red/install.ts";
+import { type ConfigFile, configFile } from "../node_red/migration/config_file.ts";
+import { convert, type Migration } from "../node_red/migration/convert.ts";
+import { findWidening } from "../node_red/migration/widening.ts";
+import { printable } from "../observe/log.ts";
+import { Catalogue } from "../tools/catalogue.ts";
+import { type Command, CommandError, EXIT_OK, type Invocation, UsageError } from "./command.ts";
+import { printError, printResult } from "./output.ts";
+
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
+
+const ALWAYS_CHANGES = [
+  "Arguments are now checked against each tool's schema, so a loose schema may refuse calls that used to work.",
+  "A time-out is now an error result. A Buffer is now sent as media, and a list that is not MCP content as JSON.",
+  "A token's audience is now always checked.",
+  "A debug token is not carried over. One that you set as auth.debugToken has every scope.",
+  "Your proxy must send /mcp and the two /.well-known/oauth-* paths to flowgate, and no longer to Node-RED.",
+];
+
+interface Live extends Deployment {
+  config: Config;
+  admin: AdminClient;
+}
+
+export const migrate: Command = {
+  summary: "Converts from the in-process plug-in.",
+  details: "It reads the flow file FILE, or else the running Node-RED. Warnings go to standard error.\n" +
+    "First save the configuration that it prints, then: flowgate migrate --apply > backup.json",
+  operands: ["[FILE]"],
+  options: {
+    print: { value: "WHAT", about: "config (the default), or the converted flows." },
+    apply: { about: "Prints the running flows as a backup, then converts them in place." },
+  },
+  async run(invocation): Promise<number> {
+    const action = actionOf(invocation);
+    const [file] = invocation.operands;
+    const live = file === undefined ? await readLive(invocation) : undefined;
+    const migration = convert(live?.flows ?? readFlowFile(file!));
+    if (migration.changes.length === 0) {
+      throw new CommandError(`${file ?? "Node-RED"} has no mcp-server, mcp-in or mcp-out of the plug-in to convert.`);
+    }
+    refuseIfAny("Nothing was converted, because a gate might be lost:", migration.findings.faults);
+    if (action !== "flows" && migration.servers.size === 0) {
+      throw new CommandError("These flows have no running mcp-server node. Enable it, or export all flows with it.");
+    }
+    const plan = withSubflows({ flows: migration.flows, changes: migration.changes });
+    const generated = configFile(migration.servers, live?.config);
+    const warnings = [...ALWAYS_CHANGES, ...migration.findings.warnings, ...rehearse(generated, plan.flows)];
+    for (const warning of warnings) printError(`Warning: ${printable(warning)}`);
+
+    if (action === "apply") await apply(live!, migration, plan);
+    else printResult(action === "flows" ? asFlowFile(plan.flows) : generated.text);
+    return EXIT_OK;
+  },
+};
+
+function actionOf(invocation: Invocation): "config" | "flows" | "apply" {
+  const print = invocation.text("print")?.toLowerCase();
+  if (invocation.has("apply")) {
+    if (print === undefined && invocation.operands.length === 0) return "apply";
+    throw new UsageError("--apply converts the running Node-RED, so it takes neither FILE nor --print.");
+  }
+  if (print === undefined || print === "config" || print === "flows") return print ?? "config";
+  throw new UsageError("--print must be config or flows.");
+}
+
+async function readLive(invocation: Invocation): Promise<Live> {
+  const config = invocation.loadConfig({ nodeRed: true });
+  const admin = new AdminClient(config.nodeRed!, createFetch(config.caCertificates));
+  return { ...await admin.readFlows(), config, admin };
+}
+
+function readFlowFile(file: string): FlowNode[] {
+  try {
+    const { isFile, size } = Deno.statSync(file);
+    if (!isFile || size > MAX_FILE_BYTES) throw new Error(`it is not a regular file of up to ${MAX_FILE_BYTES} bytes`);
+    const parsed = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)));
+    if (parsed === undefined) throw new Error("it is not JSON");
+    // The admin API wraps the list.
+    const flows = isJsonObject(parsed) ? parsed["flows"] : parsed;
+    if (!Array.isArray(flows) || !flows.every(isFlowNode)) throw new Error("it is not a list of nodes");
+    return flows;
+  } catch (error) {
+    const cause = error instanceof TypeError
+      ? "it is not UTF-8 text"
+      : error instanceof Deno.errors.NotFound
+      ? "it does not exist"
+      : messageOf(error);
+    throw new UsageError(`Cannot read ${file}: ${cause}. Name Node-RED's flows.json, or an export of all flows.`);
+  }
+}
+
+/** Loads the result as the gateway will, so that what it would refuse or hold back is known beforehand. */
+function rehearse({ text, variables }: ConfigFile, flows: readonly FlowNode[]): string[] {
+  const env = (name: string): string | undefined => variables.find((variable) => variable.name === name)?.standIn;
+  const { config, faults } = parseConfig(text, { env, file: () => "" }, { auth: true });
+  const problems = config ? new Catalogue(config, flows, () => Promise.resolve(flows)).problems : [];
+  return [
+    ...faults.map((fault) => `The configuration needs mending: ${formatFault(fault)}`),
+    ...problems.map(({ severity, node, name, message }) => {
+      return `Node ${node.id} (${name}) ${severity === "held-back" ? "will be held back" : "needs a look"}. ${message}`;
+    }),
+  ];
+}
+
+async function apply({ config, admin, flows, rev }: Live, migration: Migration, plan: Plan): Promise<void> {
+  refuseIfAny(
+    "Nothing was changed, because the configuration does not hold the old servers' gates. " +
+      "Start from the one that `flowgate migrate` prints:",
+    findWidening(migration.servers, config),
+  );
+  refuseIfAny(
+    "Nothing was changed, because these nodes need the old server. Replace or delete them first:",
+    migration.stranded.map(({ id, type }) => `${id} (${type})`),
+  );
+  const final = await withSecret(plan, admin);
+  printResult(asFlowFile(flows));
+  printError(`Standard output has the flows as they were, without credentials. Deploying to ${admin.config.url}.`);
+  await admin.deploy(final.flows, rev);
+  printError(listed("Done:", final.changes));
+  printError("Reload any open editor before you deploy from it, or it will undo this.");
+}
+
+function asFlowFile(flows: readonly FlowNode[]): string {
+  return JSON.stringify(flows, null, 4);
+}
+
+function listed(heading: string, lines: readonly string[]): string {
+  return [heading, ...lines.map((line) => `  ${printable(line)}`)].join("\n");
+}
+
+function refuseIfAny(heading: string, faults: readonly string[]): void {
+  if (faults.length > 0) throw new CommandError(listed(heading, [...new Set(faults)]));
+}
