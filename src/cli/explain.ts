@@ -51,5 +51,5 @@ export function tokenIn(input: string): string {
   if (/^\{\s*"/.test(text)) {
     throw new UsageError("Standard input is JSON. Give the access token alone, as from jq -r .access_token.");
   }
-  return text.replace(/\s/g, "");
+  return text.split("\n").map((line) => line.trim()).join("");
 }
