@@ -24,7 +24,8 @@ export function shimMetadata(server: ServerConfig, provider: ProviderMetadata, s
     revocation_endpoint: provider.revocationEndpoint,
     jwks_uri: provider.jwksUri,
     registration_endpoint: `${server.url}/oauth/register`,
-    scopes_supported: scopes,
+    // RFC 8414, 3.2: an empty list must be left out.
+    ...scopes.length > 0 && { scopes_supported: scopes },
     response_types_supported: ["code"],
     grant_types_supported: GRANT_TYPES,
     // Clients must give up where this is missing, and some providers that do PKCE leave it out.
