@@ -1,11 +1,22 @@
-import { assert, assertEquals, assertFalse, assertMatch, assertRejects, assertStringIncludes } from "assert";
+import {
+  assert,
+  assertEquals,
+  assertFalse,
+  assertMatch,
+  assertRejects,
+  assertStringIncludes,
+  assertThrows,
+} from "assert";
 import { IssuerMismatchError, UnauthorizedError } from "@modelcontextprotocol/client";
 import { decodeJwt } from "jose";
 import { CALLBACK_PATH } from "../src/node_red/link.ts";
+import { checkAudience } from "../src/oauth/audience.ts";
+import { TokenRefusal } from "../src/oauth/refusal.ts";
 import { startCaddy } from "./support/caddy.ts";
 import { nodeRedBlock } from "./support/config.ts";
 import { COUNT_RUN, runCounter, tab, tool } from "./support/flows.ts";
 import { startGateway } from "./support/gateway.ts";
+import { startIssuer } from "./support/issuer.ts";
 import { callTool, rpc, textOf } from "./support/mcp.ts";
 import { startNodeRed } from "./support/node_red.ts";
 import { freePort, ROOT, statusOf } from "./support/process.ts";
@@ -263,4 +274,33 @@ Deno.test("sign-in with the official clients and a real provider", async (t) => 
     assertEquals((await answer("/mcp/..%2Fhealthz"))[0], 404);
     assertEquals(await statusOf(`${site.gateway.internalUrl}/healthz`), 200);
   });
+});
+
+Deno.test("an audience may differ in the case of its scheme and host, and not of its path", async () => {
+  await using issuer = await startIssuer();
+  const servers = { home: { auth: issuer.auth() } };
+  await using gateway = await startGateway({ publicUrl: "https://mcp.example.com", servers });
+  const statusFor = async (aud) => statusWith(gateway.mcpUrl(), await issuer.token({ aud }));
+  assertEquals(await statusFor("HTTPS://MCP.Example.com/mcp/home"), 200);
+  assertEquals(await statusFor("https://mcp.example.com/mcp/HOME"), 401);
+});
+
+Deno.test("cimdClients: any does not take a token whose only URL audience is the provider", () => {
+  const auth = { issuer: "https://id.example.com", audience: [], cimdClients: ["any"] };
+  const server = { url: "https://mcp.example.com/mcp/home", auth };
+  const check = (...aud) => checkAudience({ aud }, { server, serverUrls: [server.url], providerSupportsCimd: true });
+  assertEquals(check(auth.issuer, LISTED).audience, LISTED);
+  for (const provider of [auth.issuer, `${auth.issuer}/userinfo`]) {
+    assertThrows(() => check("another-application", provider), TokenRefusal);
+  }
+});
+
+Deno.test("no document lists scopes when there are none", async () => {
+  await using issuer = await startIssuer();
+  const auth = issuer.auth({ clientId: CLIENT_ID, dcrShim: true, advertisedScopes: [] });
+  await using gateway = await startGateway({ servers: { home: { auth } } });
+  for (const name of ["oauth-protected-resource", "oauth-authorization-server"]) {
+    const document = await (await fetch(`${gateway.url}/.well-known/${name}/mcp/home`)).json();
+    assertEquals([document.resource ?? document.issuer, document.scopes_supported], [gateway.mcpUrl(), undefined]);
+  }
 });

@@ -91,6 +91,8 @@ export class Provider implements AsyncDisposable {
     const { scopes = [], registration = false, metadataDocuments, audience, groupsIn } = this.options;
     return {
       clients: [{ ...PUBLIC_CLIENT, client_id: CLIENT_ID }],
+      // Older clients do not say that they are native, and come back on another port each time.
+      clientDefaults: { application_type: "native" },
       scopes: ["openid", "offline_access", ...scopes],
       claims: { openid: ["sub"], profile: ["name"], email: ["email"], groups: ["groups"] },
       findAccount: (_: unknown, sub: string) => ({
