@@ -156,7 +156,8 @@ Deno.test("the console in Chromium", async (t) => {
 
   await t.step("it reloads itself only when asked", async () => {
     const live = await fetch(await page.getByText("Keep reloading").evaluate((link) => link.href), { method: "HEAD" });
-    assertEquals([response.headers()["refresh"], live.headers.get("refresh")], [undefined, "5"]);
+    assertEquals(response.headers()["refresh"], undefined);
+    assertEquals(live.headers.get("refresh"), "5; url=?server=work&live");
   });
 
   await t.step("a tool's link selects its node in the editor", async () => {

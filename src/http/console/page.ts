@@ -76,7 +76,8 @@ export function answerConsole({ searchParams }: URL, { toolbox, providers, activ
       "cache-control": "no-store",
       "referrer-policy": "no-referrer",
       "x-content-type-options": "nosniff",
-      ...live && { refresh: String(REFRESH_SECONDS) },
+      // Left to find the address itself, Chromium only scrolls to the fragment, if there is one.
+      ...live && { refresh: `${REFRESH_SECONDS}; url=${address(key, true)}` },
     },
   });
 }
