@@ -68,8 +68,9 @@ export async function withSecret(plan: Plan, admin: AdminClient): Promise<Plan> 
 
   // Node-RED deletes every global credential that the map leaves out.
   const credentials: JsonObject = {};
-  for (const { name } of variables) {
-    if (stored[name] || stored[`has_${name}`]) Object.assign(credentials, { [name]: KEEP, [`has_${name}`]: true });
+  // Its API does not say which of them are set, so each one that is declared is kept.
+  for (const { name, type } of variables) {
+    if (type === "cred") Object.assign(credentials, { [name]: KEEP, [`has_${name}`]: true });
   }
   Object.assign(credentials, { [SECRET_VARIABLE]: admin.config.secret, [`has_${SECRET_VARIABLE}`]: true });
   const updated: FlowNode = {
