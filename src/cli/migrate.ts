@@ -2,7 +2,6 @@ import type { Config } from "../config/config.ts";
 import { formatFault } from "../config/fault.ts";
 import { parseConfig } from "../config/parse.ts";
 import { isJsonObject, messageOf } from "../model.ts";
-import { parseJson } from "../net/json.ts";
 import { createFetch } from "../net/outbound.ts";
 import { AdminClient, type Deployment } from "../node_red/admin_client.ts";
 import { type FlowNode, isFlowNode } from "../node_red/flows.ts";
@@ -82,20 +81,23 @@ function readFlowFile(file: string): FlowNode[] {
   try {
     const { isFile, size } = Deno.statSync(file);
     if (!isFile || size > MAX_FILE_BYTES) throw new Error(`it is not a regular file of up to ${MAX_FILE_BYTES} bytes`);
-    const parsed = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)));
-    if (parsed === undefined) throw new Error("it is not JSON");
+    const parsed: unknown = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)));
     // The admin API wraps the list.
     const flows = isJsonObject(parsed) ? parsed["flows"] : parsed;
     if (!Array.isArray(flows) || !flows.every(isFlowNode)) throw new Error("it is not a list of nodes");
     return flows;
   } catch (error) {
-    const cause = error instanceof TypeError
-      ? "it is not UTF-8 text"
-      : error instanceof Deno.errors.NotFound
-      ? "it does not exist"
-      : messageOf(error);
+    const cause = describeReadError(error);
     throw new UsageError(`Cannot read ${file}: ${cause}. Name Node-RED's flows.json, or an export of all flows.`);
   }
+}
+
+function describeReadError(error: unknown): string {
+  if (error instanceof Deno.errors.NotFound) return "it does not exist";
+  if (error instanceof TypeError) return "it is not UTF-8 text";
+  if (!(error instanceof SyntaxError)) return messageOf(error);
+  // Only the place is kept: the rest may quote the file, which may hold a secret.
+  return `it is not JSON${/ \(line \d+ column \d+\)$/.exec(error.message)?.[0] ?? ""}`;
 }
 
 /** Loads the result as the gateway will, so that what it would refuse or hold back is known beforehand. */
