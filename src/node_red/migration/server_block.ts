@@ -120,6 +120,7 @@ export class ServerConverter {
     const dcrShim = old.node["dcrShim"] === undefined || old.node["dcrShim"] === true;
     old.warn("cimdClients: any lets in every CIMD client that the provider knows. List the ones you use instead.");
     old.warn("userinfo is read once per token, so a change of groups shows with the next token.");
+    old.warn("a token now fails if userinfo does. If your tokens hold the groups, turn auth.userinfo off.");
     if (dcrShim) old.warn("registration is on, and hands out no client secret. Make the client public, with PKCE.");
     if (dcrShim && old.text("redirectUris")) old.warn("redirectUris is dropped. List the redirects at the provider.");
     const clientId = dcrShim || !audience ? this.#needs("CLIENT_ID", "the old node's Client ID") : undefined;
