@@ -44,11 +44,11 @@ export function parseConfig(text: string, sources: Sources, needs: Needs): Parse
   return { config, faults };
 }
 
-/** Only the first line is kept: the rest quotes the file, which may hold a secret. */
+/** Only the cause and the place are kept. What follows a colon or the first line quotes the file, secrets and all. */
 function describeSyntaxError(error: unknown): string {
-  const cause = messageOf(error).split("\n")[0]!.replace(/:$/, "");
+  const cause = messageOf(error).split("\n")[0]!.replace(/:.*?( at line \d+, column \d+)?:?$/, "$1");
   return `is not valid YAML: ${cause}. Indent with spaces, name each key once, and put quotes around a value ` +
-    "that holds a colon and a space, or a ${…} inside brackets.";
+    "that starts with a symbol such as ! or *, holds a colon and a space, or is a ${…} inside brackets.";
 }
 
 function toFault(issue: z.core.$ZodIssue): Fault {
