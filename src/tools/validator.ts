@@ -45,8 +45,10 @@ const DIALECTS = { "2020-12": Ajv2020, "draft-07": Ajv };
 type Dialect = keyof typeof DIALECTS;
 
 function dialectOf({ $schema }: JsonObject): Dialect {
-  if ($schema === undefined || String($schema).includes("draft/2020-12")) return "2020-12";
-  if (String($schema).includes("draft-07")) return "draft-07";
+  if ($schema === undefined) return "2020-12";
+  // Anything but text would be published as it is, and make clients refuse the whole list of tools.
+  if (typeof $schema === "string" && $schema.includes("draft/2020-12")) return "2020-12";
+  if (typeof $schema === "string" && $schema.includes("draft-07")) return "draft-07";
   throw new Error("$schema must be JSON Schema 2020-12 or draft-07");
 }
 
