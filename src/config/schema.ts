@@ -14,7 +14,10 @@ function mayBeBare<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output
 }
 
 /** Not trimmed: spaces may be part of a password. */
-const password = z.string({ error: "must be the password, as one value." }).min(1, "is blank. Give the password.");
+const password = z.string({ error: "must be the password, as one value." }).refine(
+  value.isFilled,
+  "is blank. Give the password.",
+);
 const login = block({ username: text, password });
 
 const nodeRed = block({

@@ -41,10 +41,15 @@ export function describeUnknownKey(key: string, params: Record<string, unknown>)
   return `is not a known key.${suggestion(key, known) || ` Known here: ${known.join(", ")}.`}`;
 }
 
+/** In place of zod's `min`, which also runs on a value of the wrong type, and can throw on one with a key `length`. */
+export function isFilled({ length }: { length: number }): boolean {
+  return length > 0;
+}
+
 export const text: z.ZodString = z.string({
   error: ({ input }) =>
     input === undefined ? "is required. Add it." : input === null ? BLANK : "must be one value, not a list or a block.",
-}).trim().min(1, { error: BLANK, abort: true });
+}).trim().refine(isFilled, { error: BLANK, abort: true });
 
 /** Text that `read` turns into a value, or into undefined if it is not `wanted`. Never quotes it: it may be secret. */
 export function parsed<T>(wanted: string, read: (text: string) => T | undefined): z.ZodType<T, string> {
@@ -114,8 +119,9 @@ function httpUrl(input: string): URL | undefined {
   return url.username || url.password || /[?#]/.test(input) || !isHostName(url.hostname) ? undefined : url;
 }
 
+/** Within the sizes that DNS allows. Deno cannot make a permission for a longer name, so `serve` could not start. */
 function isHostName(host: string): boolean {
-  return /^([\w.-]+|\[[\da-f:.]+\])$/i.test(host);
+  return /^([\w-]{1,63}(\.[\w-]{1,63})*\.?|\[[\da-f:.]+\])$/i.test(host) && host.length <= 253;
 }
 
 /** An address to build others on: it never ends in a slash. */

@@ -1,5 +1,5 @@
 /** Follows the ways that a message can take through a flow file. */
-import { isJsonObject } from "../model.ts";
+import { asText, isJsonObject } from "../model.ts";
 import { definitionIdOf, type FlowNode, markerOf, variablesOf } from "../node_red/flows.ts";
 
 type Edge = readonly [from: string, to: string];
@@ -10,7 +10,7 @@ type Edge = readonly [from: string, to: string];
  */
 export function nodesThatReachAnAnswer(flows: readonly FlowNode[]): Set<string> {
   const disabledTabs = new Set(flows.filter((node) => node.type === "tab" && node["disabled"]).map(({ id }) => id));
-  const live = flows.filter((node) => !node["d"] && !disabledTabs.has(String(node["z"])));
+  const live = flows.filter((node) => !node["d"] && !disabledTabs.has(asText(node["z"])));
   const definitions = new Map(flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]));
   const answers: string[] = [];
   const wires = live.flatMap(edgesOf);

@@ -1,5 +1,5 @@
 import { isSpecType, type ServerContext } from "@modelcontextprotocol/server";
-import type { Notice } from "../model.ts";
+import { asText, type Notice } from "../model.ts";
 
 /**
  * Passes a flow's progress and log lines to the client. They stop at `maxCharacters` in all, because a client that
@@ -14,7 +14,7 @@ export function noticeSender({ mcpReq }: ServerContext, maxCharacters: number): 
     characters += JSON.stringify(notice).length;
     if (characters > maxCharacters) return;
     if (notice.as === "log") {
-      const level = String(notice.level).toLowerCase().replace(/^warn$/, "warning");
+      const level = asText(notice.level).toLowerCase().replace(/^warn$/, "warning");
       return await mcpReq.log(isSpecType.LoggingLevel(level) ? level : "info", notice.data ?? "");
     }
     const progress = asNumber(notice.progress);

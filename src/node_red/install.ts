@@ -1,6 +1,5 @@
 /** Works out what `install` must change in a flow file, and leaves all else as it is. */
-import { isJsonObject, type JsonObject } from "../model.ts";
-import type { AdminClient } from "./admin_client.ts";
+import { asText, isJsonObject, type JsonObject } from "../model.ts";
 import { type FlowNode, markerOf, SECRET_VARIABLE, variablesOf } from "./flows.ts";
 import { subflow, SUBFLOW_NAMES, subflowId } from "./subflows.ts";
 
@@ -27,7 +26,7 @@ export function withSubflows({ flows, changes }: Plan): Plan {
     if (isCurrent) continue;
     result.flows = result.flows.filter((node) => node["z"] !== current.id)
       .flatMap((node) => node === current ? [upgraded, ...inner] : [node]);
-    result.changes.push(`upgrade the subflow ${String(current["name"])}`);
+    result.changes.push(`upgrade the subflow ${asText(current["name"])}`);
   }
   for (const name of SUBFLOW_NAMES.filter((name) => !flows.some(({ id }) => id === subflowId(name)))) {
     result.flows.push(...subflow(name));
@@ -57,32 +56,39 @@ function covers(actual: unknown, wanted: unknown): boolean {
     Object.entries(wanted).every(([key, value]) => key === "x" || key === "y" || covers(actual[key], value));
 }
 
-/** Stores the secret as a global credential, unless it is there already. */
-export async function withSecret(plan: Plan, admin: AdminClient): Promise<Plan> {
-  const existing = plan.flows.find(({ type }) => type === "global-config");
-  const map = existing && (await admin.readCredentials(existing))["map"];
-  const stored = isJsonObject(map) ? map : {};
-  const variables = existing ? variablesOf(existing) : [];
-  const isDeclared = variables.findLast(({ name }) => name === SECRET_VARIABLE)?.["type"] === "cred";
-  if (isDeclared && stored[SECRET_VARIABLE] === admin.config.secret) return plan;
+/** Node-RED's API says nothing of global credentials, so the variable notes which secret `install` stored in it. */
+async function fingerprintOf(secret: string): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(`flowgate fingerprint\n${secret}`));
+  return Buffer.from(digest).toString("hex", 0, 4);
+}
 
+export async function recordsSecret(flows: readonly FlowNode[], secret: string): Promise<boolean> {
+  const variable = flows.filter(isGlobalConfig).flatMap(variablesOf).findLast(({ name }) => name === SECRET_VARIABLE);
+  return variable?.["type"] === "cred" && variable["fingerprint"] === await fingerprintOf(secret);
+}
+
+/** Stores the secret as a global credential. */
+export async function withSecret(plan: Plan, secret: string): Promise<Plan> {
+  const existing = plan.flows.find(isGlobalConfig);
+  const others = (existing ? variablesOf(existing) : []).filter(({ name }) => name !== SECRET_VARIABLE);
   // Node-RED deletes every global credential that the map leaves out.
-  const credentials: JsonObject = {};
-  // Its API does not say which of them are set, so each one that is declared is kept.
-  for (const { name, type } of variables) {
-    if (type === "cred") Object.assign(credentials, { [name]: KEEP, [`has_${name}`]: true });
-  }
-  Object.assign(credentials, { [SECRET_VARIABLE]: admin.config.secret, [`has_${SECRET_VARIABLE}`]: true });
+  const kept = others.filter(({ type }) => type === "cred").map(({ name }) => name);
+  const values = [...kept.map((name) => [name, KEEP]), [SECRET_VARIABLE, secret]];
   const updated: FlowNode = {
     ...existing ?? { id: "flowgate_global_config", type: "global-config" },
-    env: [...variables.filter(({ name }) => name !== SECRET_VARIABLE), { name: SECRET_VARIABLE, type: "cred" }],
-    credentials: { map: credentials },
+    env: [...others, { name: SECRET_VARIABLE, type: "cred", fingerprint: await fingerprintOf(secret) }],
+    credentials: { map: Object.fromEntries(values.flatMap((entry) => [entry, [`has_${entry[0]}`, true]])) },
   };
+  const changes = [`store the secret as the global credential ${SECRET_VARIABLE}, which restarts all flows`];
+  if (kept.length > 0) {
+    changes.push(`keep the global credentials ${kept.join(", ")}; if one had no value, Node-RED sets it to ${KEEP}`);
+  }
   return {
     flows: existing ? plan.flows.map((node) => node === existing ? updated : node) : [...plan.flows, updated],
-    changes: [
-      ...plan.changes,
-      `store the secret as the global credential ${SECRET_VARIABLE}, which restarts all flows`,
-    ],
+    changes: [...plan.changes, ...changes],
   };
+}
+
+function isGlobalConfig({ type }: FlowNode): boolean {
+  return type === "global-config";
 }

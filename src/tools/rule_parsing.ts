@@ -1,20 +1,25 @@
 import { z } from "zod";
+import { isFilled } from "../config/values.ts";
 import { type JsonObject, type Rule, splitList } from "../model.ts";
 import { alternativesOf, propertyOf, typesOf } from "./schema_shape.ts";
 
 const EXAMPLE = '{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}';
 
-const scalar = z.union([z.string().trim().min(1), z.number(), z.boolean()]);
+const word = z.string().trim().refine(isFilled, "must not be blank");
+const scalar = z.union([word, z.number(), z.boolean()]);
 /** Text with a comma could be one value or several, and guessing wrong could open the rule. */
 const loneValue = scalar.refine((value) => !String(value).includes(","), "write several values as a list");
-const values = z.union([z.array(scalar).min(1), loneValue.transform((value) => [value])], "must be a list of values");
+const values = z.union(
+  [z.array(scalar).refine(isFilled, "must not be empty"), loneValue.transform((value) => [value])],
+  "must be a list of values",
+);
 
 const ruleSchema = z.strictObject({
-  argument: z.string().trim().min(1),
+  argument: word,
   in: values.exactOptional(),
   notIn: values.exactOptional(),
-  equalsClaim: z.string().trim().min(1).exactOptional(),
-  groups: z.union([z.array(z.string().trim().min(1)), z.string().transform(splitList)]).default([]),
+  equalsClaim: word.exactOptional(),
+  groups: z.union([z.array(word), z.string().transform(splitList)]).default([]),
 }).refine(
   (rule) => [rule.in, rule.notIn, rule.equalsClaim].filter((test) => test !== undefined).length === 1,
   "needs exactly one of in, notIn and equalsClaim",

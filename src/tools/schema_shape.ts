@@ -1,5 +1,5 @@
 /** Reading and rewriting JSON Schemas, without validating anything against them. */
-import { isJsonObject, type JsonObject } from "../model.ts";
+import { asText, isJsonObject, type JsonObject } from "../model.ts";
 
 const HOLDS_SCHEMAS = new Set([
   "additionalItems",
@@ -84,7 +84,7 @@ export function typesOf(schema: unknown, root: JsonObject): Set<string> {
     alternativesOf(schema, root).flatMap((option) => {
       const values = enumOf(option);
       if (values) return values.map(jsonType);
-      return [option["type"] ?? EVERY_TYPE].flat().map((type) => type === "integer" ? "number" : String(type));
+      return [option["type"] ?? EVERY_TYPE].flat().map((type) => type === "integer" ? "number" : asText(type));
     }),
   );
 }

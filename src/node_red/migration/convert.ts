@@ -1,5 +1,5 @@
 /** Converts a flow file that uses the in-process plug-in into flows for flowgate, and the servers to go with them. */
-import type { JsonObject } from "../../model.ts";
+import { asText, type JsonObject } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 import { type FlowNode, variablesOf } from "../flows.ts";
 import { instance } from "../subflows.ts";
@@ -39,7 +39,7 @@ export function convert(flows: readonly FlowNode[]): Migration {
     const kind = oldKindOf(node);
     if (kind === undefined) return [node];
     if (kind === "server") return [];
-    const old = new OldNode(node, `Node ${node.id} (${String(node["toolName"] ?? node.type)})`, findings);
+    const old = new OldNode(node, `Node ${node.id} (${asText(node["toolName"] ?? node.type)})`, findings);
     old.reportUnknownFields(kind);
     return [kind === "in" ? convertIn(old, keys) : convertOut(old)];
   });
@@ -70,7 +70,7 @@ function runningServers(servers: FlowNode[], flows: readonly FlowNode[], finding
 
 /** By node id. A key is the path, with the id where paths are alike; never a count, which would depend on order. */
 function keysOf(servers: FlowNode[], findings: Findings): Map<string, string> {
-  const slug = (text: unknown): string => String(text ?? "").match(/[A-Za-z0-9]+([_-][A-Za-z0-9]+)*/g)?.join("-") ?? "";
+  const slug = (text: unknown): string => asText(text ?? "").match(/[A-Za-z0-9]+([_-][A-Za-z0-9]+)*/g)?.join("-") ?? "";
   const stem = (node: FlowNode): string => slug(node["path"]).slice(0, MAX_KEY_PART) || "server";
   const alike = Map.groupBy(servers, (node) => variablePrefix(stem(node)));
   const keys = new Map(servers.map((node) => {
@@ -88,14 +88,14 @@ function convertIn(old: OldNode, keys: ReadonlyMap<string, string>): FlowNode {
   const server = keys.get(old.text("mcpServer"));
   if (server === undefined) old.warn("it has no running server in these flows, so it is not served.");
   if (old.node["validate"] === false) old.warn("its arguments were not checked, and now are.");
-  const timeout = old.node["timeout"];
+  const timeout = asText(old.node["timeout"]);
   const fields = {
     tool,
     server: server ?? NO_SERVER,
     description: old.text("description"),
     schema: schemaOf(old),
     groups: old.list("requiredValue").join(", "),
-    timeout: isVariable(String(timeout)) ? timeout : Number(timeout) > 0 ? Number(timeout) : "",
+    timeout: isVariable(timeout) ? timeout : Number(timeout) > 0 ? Number(timeout) : "",
     topic: old.text("topic"),
     exposeClaims: old.node["exposeClaims"] === true || "",
   };
