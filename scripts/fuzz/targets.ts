@@ -1,0 +1,18 @@
+import { configurationTarget } from "./configuration.ts";
+import { flowsTarget } from "./flows.ts";
+import { oldFlowsTarget } from "./old_flows.ts";
+import { requestsTarget } from "./requests.ts";
+import type { Rig } from "./rig.ts";
+import type { Target } from "./run.ts";
+import { tokensTarget } from "./tokens.ts";
+
+/** Each with its percentage of the inputs. */
+export async function allTargets(rig: Rig): Promise<[name: string, percent: number, Target<unknown>][]> {
+  return [
+    ["requests", 40, await requestsTarget(rig)],
+    ["tokens", 20, tokensTarget(rig)],
+    ["configuration", 20, configurationTarget()],
+    ["flows", 15, flowsTarget()],
+    ["old-flows", 5, oldFlowsTarget()],
+  ];
+}
