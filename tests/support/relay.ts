@@ -1,0 +1,32 @@
+import { connect, createServer, type Socket } from "node:net";
+import { freePort } from "./process.ts";
+
+export interface Relay extends AsyncDisposable {
+  url: string;
+  /** How many it has taken so far. */
+  connections: number;
+  /** Drops the connections that are open. */
+  cut(): void;
+}
+
+/** Passes bytes to a loopback port, so that a test can break the connection. */
+export function startRelay(targetPort: number): Relay {
+  const port = freePort();
+  const sockets = new Set<Socket>();
+  const server = createServer((near) => {
+    relay.connections++;
+    const far = connect(targetPort, "127.0.0.1");
+    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
+    near.pipe(far).pipe(near);
+  }).listen(port, "127.0.0.1");
+  const relay: Relay = {
+    url: `http://127.0.0.1:${port}`,
+    connections: 0,
+    cut: () => sockets.forEach((socket) => socket.destroy()),
+    [Symbol.asyncDispose]() {
+      relay.cut();
+      return new Promise((resolve) => server.close(() => resolve()));
+    },
+  };
+  return relay;
+}
