@@ -23,7 +23,9 @@ export function configFile(servers: ReadonlyMap<string, ServerBlock>, source: Co
     if (typeof value === "string") return value.split("${").join("$${");
     if (Array.isArray(value)) return value.map(written);
     if (!isJsonObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, written(item)]));
+    // `@std/yaml` refuses an undefined value.
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    return Object.fromEntries(entries.map(([key, item]) => [key, written(item)]));
   };
   const body = stringify(
     written({
