@@ -1,0 +1,69 @@
+/** Chooses each call, and says for itself whether the gates should let it through. */
+import { MODERN, post } from "../../tests/support/mcp.ts";
+import { TIMEOUT_SECONDS } from "./flows.ts";
+import type { Attempt } from "./ledger.ts";
+import type { User, World } from "./world.ts";
+
+/** The gateway must end every call at its time-out. The rest is room for a busy machine. */
+export const HANG_SECONDS = TIMEOUT_SECONDS + 15;
+const TOOLS = ["direct", "direct", "direct", "called_back", "by_group", "by_rule", "by_deploy", "by_reload"];
+
+export interface Plan {
+  id: string;
+  tool: string;
+  caller: User;
+  /** The argument that `by_rule` binds to the caller. */
+  user?: string;
+  patienceSeconds?: number;
+}
+
+function anyOf<T>(items: readonly T[]): T {
+  return items[Math.floor(Math.random() * items.length)]!;
+}
+
+export async function randomCall(world: World, id: string): Promise<Attempt> {
+  const { generations } = world;
+  const tool = Math.random() < 0.002 ? "silent" : anyOf(TOOLS);
+  const age = Math.min(generations.length - 1, Math.random() < 0.9 ? 0 : anyOf([1, 2]));
+  const hasBadToken = Math.random() < 0.03;
+  const caller = { ...anyOf(generations[age]!), ...hasBadToken && { token: anyOf(world.badTokens) } };
+  const user = Math.random() < 0.25 ? "someone-else" : caller.sub;
+  const gateNow = () => tool === "by_deploy" || tool === "by_reload" ? world.gates[tool] : undefined;
+
+  const gate = gateNow();
+  const reply = await send(world, { id, tool, caller, user });
+
+  const gateMoved = gate !== gateNow() || gate?.is === "changing";
+  const needsGroup = tool === "by_group" || (gate?.is === "gated" && !gateMoved);
+  const isRefused = hasBadToken || age === 2 || (needsGroup && !caller.inGroup) ||
+    (tool === "by_rule" && user !== caller.sub);
+  // The older key may be on its way out. A gate that a deploy opens stays shut until the next poll.
+  const isUncertain = age === 1 || (!caller.inGroup && (gateMoved || tool === "by_deploy"));
+  return { id, tool, sub: caller.sub, reply, expected: isRefused ? "refused" : isUncertain ? "either" : "allowed" };
+}
+
+export async function send(world: World, plan: Plan): Promise<Attempt["reply"]> {
+  const { id, tool, caller, user = caller.sub, patienceSeconds = HANG_SECONDS } = plan;
+  const revision = anyOf(["2025-11-25", MODERN]);
+  const envelope = {
+    "io.modelcontextprotocol/protocolVersion": revision,
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  // Flows that wait for different times answer out of order.
+  const args = { id, user, wait: anyOf([0, 0, 5, 20]) };
+  const params = { name: tool, arguments: args, ...revision === MODERN && { _meta: envelope } };
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), patienceSeconds * 1000);
+  try {
+    const url = world.workspace.mcpUrl(tool === "by_reload" ? "second" : "home");
+    return await post(url, { jsonrpc: "2.0", id, method: "tools/call", params }, {
+      token: caller.token,
+      headers: { "mcp-protocol-version": revision, "mcp-method": "tools/call", "mcp-name": tool },
+      signal: patience.signal,
+    });
+  } catch (error) {
+    return patience.signal.aborted ? undefined : error as Error;
+  } finally {
+    clearTimeout(timer);
+  }
+}

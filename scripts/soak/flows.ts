@@ -1,0 +1,42 @@
+/** The soak's flows. Each writes its run to a file before it does anything else, so a kill cannot hide one. */
+import type { JsonObject } from "../../src/model.ts";
+import type { FlowNode } from "../../src/node_red/flows.ts";
+import { tab, tool } from "../../tests/support/flows.ts";
+
+export const TIMEOUT_SECONDS = 5;
+/** The group that every gate here asks for. */
+export const GROUP = "staff";
+
+const RECORD = `
+const { id, wait } = msg.payload;
+fs.appendFileSync(env.get("SOAK_RUNS"), id + "\\n");
+await sleep(wait);
+msg.payload = [id, msg.mcp.tool, msg.mcp.caller.sub].join(" ");`;
+const ANSWER = "return msg;";
+
+function recorded(name: string, fields: JsonObject, ending: string): FlowNode[] {
+  const schema = { id: { type: "string" }, user: { type: "string" }, wait: { type: "number" } };
+  const [declaration, code] = tool(
+    name,
+    { server: "home", schema, timeout: TIMEOUT_SECONDS, ...fields },
+    RECORD + ending,
+  );
+  return [declaration!, { ...code!, libs: [{ var: "fs", module: "fs" }] }];
+}
+
+/** `gated` is the gate of the tool `by_deploy`. */
+export function soakFlows(gated: boolean): FlowNode[] {
+  return tab(
+    recorded("direct", {}, ANSWER),
+    recorded("called_back", {}, "return { _mcpCallId: msg._mcpCallId, payload: msg.payload };"),
+    recorded("silent", { timeout: 0.5 }, ""),
+    recorded("by_group", { groups: GROUP }, ANSWER),
+    recorded("by_rule", { rules: [{ argument: "user", equalsClaim: "sub" }] }, ANSWER),
+    recorded("by_deploy", { groups: gated ? GROUP : "" }, ANSWER),
+    recorded("by_reload", { server: "second" }, ANSWER),
+    // These misbehave on purpose, to show that the counts can rise.
+    recorded("faulty_answer", {}, `msg.payload = "another " + msg.payload; ${ANSWER}`),
+    recorded("faulty_repeat", {}, `fs.appendFileSync(env.get("SOAK_RUNS"), id + "\\n"); ${ANSWER}`),
+    recorded("faulty_hang", { timeout: 600 }, ""),
+  );
+}
