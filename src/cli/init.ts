@@ -68,11 +68,13 @@ function nodeRed(url: string): string {
 
 function servers(preset: ProviderPreset | undefined, publicUrl: string): string {
   const debugToken = randomSecret();
-  const auth = preset ? [`# Sign-in with ${preset.title}; docs/providers.md has the steps.`, ...preset.auth] : [
-    "# For a first try. `flowgate init --provider NAME` shows real sign-in.",
-    `debugToken: ${debugToken}`,
-    "debugGroups: [admin]",
-  ];
+  const auth = preset
+    ? [`# Sign-in with ${preset.title}; docs/providers.md has the steps.`, ...preset.auth(`${publicUrl}/mcp/home`)]
+    : [
+      "# For a first try. `flowgate init --provider NAME` shows real sign-in.",
+      `debugToken: ${debugToken}`,
+      "debugGroups: [admin]",
+    ];
   const access = [...preset?.access ?? [], "defaultGroups: [admin] # who may use a tool that names no groups"];
   const indented = (lines: string[]): string => lines.map((line) => `      ${line}`).join("\n");
   const header = preset ? "" : ` --header "Authorization: Bearer ${debugToken}"`;
