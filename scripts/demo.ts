@@ -5,48 +5,75 @@ import { messageOf } from "../src/model.ts";
 import { randomSecret } from "../src/net/secret.ts";
 import { Workspace } from "../tests/support/cli.ts";
 import { NodeRed } from "../tests/support/node_red.ts";
-import { showCalls } from "./demo/calls.ts";
+import { describeCall } from "./demo/audit.ts";
+import { debugTokenDoor } from "./demo/door.ts";
 
-const { values: flags } = parseArgs({ args: Deno.args, options: { once: { type: "boolean" } } });
+const EXIT_INTERRUPTED = 130;
 
-const interrupted = Promise.withResolvers<void>();
+const interruption = new AbortController();
+const interrupted = new Promise((resolve) => interruption.signal.addEventListener("abort", resolve));
 const signals: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP"];
-for (const signal of signals) Deno.addSignalListener(signal, interrupted.resolve);
+for (const signal of signals) Deno.addSignalListener(signal, () => interruption.abort());
 
-async function demo(): Promise<void> {
-  console.log("Starting Node-RED and flowgate...\n");
+function readFlags(): { once?: boolean; "sign-in"?: boolean } {
+  try {
+    return parseArgs({ args: Deno.args, options: { once: { type: "boolean" }, "sign-in": { type: "boolean" } } })
+      .values;
+  } catch (error) {
+    console.error(`${messageOf(error)}\nUsage: deno task demo [--sign-in] [--once]`);
+    Deno.exit(2);
+  }
+}
+
+async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): Promise<void> {
+  console.log(`Starting Node-RED${signIn ? ", an identity provider" : ""} and flowgate...`);
   await using nodeRed = new NodeRed({ stock: true });
   await nodeRed.start();
+  // The provider takes a while to load, so it is loaded only when it is wanted.
+  await using door = signIn ? await (await import("./demo/provider_door.ts")).providerDoor() : debugTokenDoor();
 
-  const debugToken = randomSecret();
   using workspace = new Workspace({
     nodeRed: { url: nodeRed.url, secret: randomSecret() },
-    servers: { home: { name: "Demo", auth: { debugToken, debugGroups: ["family"] } } },
+    servers: { home: { name: "Demo", auth: door.auth } },
   });
   const installed = await workspace.run(["install"]);
   if (installed.code !== 0) throw new Error(installed.stderr);
   await nodeRed.deploy([...demoFlow, ...await nodeRed.flows()]);
-  await using gateway = await workspace.serve();
+  let watching = false;
+  await using gateway = await workspace.serve({}, (line) => {
+    const call = watching && describeCall(line);
+    if (call) console.log(call);
+  });
 
-  await showCalls(workspace.mcpUrl(), debugToken);
-  if (flags.once) return;
+  interruption.signal.throwIfAborted();
+  await door.showCalls(workspace.mcpUrl());
+  if (once) return;
 
   console.log(`
 Node-RED's editor   ${nodeRed.url}
 MCP address         ${workspace.mcpUrl()}
 Console             ${workspace.internalUrl}
 
-To connect Claude Code:
-claude mcp add --transport http demo ${workspace.mcpUrl()} --header "Authorization: Bearer ${debugToken}"
+To connect Claude Code (after \`claude mcp remove demo\`, if you have run this before):
+${door.instructions(workspace.mcpUrl())}
 
-Ctrl-C stops everything. What you change in the editor is not kept.`);
-  await Promise.race([interrupted.promise, gateway.exited, nodeRed.process.exited]);
+Each call shows below. Ctrl-C stops everything. What you change in the editor is not kept.
+`);
+  watching = true;
+  const stopped = await Promise.race([
+    interrupted.then(() => undefined),
+    gateway.exited.then(() => `flowgate stopped:\n${gateway.output}`),
+    nodeRed.process.exited.then(() => `Node-RED stopped:\n${nodeRed.process.output}`),
+  ]);
+  if (stopped) throw new Error(stopped);
 }
 
 try {
-  await demo();
+  await demo(readFlags());
   Deno.exit(0);
 } catch (error) {
+  // A terminal's Ctrl-C reaches the children too, and whatever was waiting for them then fails.
+  if (interruption.signal.aborted) Deno.exit(EXIT_INTERRUPTED);
   console.error(`The demo failed: ${messageOf(error)}`);
   Deno.exit(1);
 }
