@@ -77,7 +77,9 @@ function servers(preset: ProviderPreset | undefined, publicUrl: string): string 
     ];
   const access = [...preset?.access ?? [], "defaultGroups: [admin] # who may use a tool that names no groups"];
   const indented = (lines: string[]): string => lines.map((line) => `      ${line}`).join("\n");
-  const header = preset ? "" : ` --header "Authorization: Bearer ${debugToken}"`;
+  const header = preset
+    ? " --client-id CLIENT-ID --callback-port 8790"
+    : ` --header "Authorization: Bearer ${debugToken}"`;
   return `servers:
   home: # served at /mcp/home
     name: Home
