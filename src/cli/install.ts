@@ -5,7 +5,7 @@ import { findDeclarations } from "../node_red/declarations.ts";
 import { withFirstTool } from "../node_red/first_tool.ts";
 import { createFlowClient, probe } from "../node_red/flow_client.ts";
 import type { FlowNode } from "../node_red/flows.ts";
-import { withSecret, withSubflows } from "../node_red/install.ts";
+import { recordsSecret, withSecret, withSubflows } from "../node_red/install.ts";
 import { printable } from "../observe/log.ts";
 import { type Command, EXIT_OK, SERVER_OPTION } from "./command.ts";
 import { printError, printResult } from "./output.ts";
@@ -21,7 +21,7 @@ export const install: Command = {
     const { flows, rev } = await admin.readFlows();
 
     let plan = withSubflows({ flows, changes: [] });
-    if (!await secretIsInUse(flows, admin, config)) plan = await withSecret(plan, admin);
+    if (!await hasSecret(flows, admin, config)) plan = await withSecret(plan, admin.config.secret);
     if (exampleServer) plan = withFirstTool(plan, exampleServer);
     if (plan.changes.length === 0) {
       printResult("Node-RED is up to date. Nothing was changed.");
@@ -35,10 +35,13 @@ export const install: Command = {
   },
 };
 
-/** A running node that takes our secret has it from somewhere, perhaps Node-RED's environment, so none is stored. */
-async function secretIsInUse(flows: readonly FlowNode[], admin: AdminClient, config: Config): Promise<boolean> {
+/** A running node knows best: it may have the secret from Node-RED's environment, or have lost the stored one. */
+async function hasSecret(flows: readonly FlowNode[], admin: AdminClient, config: Config): Promise<boolean> {
   const [first] = findDeclarations(flows);
-  if (!first) return false;
-  const client = createFlowClient(admin.config, await findFlowUrl(admin), config.caCertificates);
-  return await probe(client, first.route) === undefined;
+  if (first) {
+    const client = createFlowClient(admin.config, await findFlowUrl(admin), config.caCertificates);
+    const refusal = await probe(client, first.route);
+    if (!refusal || refusal.code === "secret") return !refusal;
+  }
+  return await recordsSecret(flows, admin.config.secret);
 }

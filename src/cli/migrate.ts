@@ -123,7 +123,7 @@ async function apply({ config, admin, flows, rev }: Live, migration: Migration, 
     "Nothing was changed, because these nodes need the old server. Replace or delete them first:",
     migration.stranded.map(({ id, type }) => `${id} (${type})`),
   );
-  const final = await withSecret(plan, admin);
+  const final = await withSecret(plan, admin.config.secret);
   printResult(asFlowFile(flows));
   printError(`Standard output has the flows as they were, without credentials. Deploying to ${admin.config.url}.`);
   await admin.deploy(final.flows, rev);

@@ -10,7 +10,7 @@ const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 /** Node-RED locks a user out after five failed sign-ins in ten minutes. This pace stays below that. */
 const SIGN_IN_PAUSE_MS = 4 * 60_000;
 
-type Permission = "flows.read" | "flows.write" | "settings.read" | "credentials.read";
+type Permission = "flows.read" | "flows.write" | "settings.read";
 
 /** Its message names the cause and the cure. */
 export class NodeRedError extends Error {
@@ -56,11 +56,6 @@ export class AdminClient {
   /** `start` while flows run; `stop` or `safe` while they do not. */
   async readFlowState(): Promise<string> {
     return String(this.#json(await this.#request("/flows/state", "flows.read"))["state"]);
-  }
-
-  async readCredentials({ type, id }: FlowNode): Promise<JsonObject> {
-    const path = `/credentials/${encodeURIComponent(type)}/${encodeURIComponent(id)}`;
-    return this.#json(await this.#request(path, "credentials.read"));
   }
 
   /** Restarts only the flows that changed. Fails if anyone has deployed since `rev` was read. */
