@@ -62,7 +62,8 @@ function asSchema(given: unknown): JsonObject {
   if (!SCHEMA_KEYWORDS.some((keyword) => keyword in schema)) {
     throw new Error('it is neither a schema nor a map of properties such as {"room": {"type": "string"}}');
   }
-  return schema;
+  // Without a type, `properties` would let null and text through, which whoever listed them did not mean.
+  return "properties" in schema ? { type: "object", ...schema } : schema;
 }
 
 /** Runs `read`, and names the field in any error. */
