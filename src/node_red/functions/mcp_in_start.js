@@ -93,11 +93,13 @@ function replyFunction(stream, ownId) {
   };
 }
 
-function countCalls(count) {
-  callCount += count;
+// Late, so that a busy node sends few, and because a subflow drops a status that comes while it is starting.
+function showStatus() {
   statusTimer ??= setTimeout(() => {
     statusTimer = undefined;
-    node.status({ fill: "green", shape: "dot", text: callCount === 1 ? "1 call" : `${callCount} calls` });
+    if (!hasSecret) node.status({ fill: "red", shape: "ring", text: "no secret: run flowgate install" });
+    else if (callCount === 0) node.status({ fill: "green", shape: "ring", text: "ready" });
+    else node.status({ fill: "green", shape: "dot", text: callCount === 1 ? "1 call" : `${callCount} calls` });
   }, 500);
 }
 
@@ -128,7 +130,8 @@ async function accept(request, response) {
     if (call.claims) message.jwtClaims = call.claims;
     node.send([message, null], false);
   }
-  countCalls(body.calls.length);
+  callCount += body.calls.length;
+  showStatus();
 }
 
 globalThis.flowgate = {
@@ -141,5 +144,4 @@ globalThis.flowgate = {
   stop: () => streams.forEach((stream) => stream.close('{"as":"stopped"}\n')),
 };
 
-if (hasSecret) node.status({ fill: "green", shape: "ring", text: "ready" });
-else node.status({ fill: "red", shape: "ring", text: "no secret: run flowgate install" });
+showStatus();
