@@ -31,6 +31,7 @@ export function shimMetadata(server: ServerConfig, provider: ProviderMetadata, s
     // Clients must give up where this is missing, and some providers that do PKCE leave it out.
     code_challenge_methods_supported: ["S256"],
     token_endpoint_auth_methods_supported: ["none"],
+    revocation_endpoint_auth_methods_supported: provider.revocationEndpoint && ["none"],
     client_id_metadata_document_supported: provider.supportsCimd,
   };
 }
