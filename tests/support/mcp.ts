@@ -81,9 +81,12 @@ export interface RpcOptions extends PostOptions {
   capabilities?: JsonObject;
 }
 
-/** One request, with the headers and the envelope that its revision wants. */
-export function rpc(url: string, method: string, params: JsonObject = {}, options: RpcOptions = {}): Promise<Reply> {
-  const { revision = "2025-11-25", capabilities = {} } = options;
+/** A request with the headers and the envelope that its revision wants. */
+export function framed(
+  method: string,
+  params: JsonObject,
+  { revision = "2025-11-25", capabilities = {} }: RpcOptions,
+): { headers: Record<string, string>; body: JsonObject } {
   const headers: Record<string, string> = { "mcp-protocol-version": revision };
   if (revision === MODERN) {
     const name = params["name"] ?? params["uri"];
@@ -94,10 +97,12 @@ export function rpc(url: string, method: string, params: JsonObject = {}, option
     };
     params = { ...params, _meta: { ...envelope, ...params["_meta"] as JsonObject | undefined } };
   }
-  return post(url, { jsonrpc: "2.0", id: 1, method, params }, {
-    ...options,
-    headers: { ...headers, ...options.headers },
-  });
+  return { headers, body: { jsonrpc: "2.0", id: 1, method, params } };
+}
+
+export function rpc(url: string, method: string, params: JsonObject = {}, options: RpcOptions = {}): Promise<Reply> {
+  const { headers, body } = framed(method, params, options);
+  return post(url, body, { ...options, headers: { ...headers, ...options.headers } });
 }
 
 /** Calls a tool, and gives its text and whether it is an error. A JSON-RPC or HTTP error throws. */
