@@ -38,13 +38,12 @@ async function stage(entry: string, name: string, loader: string): Promise<void>
 }
 
 await Deno.mkdir(STAGE, { recursive: true });
-const [baseDeno] = await Promise.all([
-  findBaseDeno(),
-  stage("main.ts", "commands", "flowgate.js"),
-  // The source looks for its worker in a `main.ts` beside itself.
-  stage(WORKER_ENTRY, "worker", "main.ts"),
-  Deno.copyFile("scripts/build/deno_1_41_patches.js", `${STAGE}/patches.js`),
-]);
+const baseDeno = await findBaseDeno();
+// One after the other: two first runs of `deno bundle` trip over each other as they install esbuild.
+await stage("main.ts", "commands", "flowgate.js");
+// The source looks for its worker in a `main.ts` beside itself.
+await stage(WORKER_ENTRY, "worker", "main.ts");
+await Deno.copyFile("scripts/build/deno_1_41_patches.js", `${STAGE}/patches.js`);
 await runOrExit(baseDeno, [
   "compile",
   "--quiet",
