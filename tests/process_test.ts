@@ -2,6 +2,7 @@ import { assert, assertEquals, assertMatch, assertRejects, assertStringIncludes 
 import { Workspace } from "./support/cli.ts";
 import { DEBUG_TOKEN, debugAuth, nodeRedBlock } from "./support/config.ts";
 import { tab } from "./support/flows.ts";
+import { startGateway } from "./support/gateway.ts";
 import { holdingTool, release, releaseRoute, runs, subscribe, untilRunning } from "./support/held_calls.ts";
 import { Load } from "./support/load.ts";
 import { callTool, rpc, toolNames } from "./support/mcp.ts";
@@ -152,12 +153,21 @@ Deno.test("the real program and its signals", async (t) => {
     assertMatch(program.output, /"tool":"work".*"outcome":"lost"/);
   });
 
+  await t.step("a call that is ready only after the cut does not start its flow", async () => {
+    await using stopped = await startGateway({ nodeRed: nodeRedBlock(nodeRed) });
+    stopped.gateway.stop();
+    const refusal = { text: "The gateway is stopping. The flow did not run.", isError: true };
+    assertEquals(await work({ id: "after-the-cut" }, stopped), refusal);
+  });
+
   await t.step("calls are still served for limits.drainSeconds, and a second signal does not wait", async () => {
     using patient = workspaceWith({ drainSeconds: 600 });
     await using program = await patient.serve();
     program.signal("SIGINT");
     await until("/readyz to fail", async () => await statusOf(`${patient.internalUrl}/readyz`) === 503);
     assertEquals(await work({ id: "draining" }, patient), answer("draining"));
+    await untilRunning(nodeRed, "draining");
+    assertEquals(runs(nodeRed).filter((id) => id === "too-late" || id === "after-the-cut"), []);
     assertEquals((await program.stop("SIGTERM")).code, 1);
   });
 });

@@ -41,6 +41,7 @@ export interface OpenCall {
 
 export class OpenCalls {
   readonly #calls = new Map<string, OpenCall>();
+  #closed = false;
 
   /** `gatewayKey` starts the id, and tells `mcp-out` which gateway to call back. */
   open(gatewayKey: string, { timeoutSeconds, signal, onNotice }: CallOptions): OpenCall {
@@ -66,7 +67,8 @@ export class OpenCalls {
       },
     };
     this.#calls.set(call.id, call);
-    if (signal.aborted) cancel();
+    if (this.#closed) call.end(failure("refused", `The gateway is stopping. ${DID_NOT_RUN}`));
+    else if (signal.aborted) cancel();
     else signal.addEventListener("abort", cancel);
     return call;
   }
@@ -75,7 +77,9 @@ export class OpenCalls {
     return this.#calls.get(id);
   }
 
+  /** For good: a call that is still on its way here, as behind a slow upload, must not start a flow afterwards. */
   endAll(ending: Answer): void {
+    this.#closed = true;
     for (const call of [...this.#calls.values()]) call.end(ending);
   }
 }
