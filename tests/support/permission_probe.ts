@@ -15,7 +15,8 @@ const ACTIONS: Record<string, (target: never) => unknown> = {
     const { state } = Deno.permissions.querySync({ name: "import", host: "jsr.io:443" });
     if (state !== "granted") throw new Deno.errors.NotCapable();
   },
-  escalate: () => new Worker(import.meta.url, { type: "module", deno: { permissions: { env: true } } }).terminate(),
+  escalate: () =>
+    new Worker("data:text/javascript,", { type: "module", deno: { permissions: { env: true } } }).terminate(),
 };
 
 async function attempt([action, target]: [string, never]): Promise<string> {
