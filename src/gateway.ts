@@ -77,7 +77,7 @@ export class Gateway {
 
   /** New requests get the new configuration. Calls in flight go on. */
   reload(config: Config): void {
-    const routes = new PublicRoutes(config, this.#parts);
+    const routes = new PublicRoutes(config, this.#parts, this.#public);
     if (config.caCertificates !== this.config.caCertificates) this.#fetch = createFetch(config.caCertificates);
     this.#catalogue.configure(config);
     this.#public = routes;

@@ -88,6 +88,8 @@ Deno.test("other slips are named", () => {
     [`limits: {bodyBytes: 1MB}\n${inServer("")}`, "digits alone"],
     [`nodeRed: {secret: ${SECRET}, username: a}\n${inServer("")}`, "nodeRed.password is required"],
     [inServer("auth: {debugToken: short}"), "16 characters"],
+    ...["$FLOWGATE_DEBUG_TOKEN", "$(MY_OWN_DEBUG_TOKEN)", "'{FLOWGATE_DEBUG_TOKEN}'", "file:/run/secrets/token"]
+      .map((slip) => [inServer(`auth:\n  debugToken: ${slip}`), "looks like a reference"]),
     [inServer("publicUrl: https://example.com\nauth: {debugToken: 0123456789abcdef}"), "32 characters"],
     [inServer("auth: {issuer: 'https://id.example.com', dcrShim: true}"), "clientId is required"],
     [inServer("name: ${HOME}"), "neither ${FLOWGATE_NAME} nor ${file:PATH}"],
@@ -106,6 +108,7 @@ Deno.test("a file as people save or type it means the same as a clean one", () =
   const variants = [
     `\ufeff${clean}`,
     clean.replaceAll("\n", "\r\n"),
+    clean.replaceAll("\n", "\r"),
     clean.replaceAll("\n", "  \n\n"),
     clean.replace("true", "Yes").replace("https://id.example.com", "HTTPS://ID.example.com:443/"),
     clean.replace("[a, b]", "' a ,b'").replace("[s]", "s").replace("'007'", "007"),
@@ -142,4 +145,12 @@ Deno.test("files are found beside the configuration, and one that cannot be used
   assertThrows(load, Error, "holds no certificate");
   Deno.writeFileSync(file, new Uint8Array([0xff, 0xfe, 0x73, 0x00]));
   assertThrows(load, Error, "save it as UTF-8");
+});
+
+Deno.test("a slip beside a secret does not put the secret into the fault", () => {
+  const slips = ["{debugToken:@}", "{debugToken=@}", "{debugToken @}", "{debugToken: !@!}", "{debugToken: *@}"];
+  for (const slip of slips) {
+    const { faults } = parse(inServer(`auth: ${slip.replace("@", SECRET)}`));
+    assert(faults.length > 0 && !faults.join().includes(SECRET), faults.join());
+  }
 });

@@ -254,3 +254,46 @@ Deno.test("the debug token is exact, is its server's alone, and start-up warns o
   assertEquals(gateway.logged("servers.home.auth.debugToken lets whoever holds it").length, 1);
   assertEquals(gateway.logged(DEBUG_TOKEN), []);
 });
+
+Deno.test("after a long quiet time, the keys are fetched before any token passes", async () => {
+  await using issuer = await startIssuer();
+  await using gateway = await setUp(issuer);
+  await using other = await setUp(issuer);
+  const token = await issuer.token();
+  assertEquals(await gateway.outcome(token), "ok");
+  await issuer.rotate(0);
+  for (const quiet of [gateway, other]) {
+    quiet.clock.offset += 21 * 60_000;
+    assertEquals(await quiet.outcome(token), "401 unknown-key");
+  }
+});
+
+Deno.test("a token has one spelling, and a reload forgets it only if its server changed", async () => {
+  await using issuer = await startIssuer();
+  issuer.routes["/userinfo"] = () => Response.json({ sub: "user" });
+  await using gateway = await setUp(issuer, { userinfo: true });
+  const token = await issuer.token();
+  assertEquals(await gateway.outcome(token), "ok");
+  assertEquals(await gateway.outcome(token.replace(/.{4}$/, " $&")), "401 malformed");
+  gateway.reload({ origins: "https://app.example.com" });
+  assertEquals([await gateway.outcome(token), issuer.count("/userinfo")], ["ok", 1]);
+  gateway.reload({ servers: { home: { auth: issuer.auth({ audience: "another" }) } } });
+  assertEquals(await gateway.outcome(token), "401 audience");
+});
+
+Deno.test("an empty key list, and a CIMD token while discovery fails, get 503", async () => {
+  await using issuer = await startIssuer();
+  let keys = [];
+  issuer.metadata = { client_id_metadata_document_supported: true };
+  issuer.routes["/.well-known/openid-configuration"] = () => new Response(null, { status: 503 });
+  issuer.routes["/.well-known/jwks.json"] = () => Response.json({ keys });
+  await using gateway = await setUp(issuer, { cimdClients: CIMD });
+  const token = await issuer.token({ aud: CIMD });
+  assertEquals(await gateway.outcome(token), "503 keys-unavailable");
+  keys = [issuer.keys[0].jwk];
+  gateway.clock.offset += 3_000;
+  assertEquals(await gateway.outcome(token), "503 metadata-unavailable");
+  issuer.routes = {};
+  gateway.clock.offset += 3_000;
+  assertEquals(await gateway.outcome(token), "ok");
+});

@@ -10,7 +10,8 @@ export interface Fault {
 
 export function formatFault({ path, message }: Fault): string {
   const key = path.map((step, index) => typeof step === "number" ? `[${step}]` : index === 0 ? step : `.${step}`);
-  return printable(`${key.join("") || "the file"} ${message}`);
+  // A key that has run into its value, as in `token:VALUE`, may hold a secret.
+  return printable(`${key.join("").replace(/([:=\s]).*/s, "$1…") || "the file"} ${message}`);
 }
 
 export class ConfigError extends Error {

@@ -19,7 +19,7 @@ export function parseConfig(text: string, sources: Sources, needs: Needs): Parse
   const faults: Fault[] = [];
   let tree: unknown;
   try {
-    tree = expandVariables(parseYaml(text, { schema: "failsafe" }), sources, faults) ?? {};
+    tree = expandVariables(parseYaml(text.replace(/\r\n?/g, "\n"), { schema: "failsafe" }), sources, faults) ?? {};
   } catch (error) {
     return { config: undefined, faults: [{ path: [], message: describeSyntaxError(error) }] };
   }
@@ -44,9 +44,12 @@ export function parseConfig(text: string, sources: Sources, needs: Needs): Parse
   return { config, faults };
 }
 
-/** Only the cause and the place are kept. What follows a colon or the first line quotes the file, secrets and all. */
+/** Only the cause and the place are kept. A tag, and what follows a colon or the first line, may quote a secret. */
 function describeSyntaxError(error: unknown): string {
-  const cause = messageOf(error).split("\n")[0]!.replace(/:.*?( at line \d+, column \d+)?:?$/, "$1");
+  const cause = messageOf(error).split("\n")[0]!.replace(/:.*?( at line \d+, column \d+)?:?$/, "$1").replace(
+    /!\S+/g,
+    "!…",
+  );
   return `is not valid YAML: ${cause}. Indent with spaces, name each key once, and put quotes around a value ` +
     "that starts with a symbol such as ! or *, holds a colon and a space, or is a ${…} inside brackets.";
 }

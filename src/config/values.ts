@@ -38,6 +38,7 @@ export function block<Shape extends z.ZodRawShape>(
 export function describeUnknownKey(key: string, params: Record<string, unknown>): string {
   const { known, retired } = params as { known: string[]; retired: Record<string, string> };
   if (Object.hasOwn(retired, key)) return retired[key]!;
+  if (/[:=]/.test(key)) return "is not a known key. Put a colon and a space between a key and its value.";
   return `is not a known key.${suggestion(key, known) || ` Known here: ${known.join(", ")}.`}`;
 }
 
@@ -105,12 +106,18 @@ export const scopeList: z.ZodType<string[]> = list(
   splitScopes,
 );
 
+/** A reference with a slip in it, such as `$FLOWGATE_TOKEN`, would be a secret that anyone can guess. */
+const MISTYPED_REFERENCE = /^\W*(file:|env:|FLOWGATE_)|^\$\W?[A-Z_]+\W?$/i;
+
 /** A secret that travels in a header. */
 export function secret(minLength: number): z.ZodType<string, string> {
   const length = minLength > 1 ? `${minLength} characters or more of ` : "";
   return parsed(`${length}ASCII without spaces`, (input) => {
     return input.length >= minLength && /^[\x21-\x7e]+$/.test(input) ? input : undefined;
-  });
+  }).refine(
+    (input) => !MISTYPED_REFERENCE.test(input),
+    "looks like a reference, but would be taken as the secret itself. Write ${FLOWGATE_NAME} or ${file:PATH}.",
+  );
 }
 
 function httpUrl(input: string): URL | undefined {

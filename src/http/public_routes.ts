@@ -18,17 +18,24 @@ interface Route {
 export class PublicRoutes {
   /** Several servers share a path only where `filterHost` tells them apart. */
   readonly #routes = new Map<string, Route[]>();
-  readonly #resources: ProtectedResource[];
+  /** By all the settings that each rests on. */
+  readonly #resources = new Map<string, ProtectedResource>();
   readonly #proxies: TrustedProxies;
 
-  constructor(private readonly config: Config, private readonly parts: Parts) {
+  /** A server whose settings are as they were in `earlier` keeps the tokens that it has verified. */
+  constructor(private readonly config: Config, private readonly parts: Parts, earlier?: PublicRoutes) {
     this.#proxies = new TrustedProxies(config.trustedProxies);
-    this.#resources = config.servers.map((server) => this.#addServer(server));
+    for (const server of config.servers) {
+      const settings = JSON.stringify([server, config.servers.map(({ url }) => url)]);
+      const resource = (earlier && earlier.#resources.get(settings)) ?? createResource(server, config, parts);
+      this.#resources.set(settings, resource);
+      this.#addRoutes(server, resource);
+    }
   }
 
   /** Contacts each provider now, so that the first sign-in need not wait and faults show at start-up. */
   async warmUp(): Promise<void> {
-    await Promise.all(this.#resources.map((resource) => resource.warmUp()));
+    await Promise.all([...this.#resources.values()].map((resource) => resource.warmUp()));
   }
 
   async handle(request: Request, peer: string): Promise<Response> {
@@ -49,10 +56,7 @@ export class PublicRoutes {
     return response;
   }
 
-  #addServer(server: ServerConfig): ProtectedResource {
-    const { providers, log, now, toolbox } = this.parts;
-    const toolScopes = (): readonly string[] => toolbox.catalogue.current.shelves.get(server.key)?.scopes ?? [];
-    const resource = new ProtectedResource(server, { servers: this.config.servers, providers, log, now, toolScopes });
+  #addRoutes(server: ServerConfig, resource: ProtectedResource): void {
     const base = `/mcp/${server.path}`;
     const add = (path: string, methods: string, answer: Route["answer"]): void => {
       this.#routes.set(path, [...this.#routes.get(path) ?? [], { server, resource, methods, answer }]);
@@ -68,7 +72,6 @@ export class PublicRoutes {
       addWellKnown("oauth-authorization-server", answerAuthorizationServerMetadata);
       add(`${base}/oauth/register`, "POST", answerRegistration);
     }
-    return resource;
   }
 
   #find(request: Request, peer: string): Route {
@@ -89,4 +92,10 @@ export class PublicRoutes {
     this.parts.log.once(`origin ${server.key}`, "warn", message, { server: server.key, origin: origin.slice(0, 200) });
     throw new HttpError(403, "forbidden_origin", "This origin is not allowed. The operator can add it to origins.");
   }
+}
+
+function createResource(server: ServerConfig, { servers }: Config, parts: Parts): ProtectedResource {
+  const { providers, log, now, toolbox } = parts;
+  const toolScopes = (): readonly string[] => toolbox.catalogue.current.shelves.get(server.key)?.scopes ?? [];
+  return new ProtectedResource(server, { servers, providers, log, now, toolScopes });
 }

@@ -1,13 +1,15 @@
 /** Whether a token is meant for this server. The check is never skipped. */
 import type { ServerConfig } from "../config/config.ts";
 import type { JsonObject } from "../model.ts";
+import { CHECK_PROVIDER } from "./provider.ts";
+import type { ProviderMetadata } from "./provider_metadata.ts";
 import { quoted, TokenRefusal } from "./refusal.ts";
 
 export interface AudienceContext {
   server: Pick<ServerConfig, "url" | "auth">;
   /** The addresses of all servers on this gateway. */
   serverUrls: readonly string[];
-  providerSupportsCimd: boolean;
+  metadata: Pick<ProviderMetadata, "discovered" | "supportsCimd">;
 }
 
 export interface AcceptedAudience {
@@ -16,7 +18,7 @@ export interface AcceptedAudience {
 }
 
 export function checkAudience(claims: Readonly<JsonObject>, context: AudienceContext): AcceptedAudience {
-  const { server: { url, auth }, serverUrls, providerSupportsCimd } = context;
+  const { server: { url, auth }, serverUrls, metadata } = context;
   const audiences = audiencesOf(claims);
   const names = (serverUrl: string): string | undefined => audiences.find((aud) => canonical(aud) === serverUrl);
 
@@ -39,7 +41,11 @@ export function checkAudience(claims: Readonly<JsonObject>, context: AudienceCon
   const cimd = audiences.filter(isCimdUrl).find((audience) => {
     return auth.cimdClients.includes(audience) || (auth.cimdClients.includes("any") && !isProvider(audience));
   });
-  if (cimd && providerSupportsCimd) return { audience: cimd, as: "a CIMD client" };
+  if (cimd && metadata.supportsCimd) return { audience: cimd, as: "a CIMD client" };
+  if (cimd && !metadata.discovered) {
+    const message = "The token is a CIMD client's, and without the provider's metadata it is not known to offer CIMD.";
+    throw new TokenRefusal("metadata-unavailable", message, CHECK_PROVIDER);
+  }
 
   const accepted = [url, ...auth.audience.length > 0 ? auth.audience : auth.clientId ? [auth.clientId] : []];
   const message = `The token's audience is ${quoted(claims["aud"])}, and this server takes ${quoted(accepted)}.`;

@@ -49,6 +49,7 @@ export class Authenticator {
   authenticate(token: string, trace?: Trace): Authentication | Promise<Authentication> {
     const { provider, now } = this.options;
     const known = trace ? undefined : this.#remembered.get(token);
+    if (known && provider?.keys.isOverdue) return provider.keys.get().then(() => this.authenticate(token));
     if (known && now() < known.until && known.keys === provider?.keys.peek()) return known.authentication;
     if (known) this.#remembered.delete(token);
 

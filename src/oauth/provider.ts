@@ -63,7 +63,7 @@ export class Provider {
 
   /** For a token that the known keys do not fit: the provider may have rotated them. */
   async lookForNewKeys(): Promise<void> {
-    if (this.#now() - this.#lookedForKeyAt < UNKNOWN_KEY_PAUSE_MS) return await this.keys.settled();
+    if (Math.abs(this.#now() - this.#lookedForKeyAt) < UNKNOWN_KEY_PAUSE_MS) return await this.keys.settled();
     this.#lookedForKeyAt = this.#now();
     await this.keys.refresh();
   }
@@ -78,7 +78,7 @@ export class Provider {
   async #fetchKeys(): Promise<KeySet> {
     const { jwksUri } = await this.metadata();
     const { keys } = (await this.#client.getJson(jwksUri)).body;
-    if (!Array.isArray(keys)) throw new ProviderError(`${jwksUri} holds no list of keys`);
+    if (!Array.isArray(keys) || keys.length === 0) throw new ProviderError(`${jwksUri} lists no keys`);
     const published = { keys };
     if (JSON.stringify(published) === JSON.stringify(this.#lastKeys?.published)) return this.#lastKeys!;
     return this.#lastKeys = { published, find: createLocalJWKSet(published) };

@@ -22,6 +22,7 @@ export type RefusalCode =
   | "userinfo-refused"
   | "userinfo-subject"
   | "keys-unavailable"
+  | "metadata-unavailable"
   | "userinfo-unavailable";
 
 export class TokenRefusal extends Error {

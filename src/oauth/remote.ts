@@ -26,9 +26,14 @@ export class Remote<T> {
     return this.#value;
   }
 
-  /** What is known, waiting only if that is nothing and an attempt is due or under way. */
+  /** True after a long quiet time, in which the value may have been withdrawn with nobody looking. */
+  get isOverdue(): boolean {
+    return this.problem === undefined && this.now() >= this.#dueAt + FRESH_MS;
+  }
+
+  /** What is known. It waits for an attempt that is due or under way only if that is nothing, or is overdue. */
   async get(): Promise<T | undefined> {
-    if (this.peek() === undefined) await this.settled();
+    if (this.peek() === undefined || this.isOverdue) await this.settled();
     return this.#value;
   }
 

@@ -41,7 +41,8 @@ export function readUnverified(token: string): UnverifiedToken {
 function decode(token: string): UnverifiedToken {
   try {
     const unverified = { header: decodeProtectedHeader(token), claims: decodeJwt(token) };
-    if (!nestsTooDeep(unverified)) return unverified;
+    // Decoding skips spaces, so without the first check one token would have endless spellings to cache.
+    if (/^[\w.-]+$/.test(token) && !nestsTooDeep(unverified)) return unverified;
   } catch {
     // Refused below.
   }

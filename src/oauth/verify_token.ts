@@ -10,7 +10,7 @@ import { readUnverified } from "./token_shape.ts";
 /** What the token itself must say, if anything does: they describe the grant, and userinfo describes the person. */
 const GRANT_CLAIMS = ["scope", "scp", "client_id", "azp", "cid", "appid", "aud"];
 
-export interface Verifying extends Omit<AudienceContext, "providerSupportsCimd"> {
+export interface Verifying extends Omit<AudienceContext, "metadata"> {
   provider: Provider;
   now: () => number;
 }
@@ -35,7 +35,8 @@ export async function verifyToken(token: string, verifying: Verifying, trace?: T
   trace?.("signature", `made with the provider's key ${quoted(protectedHeader.kid ?? "without a name")}`);
   trace?.("expiry", `in ${Math.round((expiresAt - now()) / 1000)} s`);
   checkIsBearerAccessToken(payload, protectedHeader.typ);
-  const audience = checkAudience(payload, { ...verifying, providerSupportsCimd: provider.knownMetadata.supportsCimd });
+  const metadata = auth.cimdClients.length > 0 ? await provider.metadata() : provider.knownMetadata;
+  const audience = checkAudience(payload, { ...verifying, metadata });
   trace?.("audience", `${quoted(audience.audience)} is ${audience.as}`);
   const { sub } = payload;
   if (typeof sub !== "string" || sub === "") {
@@ -78,7 +79,7 @@ function checkIsBearerAccessToken(claims: JsonObject, headerType: unknown): void
 async function readUserinfo(token: string, sub: string, provider: Provider): Promise<JsonObject> {
   const person = await provider.userinfo(token).catch((error: unknown) => {
     if (!(error instanceof ProviderError)) throw error;
-    if (error.status === 401 || error.status === 403) {
+    if (error.status === 400 || error.status === 401 || error.status === 403) {
       const cure = "Sign in again, with the scope openid. If the provider takes only tokens made for itself there, " +
         "turn auth.userinfo off and put the groups in the token.";
       throw new TokenRefusal("userinfo-refused", `Userinfo refused the token: ${error.message}.`, cure);
