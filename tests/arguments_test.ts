@@ -99,3 +99,13 @@ Deno.test("a URI template gives back what was put into it, and nothing for anoth
     assert(template.match(uri) === undefined, uri);
   }
 });
+
+Deno.test("what a key named __proto__ holds must fit the schema as if it were inherited", () => {
+  const schema = { level: { type: "number", maximum: 5 }, room: { properties: { lit: { type: "boolean" } } } };
+  const sent = (text) => check(schema, JSON.parse(text));
+  assertEquals(sent('{"__proto__": {"level": 99}}'), '"level" must be <= 5');
+  assertEquals(sent('{"__proto__": {"__proto__": {"level": 99}}}'), '"level" must be <= 5');
+  assertEquals(sent('{"room": {"__proto__": {"lit": 1}}}'), '"room.lit" must be boolean');
+  assertEquals(JSON.stringify(sent('{"__proto__": {"level": 1}}')), '{"__proto__":{"level":1}}');
+  assertStringIncludes(check({ c: { enum: [{ a: 1 }] } }, { c: { valueOf: 1 } }), "too intricate");
+});

@@ -185,6 +185,10 @@ Deno.test("maskSecrets hides a secret wherever it is commonly typed", () => {
   for (const node of cases) assertEquals(maskSecrets(node(PRIVATE)), node(MASK));
   assertEquals(maskSecrets("use eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln here"), `use ${MASK} here`);
   assertEquals(maskSecrets("http://ada:p@ss@nas.test/"), `http://ada:${MASK}@nas.test/`);
+  for (const option of ["-H 'Authorization: Token @'", "--password @", "-u ada:@"]) {
+    assertEquals(maskSecrets(`curl ${option.replace("@", "abc123def")} x`), `curl ${option.replace("@", MASK)} x`);
+  }
+  assertEquals(maskSecrets([{ func: `const s = "${PRIVATE}";` }], [PRIVATE]), [{ func: `const s = "${MASK}";` }]);
   assertEquals(maskSecrets({ password: 1234 }), { password: MASK });
 });
 

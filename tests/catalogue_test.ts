@@ -1,4 +1,5 @@
 import { assertEquals, assertStringIncludes } from "assert";
+import { withSubflows } from "../src/node_red/install.ts";
 import { instance, subflow } from "../src/node_red/subflows.ts";
 import { catalogueOf } from "./support/catalogue.ts";
 import { prompt, resource, tool } from "./support/flows.ts";
@@ -114,4 +115,28 @@ Deno.test("a copy of the subflow works with its own defaults, and a newer versio
   const newer = copy({ FLOWGATE_NODE: "mcp-in@2" });
   assertEquals(namesOf(newer), []);
   assertStringIncludes(newer.problems[0].message, "Upgrade flowgate");
+});
+
+Deno.test("a wide template never answers for a more specific resource, however that is spelled or withheld", () => {
+  const flows = [
+    resource("docs://{+path}"),
+    resource("docs://salaries"),
+    resource("docs://private/{name}"),
+    resource("docs://faulty", { groups: "${ADMINS}" }),
+    resource("docs://unlisted"),
+  ];
+  const allow = ["docs://{+path}", "docs://salaries", "docs://private/{name}", "docs://faulty"];
+  const shelf = catalogueOf(flows, { home: { allow } }).shelves.get("home");
+  const found = (path) => shelf.findResource(`docs://${path}`)?.entry.name.slice("docs://".length);
+  assertEquals(["salaries", "private/a%2Fb", "a%20b"].map(found), ["salaries", "private/{name}", "{+path}"]);
+  for (const path of ["%73alaries", "private%2Fa", "faulty", "unlisted"]) assertEquals(found(path), undefined, path);
+});
+
+Deno.test("a misspelt gate in a subflow's definition holds its tools back, also after install", () => {
+  const [definition, ...inner] = subflow("mcp-in", "copy");
+  definition.env.push({ name: "Groups", type: "str", value: "admin" });
+  const flows = [definition, ...inner.slice(1), { ...tool("t")[0], type: "subflow:copy" }];
+  for (const deployed of [flows, withSubflows({ flows, changes: [] }).flows]) {
+    assertStringIncludes(catalogueOf([deployed]).problems[0].message, 'Did you mean "groups"?');
+  }
 });

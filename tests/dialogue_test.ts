@@ -31,6 +31,7 @@ const flows = (...more) =>
       `${COUNT_RUN} return msg;`,
     ),
     tool("greet", home(), ASK_NAME),
+    tool("invite", home({ confirm: true }), ASK_NAME),
     tool("work", home(), WORK),
     tool("wait", home(), `${COUNT_RUN} while (!global.get("go")) await sleep(20); msg.payload = "went"; return msg;`),
     tool("go", home(), 'global.set("go", true); return msg;'),
@@ -61,7 +62,7 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
   await using issuer = await startIssuer();
   await using nodeRed = await startNodeRed({ flows: flows() });
   const auth = issuer.auth(debugAuth(["admin"]));
-  const allow = "unlock, lock, restart, greet, work, wait, go, runs, tidy, audit, new_open, new_hidden, " +
+  const allow = "unlock, lock, restart, greet, invite, work, wait, go, runs, tidy, audit, new_open, new_hidden, " +
     "home://rooms/{room}, home://notes, home://vault/{room}, home://rooms/hall";
   await using gateway = await startGateway({
     nodeRed: nodeRedBlock(nodeRed),
@@ -138,6 +139,22 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     const { requestState } = (await send({ name: "greet" })).result;
     const inputResponses = { who: { action: "accept", content: { name: "Far too long" } } };
     assertEquals((await send({ name: "greet", requestState, inputResponses })).result.resultType, "input_required");
+  });
+
+  await t.step("an approval lapses after 300 s, however often the flow's questions are asked again", async () => {
+    const step = (requestState, inputResponses) => send({ name: "invite", requestState, inputResponses });
+    const approved = await step((await step()).result.requestState, { approval: YES });
+    const realNow = Date.now;
+    try {
+      Date.now = () => realNow() + 200_000;
+      const { requestState } = (await step(approved.result.requestState, {})).result;
+      const answers = { who: { action: "accept", content: { name: "Ada" } } };
+      assertEquals(textOf((await step(requestState, answers)).result), "accept Ada");
+      Date.now = () => realNow() + 301_000;
+      assertEquals((await step(requestState, answers)).error.code, -32602);
+    } finally {
+      Date.now = realNow;
+    }
   });
 
   await t.step("progress rises and log lines arrive, on the stream and by callback", async () => {

@@ -24,7 +24,7 @@ const flows = (adminGroups = "admin") =>
     tool("guarded", { groups: adminGroups }, `${COUNT_RUN} msg.payload = "ran"; return msg;`),
     tool("slow", {}, `${COUNT_RUN} await sleep(msg.payload.ms); msg.payload = "n=" + msg.payload.n; return msg;`),
     tool("rebuilt", {}, 'return { _mcpCallId: msg._mcpCallId, payload: "n=" + msg.payload.n };'),
-    tool("show", {}, SHOW_MESSAGE),
+    tool("show", { schema: { constructor: { type: "string" } } }, SHOW_MESSAGE),
     tool("claims", { exposeClaims: true, topic: "own" }, "msg.payload = [msg.topic, msg.jwtClaims.email]; return msg;"),
     runCounter(),
     nested,

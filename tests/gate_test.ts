@@ -161,3 +161,10 @@ Deno.test("whatever is sent, a flow behind `notIn` or `equalsClaim` gets only th
     }
   }
 });
+
+Deno.test("a megabyte of combining marks is judged like any other spelling", () => {
+  const marks = "\u0301".repeat(250_000) + "\u0316".repeat(250_000);
+  const admitted = admitter({ in: ["db"] }, TEXT);
+  assertEquals(admitted({ container: `db${marks}` }), undefined);
+  assert(admitted({ container: `web${marks}` }));
+});

@@ -41,3 +41,9 @@ export function withDefaults(file: FileConfig): Config {
     }),
   };
 }
+
+/** The long secrets. A password may be a common word, which could not be told from other text. */
+export function secretsOf({ nodeRed, internal, servers }: Config): string[] {
+  return [nodeRed?.secret, nodeRed?.token, internal.token, ...servers.map(({ auth }) => auth.debugToken)]
+    .filter((secret) => secret !== undefined);
+}

@@ -2,7 +2,8 @@
 import type { ServerConfig } from "../config/config.ts";
 import { suggestion } from "../config/values.ts";
 import { decide } from "../gate/decide.ts";
-import type { Catalogue, Shelf } from "../tools/catalogue.ts";
+import type { Catalogue } from "../tools/catalogue.ts";
+import type { Shelf } from "../tools/shelf.ts";
 import { causeAndCure, describeNode, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
 
 const UNREAD = "Node-RED's flows could not be read.";

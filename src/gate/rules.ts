@@ -49,7 +49,9 @@ function canonical(value: Scalar): string {
 }
 
 function fold(text: string): string {
-  return text.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase()
+  // One character at a time: a whole run of combining marks would be sorted, in quadratic time.
+  return text.replace(/\P{ASCII}/gu, (character) => character.normalize("NFKD")).toLowerCase().toUpperCase()
+    .toLowerCase()
     .replace(/[\p{Default_Ignorable_Code_Point}\p{Cc}\p{M}]/gu, "").trim();
 }
 

@@ -75,7 +75,7 @@ function declaration(subflow: SubflowName, definition: FlowNode, node: FlowNode,
   const faults: string[] = [];
   const fields: Record<string, string> = {};
 
-  for (const { name } of variablesOf(node)) {
+  for (const name of variables.keys()) {
     // A misspelt gate must not pass for no gate.
     if (!known.includes(name) && !name.startsWith("FLOWGATE_")) {
       faults.push(

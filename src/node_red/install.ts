@@ -42,7 +42,8 @@ function keptFrom(current: FlowNode, definition: FlowNode): JsonObject {
     const own = variable.name.startsWith("FLOWGATE_") ? undefined : stored.get(variable.name);
     return own ? { ...variable, type: own["type"], value: own["value"] } : variable;
   });
-  return { name: current["name"] ?? definition["name"], env };
+  const added = [...stored.values()].filter(({ name }) => !env.some((variable) => variable.name === name));
+  return { name: current["name"] ?? definition["name"], env: [...env, ...added] };
 }
 
 /** Whether `actual` says all that `wanted` does. The editor adds properties and moves nodes when it saves. */

@@ -1,50 +1,12 @@
-import type { Config, ServerConfig } from "../config/config.ts";
+import { type Config, secretsOf } from "../config/config.ts";
 import { suggestion } from "../config/values.ts";
-import { isInAllowlist } from "../gate/decide.ts";
-import { type Kind, messageOf, type Problem, splitList } from "../model.ts";
+import { messageOf, type Problem, splitList } from "../model.ts";
 import { type Declaration, findDeclarations } from "../node_red/declarations.ts";
 import type { FlowNode } from "../node_red/flows.ts";
 import { builtinEntries, type ReadFlows } from "./builtins/entries.ts";
 import { type Entry, entryFromDeclaration } from "./entry.ts";
 import { Schemas } from "./schemas.ts";
-
-/** What one server offers, before any caller is considered. */
-export class Shelf {
-  /** Sorted by name. It includes what `allow` leaves out, which the gate then calls absent. */
-  readonly entries: readonly Entry[];
-  /** The scopes that its tools ask for. */
-  readonly scopes: readonly string[];
-  readonly #byName = new Map<string, Entry>();
-  readonly #templates: readonly Entry[];
-
-  constructor(readonly server: ServerConfig, entries: Entry[]) {
-    this.entries = entries.sort((a, b) => a.name < b.name ? -1 : 1);
-    const existing = this.entries.filter(({ name }) => isInAllowlist(server, name));
-    for (const entry of existing) this.#byName.set(identity(entry), entry);
-    this.scopes = [...new Set(existing.flatMap(({ scopes }) => scopes))];
-    const literalLength = ({ name }: Entry): number => name.replace(/\{.*?\}/g, "").length;
-    this.#templates = existing.filter(({ template }) => template).sort((a, b) => literalLength(b) - literalLength(a));
-  }
-
-  find(kind: Kind, name: string): Entry | undefined {
-    return this.#byName.get(identity({ kind, name }));
-  }
-
-  /** An exact URI wins, then the template with the most fixed text. Who asks plays no part in the choice. */
-  findResource(uri: string): { entry: Entry; variables: Record<string, string> } | undefined {
-    const exact = this.find("resource", uri);
-    if (exact && !exact.template) return { entry: exact, variables: {} };
-    for (const entry of this.#templates) {
-      const variables = entry.template?.match(uri);
-      if (variables) return { entry, variables };
-    }
-    return undefined;
-  }
-}
-
-function identity({ kind, name }: { kind: Kind; name: string }): string {
-  return `${kind} ${name}`;
-}
+import { identity, Shelf } from "./shelf.ts";
 
 /** All servers' tools for one configuration and one deployment. It never changes; a new one replaces it. */
 export class Catalogue {
@@ -62,9 +24,11 @@ export class Catalogue {
       for (const key of this.#serversOf(declaration, [...declared.keys()])) declared.get(key)?.push(declaration);
     }
     this.shelves = new Map(config.servers.map((server) => {
-      const builtins = builtinEntries(server, this.#schemas, readFlows);
-      const entries = this.#entriesOf(server.key, declared.get(server.key)!, builtins);
-      return [server.key, new Shelf(server, [...builtins, ...entries])];
+      const declarations = declared.get(server.key)!;
+      const builtins = builtinEntries(server, this.#schemas, readFlows, secretsOf(config));
+      const entries = this.#entriesOf(server.key, declarations, builtins);
+      const uris = declarations.filter(({ kind }) => kind === "resource").map(({ name }) => name);
+      return [server.key, new Shelf(server, [...builtins, ...entries], uris)];
     }));
   }
 

@@ -11,6 +11,8 @@ export const DIALOGUE_SECONDS = 300;
 
 export interface Dialogue {
   approval: "none" | "asked" | "given" | "declined";
+  /** When approval was asked for, in milliseconds since the epoch. Later questions do not make it last longer. */
+  askedAt?: number;
   /** The flow's questions that have no answer yet. */
   open: InputRequests;
   answers: JsonObject;
@@ -44,7 +46,8 @@ export class DialogueSeal {
   /** Undefined if the state is forged, has expired, or belongs to another caller, tool or arguments. */
   async open(state: string): Promise<Dialogue | undefined> {
     // The context serves only the codec's own binding, which is not used.
-    return (await this.#codec).verify(state, undefined as never).catch(() => undefined);
+    const dialogue = await (await this.#codec).verify(state, undefined as never).catch(() => undefined);
+    return Date.now() - (dialogue?.askedAt ?? Infinity) > DIALOGUE_SECONDS * 1000 ? undefined : dialogue;
   }
 }
 
@@ -66,7 +69,7 @@ export function withResponses(dialogue: Dialogue, responses: Readonly<JsonObject
     return Object.hasOwn(responses, name) && isAnswerTo(question, responses[name]) ? "answered" : "open";
   });
   return {
-    approval: dialogue.approval,
+    ...dialogue,
     open: Object.fromEntries(open),
     answers: { ...dialogue.answers, ...Object.fromEntries(answered.map(([name]) => [name, responses[name]])) },
   };

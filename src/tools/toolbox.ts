@@ -92,7 +92,7 @@ export class Toolbox {
       if (!call.askable?.elicitation?.form) {
         return refused("unapproved", `${entry.name} needs approval, and ${CANNOT_ASK}`);
       }
-      return ask(approvalQuestion(entry, call.server, args), { ...dialogue, approval: "asked" });
+      return ask(approvalQuestion(entry, call.server, args), { ...dialogue, approval: "asked", askedAt: Date.now() });
     }
     if (Object.keys(dialogue.open).length > 0) return ask(dialogue.open, dialogue);
 

@@ -10,8 +10,8 @@ export class UriTemplate {
   readonly #pattern: RE2JS;
 
   /** Throws, with the cause, if it is neither a URI nor such a template. */
-  constructor(template: string) {
-    const parts = template.split(VARIABLE);
+  constructor(readonly text: string) {
+    const parts = text.split(VARIABLE);
     let pattern = "";
     for (let index = 0; index < parts.length; index += 3) {
       const [literal = "", reserved, name] = parts.slice(index, index + 3);
@@ -22,8 +22,12 @@ export class UriTemplate {
       this.variables.push(name);
       pattern += reserved ? "(.+)" : "([^/?#]+)";
     }
-    if (!/^[a-z][a-z\d+.-]*:./i.test(template)) throw new Error("it must start with a scheme, as in home://rooms");
+    if (!/^[a-z][a-z\d+.-]*:./i.test(text)) throw new Error("it must start with a scheme, as in home://rooms");
     this.#pattern = RE2JS.compile(pattern);
+  }
+
+  fits(uri: string): boolean {
+    return uri.length <= MAX_URI_LENGTH && this.#pattern.matches(uri);
   }
 
   /** The decoded variables, if the URI fits. */

@@ -5,7 +5,7 @@ import { fullFormats } from "ajv-formats/dist/formats.js";
 import { RE2JS } from "re2js";
 import { stringify as canonicalJson } from "safe-stable-stringify";
 import { isJsonObject, type JsonObject, messageOf } from "../model.ts";
-import { mapSchema, typesOf } from "./schema_shape.ts";
+import { mapSchema, mapValues, typesOf } from "./schema_shape.ts";
 
 /** What is wrong with a value, one line for each field. It fills in the schema's defaults as it goes. */
 export type Validator = (value: unknown) => string[];
@@ -106,12 +106,16 @@ export class SchemaCompiler {
       // Forgets its $id, which another tool may use for another schema.
       ajv.removeSchema();
     }
-    return (value) => {
+    const validate: Validator = (value) => {
       const size = countValues(value);
       const errors = run(firstError, value, size);
       if (errors.length === 0 || size > MAX_VALUES_FOR_ALL_ERRORS) return errors;
       allErrors ??= createAjv(dialect, true).compile(schema);
       return [...new Set([...run(allErrors, value, size), ...errors])];
+    };
+    return (value) => {
+      const errors = validate(value);
+      return errors.length === 0 && hasProtoKey(value) ? validate(asInherited(value)) : errors;
     };
   }
 }
@@ -130,12 +134,31 @@ function run(validate: ValidateFunction, value: unknown, size: number): string[]
   try {
     if (validate(value) === true) return [];
   } catch (error) {
-    if (error instanceof RangeError) return ["the value is too intricate to check against this schema"];
+    // Ajv's comparison for `enum` throws a TypeError at an object with its own `valueOf`.
+    if (error instanceof RangeError || error instanceof TypeError) {
+      return ["the value is too intricate to check against this schema"];
+    }
     throw error;
   }
   const errors = validate.errors!.slice(0, MAX_ERRORS_NAMED).map((error) => describe(error, "the value"));
   validate.errors = null;
   return errors;
+}
+
+function hasProtoKey(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.hasOwn(value, "__proto__") || Object.values(value).some(hasProtoKey);
+}
+
+/**
+ * A key named `__proto__` is data, until a careless copy makes it the prototype, as Node-RED 5's cloning of messages
+ * does. This is the value as a flow would then read it, which must fit the schema too.
+ */
+function asInherited(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(asInherited);
+  if (!isJsonObject(value)) return value;
+  const { ["__proto__"]: inherited, ...own } = mapValues(value, asInherited);
+  return Object.hasOwn(value, "__proto__") && typeof inherited === "object" ? { ...inherited, ...own } : own;
 }
 
 function countValues(value: unknown): number {

@@ -3,7 +3,7 @@ import type { Config, ServerConfig } from "../../config/config.ts";
 import { decide, type Decision, gatesOf, isInAllowlist } from "../../gate/decide.ts";
 import { describeRule } from "../../gate/rules.ts";
 import type { Tool } from "../../model.ts";
-import type { Shelf } from "../../tools/catalogue.ts";
+import type { Shelf } from "../../tools/shelf.ts";
 import { clip, leftOut, nodeLink } from "./format.ts";
 import { type Content, type Html, html } from "./html.ts";
 

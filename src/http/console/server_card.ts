@@ -1,5 +1,5 @@
 import type { Config, ServerConfig } from "../../config/config.ts";
-import type { Shelf } from "../../tools/catalogue.ts";
+import type { Shelf } from "../../tools/shelf.ts";
 import { clientLines } from "./client_lines.ts";
 import { clip } from "./format.ts";
 import { type Html, html } from "./html.ts";

@@ -27,7 +27,9 @@ function isSecret(given) {
 // The gateway says which fields it checked the calls against. If a deploy has changed one, it must decide again.
 function fieldsStillHold(checked) {
   if (checked === lastChecked) return true;
-  const same = ([name, value]) => JSON.stringify(env.get(name) ?? null) === JSON.stringify(value);
+  // env.get gives a copy, which may lack keys such as `constructor`.
+  const asText = (value) => JSON.stringify(value ?? null, (key, item) => key in Object.prototype ? undefined : item);
+  const same = ([name, value]) => asText(env.get(name)) === asText(value);
   if (!Object.entries(JSON.parse(checked)).every(same)) return false;
   lastChecked = checked;
   return true;
@@ -72,6 +74,7 @@ function openStream(response, ids, maxResultBytes) {
   };
   // A blank line tells the gateway that the calls arrived, and later keeps proxies from giving up.
   const beat = () => {
+    if (response.destroyed) return stream.close();
     response.write("\n");
     timer = setTimeout(beat, HEARTBEAT_MS);
   };

@@ -10,7 +10,12 @@ import { readFileTool } from "./read_file.ts";
 export type { ReadFlows };
 
 /** The built-in tools that a server has turned on. */
-export function builtinEntries({ builtins }: ServerConfig, schemas: Schemas, readFlows: ReadFlows): Entry[] {
+export function builtinEntries(
+  { builtins }: ServerConfig,
+  schemas: Schemas,
+  readFlows: ReadFlows,
+  secrets: readonly string[],
+): Entry[] {
   const entry = (name: string, gate: Pick<Tool, "groups" | "scopes">, builtin: Builtin): Entry => ({
     ...schemas.input(builtin.schema),
     kind: "tool",
@@ -30,7 +35,7 @@ export function builtinEntries({ builtins }: ServerConfig, schemas: Schemas, rea
   });
   const entries: Entry[] = [];
   if (builtins.echo_tool) entries.push(entry("echo_tool", builtins.echo_tool, echoTool));
-  if (builtins.get_flow) entries.push(entry("get_flow", builtins.get_flow, getFlowTool(readFlows)));
+  if (builtins.get_flow) entries.push(entry("get_flow", builtins.get_flow, getFlowTool(readFlows, secrets)));
   if (builtins.read_file) entries.push(entry("read_file", builtins.read_file, readFileTool(builtins.read_file)));
   return entries;
 }

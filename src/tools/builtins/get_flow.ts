@@ -6,7 +6,8 @@ import { maskSecrets } from "./mask.ts";
 /** The flows as they are deployed now. Rejects, with the cause, if Node-RED cannot be read. */
 export type ReadFlows = () => Promise<readonly FlowNode[]>;
 
-export function getFlowTool(readFlows: ReadFlows): Builtin {
+/** `secrets` are the gateway's own, which are masked under any name. */
+export function getFlowTool(readFlows: ReadFlows, secrets: readonly string[]): Builtin {
   return {
     description: "Without an id, lists Node-RED's tabs. With one, returns that tab and its nodes as JSON, " +
       "with secrets masked. It only reads.",
@@ -27,12 +28,12 @@ export function getFlowTool(readFlows: ReadFlows): Builtin {
           nodes: nodesOn.get(tab.id)?.length ?? 0,
           ...tab["disabled"] === true && { disabled: true },
         }));
-        return { as: "result", payload: maskSecrets(listed), emptyMessage: "Node-RED has no tabs." };
+        return { as: "result", payload: maskSecrets(listed, secrets), emptyMessage: "Node-RED has no tabs." };
       }
       // The id is only compared, and never becomes part of a request to Node-RED.
       const tab = tabs.find((tab) => tab.id === id);
       if (!tab) return { as: "error", message: `Unknown tab id ${JSON.stringify(id)}. Leave id out to list the tabs.` };
-      return { as: "result", payload: maskSecrets({ ...tab, nodes: nodesOn.get(tab.id) ?? [] }) };
+      return { as: "result", payload: maskSecrets({ ...tab, nodes: nodesOn.get(tab.id) ?? [] }, secrets) };
     },
   };
 }

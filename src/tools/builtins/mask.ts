@@ -22,7 +22,8 @@ const NAMED_BY: Readonly<Record<string, readonly string[]>> = {
 const SECRET_SHAPES = [
   /(:\/\/[^\s/:@"'`]*:)[^\s/"'`]+(?=@)/g,
   /(:\/\/)[^\s/:@"'`]+(?=@)/g,
-  /(\b(?:Bearer|Basic) +)(?![a-z]+(?![\w.~+/=-]))[\w.~+/=-]{6,}/g,
+  /(\b(?:Bearer|Basic|Token) +)(?![a-z]+(?![\w.~+/=-]))[\w.~+/=-]{6,}/g,
+  /(?<![\w-])(--(?:password|token|api-key) {1,8}["']?|(?:-u|--user) {1,8}["']?[\w.@-]+:)[^\s"']+/g,
   /(?<![\w-])()eyJ[\w-]+\.[\w-]+\.[\w-]*/g,
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:(?!-----)[^])+/g,
   /(hooks\.slack\.com\/services\/|\/api\/webhooks?\/|api\.telegram\.org\/bot)[\w:/-]+/g,
@@ -32,15 +33,15 @@ const QUOTED = /(?<![\w-])([\w-]+)(["'`]?\]?\s{0,8}(?::|!?={1,3})\s{0,8})(["'`])
 /** `name=value` in a URL, a command or a connection string, and `Header-Name: value`. */
 const BARE = /(?<![\w-])([\w-]+)(=|: ?)([^\s&;?"'`=/][^\s&;?"'`]*)/g;
 
-export function maskSecrets(value: unknown): unknown {
-  if (typeof value === "string") return maskText(value);
-  if (Array.isArray(value)) return value.map(maskSecrets);
+export function maskSecrets(value: unknown, known: readonly string[] = []): unknown {
+  if (typeof value === "string") return maskText(known.reduce((text, secret) => text.replaceAll(secret, MASK), value));
+  if (Array.isArray(value)) return value.map((item) => maskSecrets(item, known));
   if (!isJsonObject(value)) return value;
   return mapValues(value, (item, key) => {
     const names = [key, ...Object.hasOwn(NAMED_BY, key) ? NAMED_BY[key]!.map((other) => value[other]) : []];
     // `key` alone is a setting of several stock nodes, and no secret there.
     const isSecret = names.some((name) => typeof name === "string" && name !== "key" && isSecretName(name));
-    return isSecret ? maskAll(item) : maskSecrets(item);
+    return isSecret ? maskAll(item) : maskSecrets(item, known);
   });
 }
 
