@@ -288,7 +288,8 @@ Deno.test("an audience may differ in the case of its scheme and host, and not of
 Deno.test("cimdClients: any does not take a token whose only URL audience is the provider", () => {
   const auth = { issuer: "https://id.example.com", audience: [], cimdClients: ["any"] };
   const server = { url: "https://mcp.example.com/mcp/home", auth };
-  const check = (...aud) => checkAudience({ aud }, { server, serverUrls: [server.url], providerSupportsCimd: true });
+  const check = (...aud) =>
+    checkAudience({ aud }, { server, serverUrls: [server.url], metadata: { supportsCimd: true } });
   assertEquals(check(auth.issuer, LISTED).audience, LISTED);
   for (const provider of [auth.issuer, `${auth.issuer}/userinfo`]) {
     assertThrows(() => check("another-application", provider), TokenRefusal);

@@ -2,7 +2,7 @@
 import type { AuthConfig, ServerConfig } from "../config/config.ts";
 import { isJsonObject } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
-import { CHECK_PROVIDER, type Provider } from "../oauth/provider.ts";
+import { CHECK_PROVIDER, LISTS_NO_KEYS, type Provider } from "../oauth/provider.ts";
 import type { ProviderMetadata } from "../oauth/provider_metadata.ts";
 import { ProviderPool } from "../oauth/provider_pool.ts";
 import { SHIM_ISS_WARNING } from "../oauth/shim.ts";
@@ -56,8 +56,10 @@ function checkEndpoints({ issuer, authorizationEndpoint, tokenEndpoint }: Provid
 
 async function checkKeys({ keys }: Provider): Promise<Finding> {
   const published = (await keys.get())?.published.keys;
-  if (!published) return fail("keys", `The provider's keys cannot be had: ${keys.problem}.`, CHECK_PROVIDER);
-  const usable = published.filter(isSigningKey);
+  if (!published && !keys.problem?.endsWith(LISTS_NO_KEYS)) {
+    return fail("keys", `The provider's keys cannot be had: ${keys.problem}.`, CHECK_PROVIDER);
+  }
+  const usable = published?.filter(isSigningKey) ?? [];
   if (usable.length > 0) return ok("keys", `The provider publishes ${count(usable.length, "signing key")}.`);
   const cure = "At the provider, give the client a signing key, such as RS256. A shared secret (HS256) will not do.";
   return fail("keys", "The provider publishes no key that a token can be verified with.", cure);

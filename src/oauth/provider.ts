@@ -9,6 +9,7 @@ import { Remote } from "./remote.ts";
 /** However many tokens name a key that is not known, the provider is asked only this often. */
 const UNKNOWN_KEY_PAUSE_MS = 5_000;
 
+export const LISTS_NO_KEYS = "lists no keys";
 export const CHECK_PROVIDER = "Check that the provider is up, and auth.issuer, auth.fetchUrl and caFile.";
 
 export interface ProviderOptions {
@@ -78,7 +79,7 @@ export class Provider {
   async #fetchKeys(): Promise<KeySet> {
     const { jwksUri } = await this.metadata();
     const { keys } = (await this.#client.getJson(jwksUri)).body;
-    if (!Array.isArray(keys) || keys.length === 0) throw new ProviderError(`${jwksUri} lists no keys`);
+    if (!Array.isArray(keys) || keys.length === 0) throw new ProviderError(`${jwksUri} ${LISTS_NO_KEYS}`);
     const published = { keys };
     if (JSON.stringify(published) === JSON.stringify(this.#lastKeys?.published)) return this.#lastKeys!;
     return this.#lastKeys = { published, find: createLocalJWKSet(published) };
