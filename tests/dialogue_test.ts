@@ -1,9 +1,9 @@
 import { assert, assertEquals, assertFalse, assertRejects, assertStringIncludes } from "assert";
-import { debugAuth, nodeRedBlock } from "./support/config.ts";
+import { DEBUG_TOKEN, debugAuth, nodeRedBlock } from "./support/config.ts";
 import { COUNT_RUN, prompt, resource, runCounter, tab, tool } from "./support/flows.ts";
 import { startGateway } from "./support/gateway.ts";
 import { startIssuer } from "./support/issuer.ts";
-import { callTool, connect, connectV1, MODERN, rpc, textOf } from "./support/mcp.ts";
+import { bearer, callTool, connect, connectV1, framed, MODERN, rpc, textOf } from "./support/mcp.ts";
 import { startNodeRed } from "./support/node_red.ts";
 import { until } from "./support/process.ts";
 
@@ -34,6 +34,7 @@ const flows = (...more) =>
     tool("invite", home({ confirm: true }), ASK_NAME),
     tool("work", home(), WORK),
     tool("wait", home(), `${COUNT_RUN} while (!global.get("go")) await sleep(20); msg.payload = "went"; return msg;`),
+    tool("stall", home({ timeout: 300 }), 'send("progress", { payload: 1 });'),
     tool("go", home(), 'global.set("go", true); return msg;'),
     runCounter(home()),
     resource(
@@ -189,6 +190,26 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     await until("both to be dropped", () => gateway.log.filter(({ outcome }) => outcome === "cancelled").length === 2);
     await callTool(url, "go");
     assertEquals((await staying).text, "went");
+  });
+
+  await t.step("so does one that disconnects after its stream has begun", async () => {
+    for (const [index, revision] of ["2025-11-25", MODERN].entries()) {
+      const { headers, body } = framed("tools/call", { name: "stall", _meta: { progressToken: 1 } }, { revision });
+      const response = await fetch(url, {
+        method: "POST",
+        headers: {
+          ...headers,
+          ...bearer(DEBUG_TOKEN),
+          "content-type": "application/json",
+          accept: "text/event-stream",
+        },
+        body: JSON.stringify(body),
+      });
+      assertEquals(response.headers.get("content-type"), "text/event-stream");
+      await response.body.cancel();
+      const dropped = () => gateway.log.filter(({ tool, outcome }) => tool === "stall" && outcome === "cancelled");
+      await until("the call to be dropped", () => dropped().length === index + 1);
+    }
   });
 
   await using admin = await connect(url);

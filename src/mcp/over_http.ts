@@ -12,7 +12,8 @@ import { isJsonObject, type Revision, REVISIONS } from "../model.ts";
 import { errorFrame, TRANSPORT_ERROR } from "./json_rpc.ts";
 import { asRevision, hasBatches, MODERN, UNSTATED } from "./revisions.ts";
 import { createServer } from "./server.ts";
-import type { Channel, Session } from "./session.ts";
+import type { BegunCall, Channel, Session } from "./session.ts";
+import { answerByShortcut } from "./shortcut.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 
 export const MAX_BATCH = 32;
@@ -25,19 +26,26 @@ export interface Exchange extends Session {
   onStepUp: (scopes: readonly string[]) => void;
 }
 
-export function answerOverHttp(exchange: Exchange): Promise<Response> | Response {
-  const { request: { headers }, frame, server: { protocol: pin } } = exchange;
+/** A test replaces `shortcut`, to see what the SDK alone would answer. */
+export function answerOverHttp(
+  exchange: Exchange,
+  shortcut: typeof answerByShortcut = answerByShortcut,
+): Promise<Response> | Response {
+  const { request, frame, server: { protocol: pin } } = exchange;
   // Whatever era it is from, a notification has no one to answer to, and a stateless server has nothing to do.
   if (isJsonObject(frame) && frame["jsonrpc"] === "2.0" && typeof frame["method"] === "string" && !("id" in frame)) {
     return accepted();
   }
-  const stated = headers.get("mcp-protocol-version") ?? undefined;
+  const stated = request.headers.get("mcp-protocol-version") ?? undefined;
   const { kind } = classifyInboundRequest({
     httpMethod: "POST",
     body: frame,
     ...stated && { protocolVersionHeader: stated },
   });
-  if (pin === MODERN || (!pin && kind !== "legacy")) return answerModern(exchange);
+  if (pin === MODERN || (!pin && kind !== "legacy")) {
+    if (kind !== "modern") return answerModern(exchange);
+    return shortcut(exchange, request, frame as JSONRPCRequest, MODERN, (begun) => answerModern(exchange, begun));
+  }
   if (kind !== "legacy") {
     // No error of the modern era, so that a client that probes falls back to the handshake.
     return rejected(TRANSPORT_ERROR, `This server takes requests of MCP ${pin} only. Begin with initialize.`, frame);
@@ -51,14 +59,15 @@ export function answerOverHttp(exchange: Exchange): Promise<Response> | Response
     );
   }
   if (Array.isArray(frame)) return answerBatch(exchange, frame, revision);
-  return isJsonObject(frame) && "method" in frame
-    ? answerLegacy(exchange, frame as JSONRPCRequest, revision, acceptsStream(exchange.request))
-    : accepted();
+  if (methodOf(frame) === undefined) return accepted();
+  return shortcut(exchange, request, frame as JSONRPCRequest, revision, (begun) => {
+    return answerLegacy(exchange, frame as JSONRPCRequest, revision, acceptsStream(request), begun);
+  });
 }
 
-async function answerModern(exchange: Exchange): Promise<Response> {
+async function answerModern(exchange: Exchange, begun?: BegunCall): Promise<Response> {
   const { request, frame, subscriptions } = exchange;
-  const channel = channelFor(exchange, frame, MODERN, acceptsStream(request));
+  const channel = { ...channelFor(exchange, frame, MODERN, acceptsStream(request)), begun };
   const handler = createMcpHandler(() => createServer(exchange, channel), { legacy: "reject" });
   const response = await handler.fetch(request, { parsedBody: frame });
   const listens = methodOf(frame) === "subscriptions/listen" && isStream(response);
@@ -73,10 +82,11 @@ async function answerLegacy(
   frame: JSONRPCRequest,
   revision: Revision,
   streams: boolean,
+  begun?: BegunCall,
 ): Promise<Response> {
   // This transport answers with one JSON body, and turns to a stream only if there is something to send first.
   const transport = new PerRequestHTTPServerTransport({ classification: { era: "legacy", revision } });
-  await createServer(exchange, channelFor(exchange, frame, revision, streams)).connect(transport);
+  await createServer(exchange, { ...channelFor(exchange, frame, revision, streams), begun }).connect(transport);
   try {
     const response = await transport.handleMessage(frame, { request: exchange.request });
     // Before 2026-07-28, a 404 tells the client that its session is gone.

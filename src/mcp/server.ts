@@ -49,7 +49,8 @@ export function createServer(session: Session, channel: Channel): Server {
   async function call(kind: Kind, name: string, args: unknown, context: ServerContext): Promise<Ending> {
     const { envelope, inputResponses, requestState, signal } = context.mcpReq;
     const capabilities = (envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
-    const ending = await toolbox.call({
+    const onNotice = channel.streams ? noticeSender(context, toolbox.catalogue.config.limits.resultBytes) : () => {};
+    const ended = channel.begun?.(onNotice) ?? toolbox.call({
       server: config.key,
       caller,
       kind,
@@ -59,8 +60,9 @@ export function createServer(session: Session, channel: Channel): Server {
       state: requestState<string>(),
       responses: inputResponses ?? {},
       signal,
-      onNotice: channel.streams ? noticeSender(context, toolbox.catalogue.config.limits.resultBytes) : () => {},
-    }).catch((error: unknown) => {
+      onNotice,
+    });
+    const ending = await ended.catch((error: unknown) => {
       throw new ProtocolError(ProtocolErrorCode.InternalError, session.log.unexpected(error));
     });
     if (ending.is === "refused" && ending.stepUpTo) channel.onStepUp?.(ending.stepUpTo);

@@ -1,6 +1,7 @@
 import type { ServerConfig } from "../config/config.ts";
-import { type Caller, type Kind, KINDS, type Revision } from "../model.ts";
+import { type Caller, type Kind, KINDS, type Notice, type Revision } from "../model.ts";
 import type { Log } from "../observe/log.ts";
+import type { Ending } from "../tools/call.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 
 /** One caller at one server: for a single HTTP request, or for the life of a stdio connection. */
@@ -10,6 +11,9 @@ export interface Session {
   toolbox: Toolbox;
   log: Log;
 }
+
+/** Takes over a call that is already under way, with the notices that it has sent so far. */
+export type BegunCall = (onNotice: (notice: Notice) => void) => Promise<Ending>;
 
 /** What the way that a session is connected allows. */
 export interface Channel {
@@ -25,6 +29,8 @@ export interface Channel {
   introduces: boolean;
   /** Called when only scope is lacking and the server has `stepUp`. */
   onStepUp?: (scopes: readonly string[]) => void;
+  /** The one request's call, if it must not be started again. */
+  begun?: BegunCall | undefined;
 }
 
 /** Calls `onChange` when a list changes for this caller, and not when only what is hidden from them does. */
