@@ -63,7 +63,8 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
   await using issuer = await startIssuer();
   await using nodeRed = await startNodeRed({ flows: flows() });
   const auth = issuer.auth(debugAuth(["admin"]));
-  const allow = "unlock, lock, restart, greet, invite, work, wait, go, runs, tidy, audit, new_open, new_hidden, " +
+  const allow =
+    "unlock, lock, restart, greet, invite, work, wait, stall, go, runs, tidy, audit, new_open, new_hidden, " +
     "home://rooms/{room}, home://notes, home://vault/{room}, home://rooms/hall";
   await using gateway = await startGateway({
     nodeRed: nodeRedBlock(nodeRed),

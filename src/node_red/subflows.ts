@@ -63,7 +63,13 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
     ? [node("answer", "function", 340, 80, code(mcpOutMessage, mcpOutStart, "", [[part("callback")]]))]
     : [
       node("route", "http in", 130, 80, { url: "${FLOWGATE_ROUTE}", method: "post", wires: [[part("accept")]] }),
-      node("accept", "function", 340, 80, code(mcpInMessage, mcpInStart, mcpInStop, [[], [part("callback")]])),
+      node(
+        "accept",
+        "function",
+        340,
+        80,
+        code(mcpInMessage, mcpInStart, mcpInStop, [[], [part("callback")], [part("accept")]]),
+      ),
     ];
   return [
     definition,

@@ -1,2 +1,3 @@
 // The work is in On Start. `flowgate install` replaces this code, so do not edit it.
-globalThis.flowgate.accept(msg.req, msg.res._res);
+if (msg.req) globalThis.flowgate.accept(msg.req, msg.res._res);
+else globalThis.flowgate.flush();

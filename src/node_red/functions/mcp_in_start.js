@@ -6,12 +6,17 @@ const secret = String(env.get("FLOWGATE_SECRET") ?? "").trim();
 const hasSecret = secret.length >= 32;
 const topic = env.get("topic");
 const readGlobal = util.promisify(global.get);
-const ACKNOWLEDGE_MS = 250;
-const HEARTBEAT_MS = 15000;
+const TICK_MS = 125;
+const TICKS_PER_HEARTBEAT = 120;
+const MAX_UNWRITTEN = 65536;
 const MAX_GATEWAYS = 64;
 
 const streams = new Set();
+const unflushed = new Set();
+let ticker;
 let lastChecked;
+// Spares a busy node from reading the table of gateways more than once a tick.
+let lastGatewayKey;
 let callCount = 0;
 let statusTimer;
 
@@ -38,9 +43,11 @@ function fieldsStillHold(checked) {
 // mcp-out posts only to addresses in this table, so a forged call id makes it contact nothing.
 async function rememberGateway({ key, callback }) {
   const known = await readGlobal("flowgateCallbacks") ?? {};
-  if (known[key] === callback) return;
-  const kept = Object.entries(known).slice(1 - MAX_GATEWAYS);
-  global.set("flowgateCallbacks", Object.fromEntries([...kept, [key, callback]]));
+  if (known[key] !== callback) {
+    const kept = Object.entries(known).slice(1 - MAX_GATEWAYS);
+    global.set("flowgateCallbacks", Object.fromEntries([...kept, [key, callback]]));
+  }
+  lastGatewayKey = key;
 }
 
 function refuse(response, status, reason) {
@@ -48,16 +55,31 @@ function refuse(response, status, reason) {
   response.end();
 }
 
+// Each touch of an Express response is slow, so one that is answered at once gets only a header and an end.
 function openStream(response, ids, maxResultBytes) {
   const waiting = new Set(ids);
+  let unwritten = "";
+  let hasBegun = false;
+  let ticks = 0;
+  const write = (text) => {
+    if (response.destroyed) return stream.close("");
+    if (!hasBegun) {
+      hasBegun = true;
+      response.setHeader("cache-control", "no-transform");
+      response.setHeader("x-accel-buffering", "no");
+      response.on("error", () => stream.close(""));
+      response.on("close", () => stream.close(""));
+    }
+    response.write(text);
+  };
   const stream = {
     close(lastLine) {
       if (!streams.delete(stream)) return;
-      clearTimeout(timer);
       waiting.clear();
-      if (!response.destroyed) response.end(lastLine);
+      if (!response.destroyed) response.end(unwritten + lastLine);
       // A message that the flow parks must not pin the request.
       response = undefined;
+      unwritten = "";
     },
     reply(id, line, isFinal) {
       // A write after the end can bring Node-RED down, so a second answer stops here.
@@ -68,24 +90,43 @@ function openStream(response, ids, maxResultBytes) {
         line = JSON.stringify({ id, as: "too-large", bytes });
       }
       if (isFinal) waiting.delete(id);
-      if (waiting.size === 0) stream.close(`${line}\n`);
-      else if (isFinal || response.writableLength < maxResultBytes) response.write(`${line}\n`);
+      if (waiting.size === 0) return stream.close(`${line}\n`);
+      if (!isFinal && response.writableLength + unwritten.length >= maxResultBytes) return;
+      unwritten += `${line}\n`;
+      if (unwritten.length > MAX_UNWRITTEN) stream.flush();
+      else flushSoon(stream);
+    },
+    flush() {
+      const text = unwritten;
+      unwritten = "";
+      if (text) write(text);
+    },
+    // A blank line tells the gateway that the calls arrived, and later keeps proxies from giving up.
+    tick() {
+      if (ticks++ % TICKS_PER_HEARTBEAT === 1) write("\n");
     },
   };
-  // A blank line tells the gateway that the calls arrived, and later keeps proxies from giving up.
-  const beat = () => {
-    if (response.destroyed) return stream.close();
-    response.write("\n");
-    timer = setTimeout(beat, HEARTBEAT_MS);
-  };
-  let timer = setTimeout(beat, ACKNOWLEDGE_MS);
   streams.add(stream);
   response.setHeader("content-type", "application/x-ndjson");
-  response.setHeader("cache-control", "no-transform");
-  response.setHeader("x-accel-buffering", "no");
-  response.on("error", () => stream.close());
-  response.on("close", () => stream.close());
+  ticker ??= setTimeout(tick, TICK_MS);
   return stream;
+}
+
+// The lines of one turn of the event loop share a write. A message to this very node arrives in the next turn.
+function flushSoon(stream) {
+  if (unflushed.size === 0) node.send([null, null, {}], false);
+  unflushed.add(stream);
+}
+
+function flush() {
+  for (const stream of unflushed) stream.flush();
+  unflushed.clear();
+}
+
+function tick() {
+  lastGatewayKey = undefined;
+  for (const stream of streams) stream.tick();
+  ticker = streams.size > 0 ? setTimeout(tick, TICK_MS) : undefined;
 }
 
 // Answers one call and no other. It returns false for another id, which mcp-out then posts to the gateway.
@@ -121,7 +162,9 @@ async function accept(request, response) {
   if (!fieldsStillHold(body.checked)) return refuse(response, 409, "stale");
 
   const stream = openStream(response, body.calls.map((call) => call.id), body.maxResultBytes);
-  await rememberGateway(body.gateway).catch((error) => node.warn(`Callbacks will not work: ${error.message}`));
+  if (body.gateway.key !== lastGatewayKey) {
+    await rememberGateway(body.gateway).catch((error) => node.warn(`Callbacks will not work: ${error.message}`));
+  }
   for (const call of body.calls) {
     const message = {
       topic: topic || call.mcp.tool,
@@ -131,7 +174,7 @@ async function accept(request, response) {
       _mcpReply: replyFunction(stream, call.id),
     };
     if (call.claims) message.jwtClaims = call.claims;
-    node.send([message, null], false);
+    node.send(message, false);
   }
   callCount += body.calls.length;
   showStatus();
@@ -144,6 +187,7 @@ globalThis.flowgate = {
       node.warn(`A request from the gateway failed: ${error.message}`);
       response.destroy();
     }),
+  flush,
   stop: () => streams.forEach((stream) => stream.close('{"as":"stopped"}\n')),
 };
 
