@@ -1,7 +1,7 @@
 import project from "../../deno.json" with { type: "json" };
 
-/** Every build takes its permissions from the `flowgate` task, so that they are written once. */
-export const PERMISSION_FLAGS: string[] = project.tasks.flowgate.split(" ").filter((word) => word.startsWith("--"));
+/** Every build takes its permissions and heap settings from the `flowgate` task, so that they are written once. */
+export const RUNTIME_FLAGS: string[] = project.tasks.flowgate.split(" ").filter((word) => word.startsWith("--"));
 
 /** It is started by its URL, so no import leads a bundler to it. */
 export const WORKER_ENTRY = "src/cli/worker/main.ts";

@@ -1,12 +1,12 @@
 /** The release build. Arguments, such as `--target`, go before the entry: after it they would be built in. */
-import { PERMISSION_FLAGS, runOrExit, WORKER_ENTRY } from "./common.ts";
+import { runOrExit, RUNTIME_FLAGS, WORKER_ENTRY } from "./common.ts";
 
 const namesOutput = Deno.args.some((argument) => /^(-o|--output)/.test(argument));
 
 await runOrExit(Deno.execPath(), [
   "compile",
   "--frozen",
-  ...PERMISSION_FLAGS,
+  ...RUNTIME_FLAGS,
   `--include=${WORKER_ENTRY}`,
   "--exclude-unused-npm",
   // Otherwise the binary would save compiled code in the temporary folder.

@@ -4,13 +4,13 @@
  */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { PERMISSION_FLAGS, runOrExit, WORKER_ENTRY } from "./common.ts";
+import { runOrExit, RUNTIME_FLAGS, WORKER_ENTRY } from "./common.ts";
 
 const STAGE = "dist/bundles";
 const OUTPUT = "dist/flowgate";
 
 /** Deno 1.41 knows no wildcard in a variable's name, and no `--ignore-env`. */
-const OLD_PERMISSION_FLAGS = PERMISSION_FLAGS
+const OLD_RUNTIME_FLAGS = RUNTIME_FLAGS
   .filter((flag) => !flag.startsWith("--ignore-env"))
   .map((flag) => flag.replace(/^--allow-env=.*/, "--allow-env"));
 
@@ -52,7 +52,7 @@ await runOrExit(baseDeno, [
   "--no-check",
   "--unstable-worker-options",
   "--unstable-http",
-  ...OLD_PERMISSION_FLAGS,
+  ...OLD_RUNTIME_FLAGS,
   `--include=${STAGE}/main.ts`,
   `--output=${OUTPUT}`,
   `${STAGE}/flowgate.js`,
