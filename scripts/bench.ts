@@ -1,21 +1,34 @@
-/** `deno task bench [--rounds 5] [--seconds 4] [--plot FILE]`: the gateway beside a bare flow. See docs/performance.md. */
+/** `deno task bench [--rounds 9] [--seconds 3] [--plot FILE]`: the gateway beside a bare flow. See docs/performance.md. */
 import { parseArgs } from "node:util";
 import { measureDeploys } from "./bench/deploys.ts";
 import { plotRates } from "./bench/plot.ts";
-import { alternate, type Figures } from "./bench/rounds.ts";
-import { bareLoad, callLoad, listLoad, POLL_SECONDS, setStage, tokensFor } from "./bench/stage.ts";
+import { alternate, type Figures, type Trial } from "./bench/rounds.ts";
+import {
+  bareLoad,
+  callLoad,
+  type Clients,
+  listLoad,
+  POLL_SECONDS,
+  setStage,
+  type Stage,
+  tokensFor,
+} from "./bench/stage.ts";
 import { megabytes } from "./bench/usage.ts";
+import type { Load } from "./bench/wrk.ts";
 
 const REVISIONS = ["2025-11-25", "2026-07-28"];
 const RATE_TARGETS = { "tools/call, one tool": 1.3, "tools/call, 20 tools": 0.7, "tools/list of 20 tools": 3 };
 const MAX_LATENCY_RATIO = 3;
 const MAX_CPU_RATIO = 1.5;
 const MAX_MEGABYTES = 250;
+/** wrk opens its connections anew for each round, and abandons a call on each. With 320, that skews a short round. */
+const CROWD_STRETCH = 4;
+const MAX_DEPLOY_ROUNDS = 5;
 
 const { values } = parseArgs({
   options: {
-    rounds: { type: "string", default: "5" },
-    seconds: { type: "string", default: "4" },
+    rounds: { type: "string", default: "9" },
+    seconds: { type: "string", default: "3" },
     plot: { type: "string" },
   },
 });
@@ -38,26 +51,26 @@ async function measureLoads(): Promise<{ figures: Map<string, Figures>; idle: nu
   await using large = await setStage(200);
   const idle = megabytes(small.gateway.pid, "now");
   const [few, many] = [await tokensFor(small, 32), await tokensFor(large, 10_000)];
+  const inEachRevision = (work: string, stage: Stage, load: (clients: Clients) => Load, stretch = 1): Trial[] =>
+    REVISIONS.map((revision) => {
+      return { name: `${work}, ${revision}`, stage, stretch, load: load({ revision, tokens: few, connections: 32 }) };
+    });
+  const crowd = { tokens: many, connections: 320 };
+  // Loads that are compared run close together.
   const figures = await alternate(length, [
-    { name: "bare", stage: small, load: bareLoad(small, 32) },
-    ...REVISIONS.flatMap((revision) => {
-      const clients = { revision, tokens: few, connections: 32 };
-      const crowd = { revision, tokens: many, connections: 320 };
-      return [
-        { name: `tools/call, one tool, ${revision}`, stage: small, load: callLoad(small, clients, 1) },
-        { name: `tools/call, 20 tools, ${revision}`, stage: small, load: callLoad(small, clients, 20) },
-        { name: `tools/list of 20 tools, ${revision}`, stage: small, load: listLoad(small, clients) },
-        { name: `200 tools, ${revision}`, stage: large, load: callLoad(large, crowd, 200) },
-        { name: `one connection, ${revision}`, stage: small, load: callLoad(small, { ...clients, connections: 1 }, 1) },
-      ];
-    }),
-    { name: "one connection, bare", stage: small, load: bareLoad(small, 1) },
+    ...inEachRevision("tools/list of 20 tools", small, (clients) => listLoad(small, clients)),
+    ...inEachRevision("tools/call, one tool", small, (clients) => callLoad(small, clients, 1)),
+    { name: "bare", stage: small, stretch: 1, load: bareLoad(small, 32) },
+    ...inEachRevision("tools/call, 20 tools", small, (clients) => callLoad(small, clients, 20)),
+    ...inEachRevision("200 tools", large, (clients) => callLoad(large, { ...clients, ...crowd }, 200), CROWD_STRETCH),
+    ...inEachRevision("one connection", small, (clients) => callLoad(small, { ...clients, connections: 1 }, 1)),
+    { name: "one connection, bare", stage: small, stretch: 1, load: bareLoad(small, 1) },
   ]);
   return { figures, idle, peaks: [small, large].map(({ gateway }) => megabytes(gateway.pid, "peak")) };
 }
 
 const { figures, idle, peaks } = await measureLoads();
-const deploys = await measureDeploys(1_000, length.rounds);
+const deploys = await measureDeploys(1_000, Math.min(length.rounds, MAX_DEPLOY_ROUNDS));
 const of = (name: string): Figures => figures.get(name)!;
 
 console.table(Object.fromEntries(figures));

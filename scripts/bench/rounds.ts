@@ -6,13 +6,15 @@ import { type Load, runWrk } from "./wrk.ts";
 /** Lets the calls that wrk left behind end, so that they count towards no other load. */
 const SETTLE_MS = 300;
 const MAX_WARM_UP_ROUNDS = 10;
-/** Enough for each request, and so each token, to have been seen. */
-const WARM_UP_REPLIES = 10_000;
+/** Node-RED compiles each function node apart, so a load over many tools is slow to reach its speed. */
+const WARM_UP_REPLIES = 30_000;
 
 export interface Trial {
   name: string;
   stage: Stage;
   load: Load;
+  /** Its rounds last this many times the usual length. */
+  stretch: number;
 }
 
 export interface Figures {
@@ -46,11 +48,11 @@ export async function alternate(
   return new Map([...samples].map(([{ name }, taken]) => [name, summarise(taken)]));
 }
 
-async function sample({ name, stage, load }: Trial, seconds: number): Promise<Sample> {
+async function sample({ name, stage, load, stretch }: Trial, seconds: number): Promise<Sample> {
   const used = (): number[] => [stage.gateway.pid, stage.nodeRed.process.pid].map(cpuMicroseconds);
   Deno.truncateSync(stage.logFile);
   const before = used();
-  const round = await runWrk(load, seconds);
+  const round = await runWrk(load, seconds * stretch);
   await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
   const [gatewayCpu, nodeRedCpu] = used().map((after, index) => (after - before[index]!) / round.replies);
 
