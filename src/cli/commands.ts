@@ -1,27 +1,16 @@
-import { call } from "./call.ts";
-import { check } from "./check.ts";
 import type { Command } from "./command.ts";
-import { doctor } from "./doctor.ts";
-import { explain } from "./explain.ts";
-import { init } from "./init.ts";
-import { install } from "./install.ts";
-import { migrate } from "./migrate.ts";
-import { nodes } from "./nodes.ts";
-import { serve } from "./serve.ts";
-import { stdio } from "./stdio.ts";
-import { version } from "./version.ts";
 
-/** In the order of the help. */
-export const COMMANDS: Readonly<Record<string, Command>> = {
-  init,
-  install,
-  nodes,
-  serve,
-  stdio,
-  call,
-  check,
-  doctor,
-  explain,
-  migrate,
-  version,
+/** In the order of the help. Each is loaded when asked for, so that `serve` does not hold the others' libraries. */
+export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
+  init: async () => (await import("./init.ts")).init,
+  install: async () => (await import("./install.ts")).install,
+  nodes: async () => (await import("./nodes.ts")).nodes,
+  serve: async () => (await import("./serve.ts")).serve,
+  stdio: async () => (await import("./stdio.ts")).stdio,
+  call: async () => (await import("./call.ts")).call,
+  check: async () => (await import("./check.ts")).check,
+  doctor: async () => (await import("./doctor.ts")).doctor,
+  explain: async () => (await import("./explain.ts")).explain,
+  migrate: async () => (await import("./migrate.ts")).migrate,
+  version: async () => (await import("./version.ts")).version,
 };

@@ -33,11 +33,11 @@ export async function run(args: readonly string[]): Promise<number> {
   }
 }
 
-function dispatch([first, ...rest]: readonly string[]): number | Promise<number> {
-  if (first === undefined) throw new UsageError(overview());
+async function dispatch([first, ...rest]: readonly string[]): Promise<number> {
+  if (first === undefined) throw new UsageError(await overview());
   if (["help", "--help", "-h"].includes(first)) {
     if (rest[0] !== undefined) return dispatch([rest[0], "--help"]);
-    printResult(overview());
+    printResult(await overview());
     return EXIT_OK;
   }
   const name = first === "--version" ? "version" : first;
@@ -45,7 +45,7 @@ function dispatch([first, ...rest]: readonly string[]): number | Promise<number>
     const hint = name.startsWith("-") ? " Options come after the command." : suggestion(name, Object.keys(COMMANDS));
     throw new UsageError(`There is no command "${name}".${hint} See flowgate --help.`);
   }
-  const command = COMMANDS[name]!;
+  const command = await COMMANDS[name]!();
   const invocation = parse(name, command, rest);
   if (invocation.has("help")) {
     printResult(help(name, command));
@@ -84,11 +84,13 @@ function help(name: string, command: Command): string {
   return [usage(name, command), command.summary, command.details, table(options)].filter(Boolean).join("\n\n");
 }
 
-function overview(): string {
+async function overview(): Promise<string> {
+  const rows: [string, string][] = [];
+  for (const [name, load] of Object.entries(COMMANDS)) rows.push([name, (await load()).summary]);
   return [
     "flowgate turns Node-RED flows into MCP tools behind OAuth.",
     "Usage: flowgate COMMAND [options]",
-    table(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary])),
+    table(rows),
     "Each takes --config FILE and --help. Exit status: 0 fine, 1 failed, 2 wrong usage or configuration.",
   ].join("\n\n");
 }
