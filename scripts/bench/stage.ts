@@ -69,7 +69,9 @@ export async function setStage(tools: number): Promise<Stage> {
   const logFile = `${workspace.folder}/log`;
   const command = ["sh", "-c", 'exec "$@" serve 2>>log', "sh", ...flowgateCommand()];
   const gateway = stack.use(new Child(command, { cwd: workspace.folder }));
-  await gateway.ready(async () => await statusOf(`${workspace.internalUrl}/readyz`) === 200);
+  await gateway.ready(async () => await statusOf(`${workspace.internalUrl}/readyz`) === 200).catch((cause: unknown) => {
+    throw new Error(`The gateway did not start:\n${Deno.readTextFileSync(logFile)}`, { cause });
+  });
   const owned = stack.move();
   const mcpUrl = workspace.mcpUrl();
   return { nodeRed, issuer, gateway, mcpUrl, logFile, [Symbol.asyncDispose]: () => owned.disposeAsync() };
