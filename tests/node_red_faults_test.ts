@@ -1,9 +1,10 @@
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
+import { allSubflows } from "../src/node_red/subflows.ts";
 import { nodeRedBlock } from "./support/config.ts";
 import { COUNT_RUN, runCounter, tab, tool } from "./support/flows.ts";
 import { startGateway } from "./support/gateway.ts";
-import { callTool, rpc, toolNames } from "./support/mcp.ts";
-import { NodeRed, startNodeRed } from "./support/node_red.ts";
+import { callTool, connect, rpc, textOf, toolNames } from "./support/mcp.ts";
+import { NodeRed, SECRET, startNodeRed } from "./support/node_red.ts";
 import { statusOf, until } from "./support/process.ts";
 import { startRelay } from "./support/relay.ts";
 
@@ -125,4 +126,37 @@ Deno.test("a Node-RED without the secret refuses every call", async () => {
     body: '{"calls":[]}',
   };
   assertEquals(await statusOf(`${nodeRed.url}/_flowgate/in_echo`, init), 503);
+});
+
+Deno.test("progress arrives before its call ends, however Node-RED delivers messages", async (t) => {
+  const reporting = tab(
+    tool(
+      "report",
+      { timeout: 10 },
+      'send("progress", { payload: 1 }); while (!global.get("seen")) await sleep(10); return msg;',
+    ),
+    tool("seen", {}, 'global.set("seen", true); return msg;'),
+  );
+  const withoutSelfWires = allSubflows().map((node) => {
+    return { ...node, wires: node.wires?.map((targets) => targets.filter((id) => id !== node.id)) };
+  });
+  const cases = {
+    "with runtimeSyncDelivery": { flows: reporting, settings: { runtimeSyncDelivery: true } },
+    "when mcp-in's message to itself is lost": {
+      flows: [...withoutSelfWires, ...reporting],
+      stock: true,
+      env: { FLOWGATE_SECRET: SECRET },
+    },
+  };
+  for (const [name, options] of Object.entries(cases)) {
+    await t.step(name, async () => {
+      await using nodeRed = await startNodeRed(options);
+      await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed) });
+      await using client = await connect(gateway.mcpUrl());
+      let seen;
+      const onprogress = () => seen = callTool(gateway.mcpUrl(), "seen");
+      assertEquals(textOf(await client.callTool({ name: "report" }, { onprogress })), "{}");
+      await seen;
+    });
+  }
 });

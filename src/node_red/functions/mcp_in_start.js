@@ -114,8 +114,10 @@ function openStream(response, ids, maxResultBytes) {
 
 // The lines of one turn of the event loop share a write. A message to this very node arrives in the next turn.
 function flushSoon(stream) {
-  if (unflushed.size === 0) node.send([null, null, {}], false);
+  const isFirst = unflushed.size === 0;
   unflushed.add(stream);
+  // Last, because with runtimeSyncDelivery the message arrives at once.
+  if (isFirst) node.send([null, null, {}], false);
 }
 
 function flush() {
@@ -124,6 +126,8 @@ function flush() {
 }
 
 function tick() {
+  // A plug-in, such as a debugger, may have held the message to this node back.
+  flush();
   lastGatewayKey = undefined;
   for (const stream of streams) stream.tick();
   ticker = streams.size > 0 ? setTimeout(tick, TICK_MS) : undefined;
