@@ -1,4 +1,5 @@
 /** Runs loads in turn, so that a machine that slows down midway slows them all alike. */
+import { sleep } from "../../tests/support/process.ts";
 import type { Stage } from "./stage.ts";
 import { cpuMicroseconds } from "./usage.ts";
 import { type Load, runWrk } from "./wrk.ts";
@@ -53,7 +54,7 @@ async function sample({ name, stage, load, stretch }: Trial, seconds: number): P
   Deno.truncateSync(stage.logFile);
   const before = used();
   const round = await runWrk(load, seconds * stretch);
-  await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+  await sleep(SETTLE_MS);
   const [gatewayCpu, nodeRedCpu] = used().map((after, index) => (after - before[index]!) / round.replies);
 
   const audited = Deno.readTextFileSync(stage.logFile).split('"outcome":"ok"').length - 1;

@@ -1,5 +1,5 @@
 /** The real program, with the binary's permissions. If FLOWGATE_BINARY is set, that file is run in its place. */
-import project from "../../deno.json" with { type: "json" };
+import { RUNTIME_FLAGS } from "../../scripts/build/common.ts";
 import type { JsonObject } from "../../src/model.ts";
 import { configFile } from "./config.ts";
 import { Child, ROOT, statusOf } from "./process.ts";
@@ -7,8 +7,7 @@ import { Child, ROOT, statusOf } from "./process.ts";
 export function flowgateCommand(): string[] {
   const binary = Deno.env.get("FLOWGATE_BINARY");
   if (binary) return [binary];
-  const flags = project.tasks.flowgate.split(" ").filter((word) => word.startsWith("--"));
-  return [Deno.execPath(), "run", "--quiet", "--config", `${ROOT}deno.json`, ...flags, `${ROOT}main.ts`];
+  return [Deno.execPath(), "run", "--quiet", "--config", `${ROOT}deno.json`, ...RUNTIME_FLAGS, `${ROOT}main.ts`];
 }
 
 export interface Outcome {
