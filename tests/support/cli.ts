@@ -71,9 +71,13 @@ export class Workspace implements Disposable {
   }
 
   /** Starts `serve`, and waits until it is ready. */
-  async serve(env: Record<string, string> = {}, onLine?: (line: string) => void): Promise<Child> {
+  async serve(
+    env: Record<string, string> = {},
+    onLine?: (line: string) => void,
+    internalUrl: string = this.internalUrl,
+  ): Promise<Child> {
     const child = new Child([...flowgateCommand(), "serve"], { cwd: this.folder, env }, onLine);
-    await child.ready(async () => await statusOf(`${this.internalUrl}/readyz`) === 200);
+    await child.ready(async () => await statusOf(`${internalUrl}/readyz`) === 200);
     return child;
   }
 

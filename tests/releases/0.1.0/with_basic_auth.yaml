@@ -1,0 +1,5 @@
+nodeRed:
+  secret: ${file:secret.txt}
+  basicAuth: { username: proxy, password: a password }
+servers:
+  home:

@@ -1,0 +1,5 @@
+nodeRed:
+  secret: ${file:secret.txt}
+  token: an-admin-token
+servers:
+  home:
