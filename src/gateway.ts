@@ -1,20 +1,20 @@
 import type { Config } from "./config/config.ts";
-import { formatFault } from "./config/fault.ts";
+import { formatFault } from "./config/problem.ts";
 import { configWarnings } from "./config/warnings.ts";
-import { RateLimit } from "./gate/rate_limit.ts";
+import { RateLimit } from "./limits/rate_limit.ts";
 import { InternalRoutes } from "./http/internal_routes.ts";
 import { PublicRoutes } from "./http/public_routes.ts";
-import type { Parts } from "./http/visit.ts";
+import type { Parts } from "./http/context.ts";
 import { Subscriptions } from "./mcp/subscriptions.ts";
 import { createFetch, type Fetch } from "./net/outbound.ts";
-import { failure, MAY_HAVE_RUN } from "./node_red/open_calls.ts";
-import { ProviderPool } from "./oauth/provider_pool.ts";
+import { failure, MAY_HAVE_RUN } from "./sources/node_red/open_calls.ts";
+import { ProviderPool } from "./auth/verify/provider_pool.ts";
 import { Activity } from "./observe/activity.ts";
 import { Audit } from "./observe/audit.ts";
 import type { Log } from "./observe/log.ts";
 import { Metrics } from "./observe/metrics.ts";
-import { LiveCatalogue } from "./tools/live_catalogue.ts";
-import { Toolbox } from "./tools/toolbox.ts";
+import { LiveCatalogue } from "./catalogue/live_catalogue.ts";
+import { Toolbox } from "./calls/toolbox.ts";
 
 export interface GatewayOptions {
   log: Log;

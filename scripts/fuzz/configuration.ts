@@ -1,7 +1,7 @@
 /** Configurations are parsed and never served, so no address in one is contacted and no file is read. */
 import * as fc from "fast-check";
 import { stringify as toYaml } from "yaml";
-import { formatFault } from "../../src/config/fault.ts";
+import { formatFault } from "../../src/config/problem.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { permissionsToServe, whyRestartIsNeeded } from "../../src/config/permissions.ts";
 import type { Sources } from "../../src/config/variables.ts";

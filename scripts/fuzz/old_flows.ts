@@ -1,8 +1,8 @@
 /** Flow files of the in-process plug-in, as `migrate` reads them. What it prints is parsed, and never served. */
 import { parseConfig } from "../../src/config/parse.ts";
-import { isFlowNode } from "../../src/node_red/flows.ts";
-import { configFile } from "../../src/node_red/migration/config_file.ts";
-import { convert } from "../../src/node_red/migration/convert.ts";
+import { isFlowNode } from "../../src/sources/node_red/flows.ts";
+import { configFile } from "../../src/migrate/config_file.ts";
+import { convert } from "../../src/migrate/convert.ts";
 import { TAB } from "../../tests/support/flows.ts";
 import { damaged, toJson } from "./damage.ts";
 import { requireOwnWords, type Target } from "./run.ts";

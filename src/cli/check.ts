@@ -1,4 +1,4 @@
-import { formatFault } from "../config/fault.ts";
+import { formatFault } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { type Command, EXIT_OK } from "./command.ts";
 import { printError, printResult } from "./output.ts";

@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import { diagnose } from "../doctor/doctor.ts";
 import { formatFindings } from "../doctor/doctor_report.ts";
 import { formatJson } from "../doctor/json_report.ts";
-import type { Surroundings } from "../doctor/surroundings.ts";
+import type { Surroundings } from "../doctor/context.ts";
 import { createFetch } from "../net/outbound.ts";
 import { type Command, EXIT_FAILED, EXIT_OK } from "./command.ts";
 import { listen } from "./listen.ts";

@@ -4,7 +4,7 @@ import { formatExplanation } from "../doctor/explain_report.ts";
 import { formatJson } from "../doctor/json_report.ts";
 import { readText, TooLargeError } from "../net/body.ts";
 import { createFetch } from "../net/outbound.ts";
-import { MAX_TOKEN_LENGTH } from "../oauth/token_shape.ts";
+import { MAX_TOKEN_LENGTH } from "../auth/verify/token_shape.ts";
 import { type Command, EXIT_FAILED, EXIT_OK, GROUPS_OPTION, type Invocation, UsageError } from "./command.ts";
 import { printResult } from "./output.ts";
 

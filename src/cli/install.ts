@@ -1,11 +1,11 @@
 import type { Config } from "../config/config.ts";
 import { createFetch } from "../net/outbound.ts";
-import { AdminClient, findFlowUrl } from "../node_red/admin_client.ts";
-import { findDeclarations } from "../node_red/declarations.ts";
-import { withFirstTool } from "../node_red/first_tool.ts";
-import { createFlowClient, probe } from "../node_red/flow_client.ts";
-import type { FlowNode } from "../node_red/flows.ts";
-import { recordsSecret, withSecret, withSubflows } from "../node_red/install.ts";
+import { AdminClient, findFlowUrl } from "../sources/node_red/admin_client.ts";
+import { findDeclarations } from "../sources/node_red/declarations.ts";
+import { withFirstTool } from "../sources/node_red/first_tool.ts";
+import { createFlowClient, probe } from "../sources/node_red/flow_client.ts";
+import type { FlowNode } from "../sources/node_red/flows.ts";
+import { recordsSecret, withSecret, withSubflows } from "../sources/node_red/install.ts";
 import { printable } from "../observe/log.ts";
 import { type Command, EXIT_OK, SERVER_OPTION } from "./command.ts";
 import { printError, printResult } from "./output.ts";

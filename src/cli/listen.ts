@@ -3,7 +3,7 @@ import { answerCallback } from "../http/callback.ts";
 import { errorResponse, urlOf } from "../http/http_error.ts";
 import { messageOf } from "../model.ts";
 import { type ListenAddress, withoutBrackets } from "../net/address.ts";
-import type { OpenCalls } from "../node_red/open_calls.ts";
+import type { OpenCalls } from "../sources/node_red/open_calls.ts";
 import type { Log } from "../observe/log.ts";
 import { CommandError } from "./command.ts";
 

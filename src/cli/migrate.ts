@@ -1,16 +1,16 @@
 import type { Config } from "../config/config.ts";
-import { formatFault } from "../config/fault.ts";
+import { formatFault } from "../config/problem.ts";
 import { parseConfig } from "../config/parse.ts";
 import { isJsonObject, messageOf } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
-import { AdminClient, type Deployment } from "../node_red/admin_client.ts";
-import { type FlowNode, isFlowNode } from "../node_red/flows.ts";
-import { type Plan, withSecret, withSubflows } from "../node_red/install.ts";
-import { type ConfigFile, configFile } from "../node_red/migration/config_file.ts";
-import { convert, type Migration } from "../node_red/migration/convert.ts";
-import { findWidening } from "../node_red/migration/widening.ts";
+import { AdminClient, type Deployment } from "../sources/node_red/admin_client.ts";
+import { type FlowNode, isFlowNode } from "../sources/node_red/flows.ts";
+import { type Plan, withSecret, withSubflows } from "../sources/node_red/install.ts";
+import { type ConfigFile, configFile } from "../migrate/config_file.ts";
+import { convert, type Migration } from "../migrate/convert.ts";
+import { findWidening } from "../migrate/widening.ts";
 import { printable } from "../observe/log.ts";
-import { Catalogue } from "../tools/catalogue.ts";
+import { Catalogue } from "../catalogue/catalogue.ts";
 import { type Command, CommandError, EXIT_OK, type Invocation, UsageError } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 

@@ -1,4 +1,4 @@
-import { allSubflows } from "../node_red/subflows.ts";
+import { allSubflows } from "../sources/node_red/subflows.ts";
 import { type Command, EXIT_OK } from "./command.ts";
 import { printResult } from "./output.ts";
 

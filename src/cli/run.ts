@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
-import { ConfigError } from "../config/fault.ts";
+import { ConfigError } from "../config/problem.ts";
 import { suggestion } from "../config/values.ts";
 import { messageOf } from "../model.ts";
-import { NodeRedError } from "../node_red/admin_client.ts";
+import { NodeRedError } from "../sources/node_red/admin_client.ts";
 import {
   type Command,
   CommandError,

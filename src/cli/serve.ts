@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { ConfigError, formatFault } from "../config/fault.ts";
+import { ConfigError, formatFault } from "../config/problem.ts";
 import { permissionsToServe, whyRestartIsNeeded } from "../config/permissions.ts";
 import { type Command, EXIT_FAILED, type Invocation } from "./command.ts";
 import { createLog } from "./output.ts";

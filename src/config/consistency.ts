@@ -1,7 +1,7 @@
 /** Faults that lie between keys, each of which is fine by itself. */
 import { isLoopback } from "../net/address.ts";
 import type { Config, NodeRedConfig, ServerConfig } from "./config.ts";
-import type { Fault, KeyPath } from "./fault.ts";
+import type { Fault, KeyPath } from "./problem.ts";
 
 /** What a command needs of the configuration beyond `servers`. */
 export interface Needs {

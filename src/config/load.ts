@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { messageOf } from "../model.ts";
 import type { Config } from "./config.ts";
 import type { Needs } from "./consistency.ts";
-import { ConfigError, type Fault } from "./fault.ts";
+import { ConfigError, type Fault } from "./problem.ts";
 import { parseConfig } from "./parse.ts";
 import type { Sources } from "./variables.ts";
 

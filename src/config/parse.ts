@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { isJsonObject, messageOf } from "../model.ts";
 import { type Config, withDefaults } from "./config.ts";
 import { findInconsistencies, type Needs } from "./consistency.ts";
-import type { Fault, KeyPath } from "./fault.ts";
+import type { Fault, KeyPath } from "./problem.ts";
 import { fileSchema } from "./schema.ts";
 import { describeUnknownKey } from "./values.ts";
 import { expandVariables, type Sources } from "./variables.ts";

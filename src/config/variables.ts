@@ -1,5 +1,5 @@
 import { isJsonObject, messageOf } from "../model.ts";
-import type { Fault, KeyPath } from "./fault.ts";
+import type { Fault, KeyPath } from "./problem.ts";
 
 export interface Sources {
   env(name: string): string | undefined;

@@ -1,6 +1,6 @@
 import { isLoopback } from "../net/address.ts";
 import type { Config } from "./config.ts";
-import type { Fault } from "./fault.ts";
+import type { Fault } from "./problem.ts";
 
 /** Choices that are allowed, but that the operator should know they made. */
 export function* configWarnings(config: Config): Generator<Fault> {

@@ -1,10 +1,10 @@
 /** Whether the gateway can call into Node-RED. Nodes are probed with no calls, so no flow runs. */
 import type { NodeRedConfig } from "../config/config.ts";
-import type { Declaration } from "../node_red/declarations.ts";
-import { createFlowClient, probe, type Refusal } from "../node_red/flow_client.ts";
+import type { Declaration } from "../sources/node_red/declarations.ts";
+import { createFlowClient, probe, type Refusal } from "../sources/node_red/flow_client.ts";
 import { checkCallback } from "./callback_check.ts";
 import { causeAndCure, count, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./context.ts";
 
 export const SEE_LOG = "See Node-RED's log.";
 const OWN_SECRET = "Remove any FLOWGATE_SECRET that their tab, group or subflow sets.";

@@ -1,10 +1,10 @@
 /** Has Node-RED post a callback, as `mcp-out` does for a message that lost its reply function. */
 import { messageOf } from "../model.ts";
 import { hostAndPort, isLoopback } from "../net/address.ts";
-import type { Ping, Refusal } from "../node_red/flow_client.ts";
-import { CALLBACK_PATH } from "../node_red/link.ts";
+import type { Ping, Refusal } from "../sources/node_red/flow_client.ts";
+import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
 import { causeAndCure, fail, type Finding, ok, warn } from "./finding.ts";
-import { gatewayAnswersAt, type Listening, type Surroundings } from "./surroundings.ts";
+import { gatewayAnswersAt, type Listening, type Surroundings } from "./context.ts";
 
 type SendPing = (ping: Ping) => Promise<Refusal | undefined>;
 

@@ -1,9 +1,9 @@
 /** Which tools are served, and to whom. */
 import type { ServerConfig } from "../config/config.ts";
 import { suggestion } from "../config/values.ts";
-import { decide } from "../gate/decide.ts";
-import type { Catalogue } from "../tools/catalogue.ts";
-import type { Shelf } from "../tools/shelf.ts";
+import { decide } from "../access/decide.ts";
+import type { Catalogue } from "../catalogue/catalogue.ts";
+import type { Shelf } from "../catalogue/server_catalogue.ts";
 import { causeAndCure, describeNode, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
 
 const UNREAD = "Node-RED's flows could not be read.";

@@ -1,15 +1,15 @@
 /** Runs every check of the live system. It only reads, and no user's flow runs. */
 import type { Config, ServerConfig } from "../config/config.ts";
-import { formatFault } from "../config/fault.ts";
+import { formatFault } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { localUrl } from "../net/address.ts";
-import { Catalogue } from "../tools/catalogue.ts";
+import { Catalogue } from "../catalogue/catalogue.ts";
 import { checkGates, checkHeldBack } from "./catalogue_checks.ts";
 import { causeAndCure, type Finding, ok, orElse, skip, warn } from "./finding.ts";
 import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
 import { checkNodeRed, type NodeRedOutcome } from "./node_red_checks.ts";
 import { checkProvider } from "./provider_checks.ts";
-import { gatewayAnswersAt, type Surroundings } from "./surroundings.ts";
+import { gatewayAnswersAt, type Surroundings } from "./context.ts";
 
 /** What all servers share comes first, and then each of `servers`. */
 export async function diagnose(surroundings: Surroundings, servers: readonly ServerConfig[]): Promise<Finding[]> {

@@ -2,14 +2,14 @@
 import type { Config, ServerConfig } from "../config/config.ts";
 import type { Caller } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
-import { AdminClient, NodeRedError } from "../node_red/admin_client.ts";
-import type { FlowNode } from "../node_red/flows.ts";
-import { ProtectedResource } from "../oauth/protected_resource.ts";
-import { ProviderPool } from "../oauth/provider_pool.ts";
-import type { RefusalCode } from "../oauth/refusal.ts";
-import { Catalogue } from "../tools/catalogue.ts";
-import { type Standing, standingsOf } from "./standings.ts";
-import { silentLog } from "./surroundings.ts";
+import { AdminClient, NodeRedError } from "../sources/node_red/admin_client.ts";
+import type { FlowNode } from "../sources/node_red/flows.ts";
+import { ProtectedResource } from "../auth/protected_resource.ts";
+import { ProviderPool } from "../auth/verify/provider_pool.ts";
+import type { RefusalCode } from "../auth/refusal.ts";
+import { Catalogue } from "../catalogue/catalogue.ts";
+import { type Standing, standingsOf } from "./tool_access.ts";
+import { silentLog } from "./context.ts";
 
 /** Whom to explain: the holder of a token, or anyone with these groups and scopes. */
 export type Subject = { readonly token: string } | Pick<Caller, "groups" | "scopes">;

@@ -1,7 +1,7 @@
 import type { Caller } from "../model.ts";
 import { printable } from "../observe/log.ts";
 import type { Explanation, ServerExplanation, Verification } from "./explain.ts";
-import type { Standing } from "./standings.ts";
+import type { Standing } from "./tool_access.ts";
 
 /** A longer name pushes its own line along, and no other. */
 const MAX_NAME_WIDTH = 32;

@@ -1,7 +1,7 @@
 /** What the flow file alone shows. */
-import type { Declaration } from "../node_red/declarations.ts";
-import { type FlowNode, markerOf, SUBFLOW_VERSION } from "../node_red/flows.ts";
-import { withSubflows } from "../node_red/install.ts";
+import type { Declaration } from "../sources/node_red/declarations.ts";
+import { type FlowNode, markerOf, SUBFLOW_VERSION } from "../sources/node_red/flows.ts";
+import { withSubflows } from "../sources/node_red/install.ts";
 import { count, describeNode, fail, type Finding, ok, orElse, someOf, warn } from "./finding.ts";
 import { nodesThatReachAnAnswer } from "./wiring.ts";
 

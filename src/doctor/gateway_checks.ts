@@ -5,7 +5,7 @@ import { localUrl } from "../net/address.ts";
 import { parseJson } from "../net/json.ts";
 import type { Fetch, TextResponse } from "../net/outbound.ts";
 import { fail, type Finding, ok, skip, warn } from "./finding.ts";
-import { type Surroundings, visit } from "./surroundings.ts";
+import { type Surroundings, visit } from "./context.ts";
 
 export async function checkGateway({ config, fetch }: Surroundings, isServing: boolean): Promise<Finding> {
   const origin = localUrl(config.internal.listen);

@@ -1,13 +1,13 @@
 /** Whether the gateway can read Node-RED, and all the checks that rest on that. */
 import type { NodeRedConfig } from "../config/config.ts";
 import { messageOf } from "../model.ts";
-import { AdminClient, findFlowUrl, NodeRedError } from "../node_red/admin_client.ts";
-import { findDeclarations } from "../node_red/declarations.ts";
-import type { FlowNode } from "../node_red/flows.ts";
+import { AdminClient, findFlowUrl, NodeRedError } from "../sources/node_red/admin_client.ts";
+import { findDeclarations } from "../sources/node_red/declarations.ts";
+import type { FlowNode } from "../sources/node_red/flows.ts";
 import { checkCalls, SEE_LOG } from "./call_checks.ts";
 import { causeAndCure, fail, type Finding, ok, skip, warn } from "./finding.ts";
 import { checkPlugIn, checkSubflows, checkWiring } from "./flow_checks.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./context.ts";
 
 export interface NodeRedOutcome {
   findings: Finding[];

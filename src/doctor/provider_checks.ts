@@ -2,14 +2,14 @@
 import type { AuthConfig, ServerConfig } from "../config/config.ts";
 import { isJsonObject } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
-import { CHECK_PROVIDER, LISTS_NO_KEYS, type Provider } from "../oauth/provider.ts";
-import type { ProviderMetadata } from "../oauth/provider_metadata.ts";
-import { ProviderPool } from "../oauth/provider_pool.ts";
-import { SHIM_ISS_WARNING } from "../oauth/shim.ts";
-import { CLOCK_SLACK_SECONDS } from "../oauth/signature.ts";
-import { ALGORITHMS } from "../oauth/token_shape.ts";
+import { CHECK_PROVIDER, LISTS_NO_KEYS, type Provider } from "../auth/verify/provider.ts";
+import type { ProviderMetadata } from "../auth/verify/provider_metadata.ts";
+import { ProviderPool } from "../auth/verify/provider_pool.ts";
+import { SHIM_ISS_WARNING } from "../auth/shim/shim.ts";
+import { CLOCK_SLACK_SECONDS } from "../auth/verify/signature.ts";
+import { ALGORITHMS } from "../auth/verify/token_shape.ts";
 import { causeAndCure, count, fail, type Finding, ok, orElse, skip, warn } from "./finding.ts";
-import { silentLog, type Surroundings } from "./surroundings.ts";
+import { silentLog, type Surroundings } from "./context.ts";
 
 /** Below this, a difference may be only the time that the answer took. */
 const NOTICEABLE_SECONDS = 15;

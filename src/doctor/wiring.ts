@@ -1,6 +1,6 @@
 /** Follows the ways that a message can take through a flow file. */
 import { asText, isJsonObject } from "../model.ts";
-import { definitionIdOf, type FlowNode, markerOf, variablesOf } from "../node_red/flows.ts";
+import { definitionIdOf, type FlowNode, markerOf, variablesOf } from "../sources/node_red/flows.ts";
 
 type Edge = readonly [from: string, to: string];
 

@@ -1,7 +1,7 @@
 import type { Limits } from "../config/config.ts";
 import { parseJson } from "../net/json.ts";
-import { deliver, type OpenCalls, tooLarge } from "../node_red/open_calls.ts";
-import { CALLBACK_PATH } from "../node_red/link.ts";
+import { deliver, type OpenCalls, tooLarge } from "../sources/node_red/open_calls.ts";
+import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
 import { HttpError, methodNotAllowed } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
 

@@ -2,7 +2,7 @@
 import { parseJson } from "../net/json.ts";
 import { methodNotAllowed, tooManyRequests } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
-import type { Visit } from "./visit.ts";
+import type { Visit } from "./context.ts";
 
 const MAX_REGISTRATION_BYTES = 16 * 1024;
 

@@ -1,10 +1,10 @@
-import { CALLBACK_PATH } from "../node_red/link.ts";
+import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
 import { answerCallback } from "./callback.ts";
-import { answerConsole } from "./console/page.ts";
+import { answerConsole } from "../console/page.ts";
 import { errorResponse, methodNotAllowed, notFound, urlOf } from "./http_error.ts";
 import { answerMetrics } from "./metrics_page.ts";
 import { holdsToken, requireLoopbackOrToken, requireOwnHost } from "./operator_access.ts";
-import type { Parts } from "./visit.ts";
+import type { Parts } from "./context.ts";
 
 /** The internal listener: callbacks, health, metrics and the console. It is never put behind the public proxy. */
 export class InternalRoutes {

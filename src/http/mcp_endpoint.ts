@@ -5,7 +5,7 @@ import { answerOverHttp, MAX_BATCH } from "../mcp/over_http.ts";
 import type { Caller } from "../model.ts";
 import { HttpError, methodNotAllowed, tooManyRequests } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
-import type { Visit } from "./visit.ts";
+import type { Visit } from "./context.ts";
 
 const PROVIDER_RETRY_SECONDS = "10";
 

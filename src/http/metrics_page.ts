@@ -1,8 +1,8 @@
-import { isInAllowlist } from "../gate/decide.ts";
+import { isInAllowlist } from "../access/decide.ts";
 import { KINDS } from "../model.ts";
 import { EXPOSITION_TYPE, family, type Sample } from "../observe/exposition.ts";
 import { VERSION } from "../version.ts";
-import type { Parts } from "./visit.ts";
+import type { Parts } from "./context.ts";
 
 /** `/metrics`: what has been counted, and the state of the gateway at this moment. */
 export function answerMetrics({ metrics, toolbox }: Parts): Response {

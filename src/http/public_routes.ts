@@ -1,11 +1,11 @@
 import type { Config, ServerConfig } from "../config/config.ts";
-import { ProtectedResource } from "../oauth/protected_resource.ts";
+import { ProtectedResource } from "../auth/protected_resource.ts";
 import { isAllowedOrigin, preflight, shareWith } from "./cors.ts";
 import { answerAuthorizationServerMetadata, answerRegistration, answerResourceMetadata } from "./discovery.ts";
 import { errorResponse, HttpError, notFound, urlOf } from "./http_error.ts";
 import { answerMcp } from "./mcp_endpoint.ts";
 import { TrustedProxies } from "./proxies.ts";
-import type { Parts, Visit } from "./visit.ts";
+import type { Parts, Visit } from "./context.ts";
 
 interface Route {
   server: ServerConfig;

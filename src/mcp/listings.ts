@@ -1,7 +1,7 @@
 /** How entries of the catalogue appear in MCP's lists. */
 import type { Prompt, Resource, ResourceTemplateType, Tool as ToolListing } from "@modelcontextprotocol/server";
 import { isJsonObject, type Tool } from "../model.ts";
-import { alternativesOf, enumOf, propertiesOf, propertyOf } from "../tools/schema_shape.ts";
+import { alternativesOf, enumOf, propertiesOf, propertyOf } from "../schema/shape.ts";
 
 const MAX_COMPLETIONS = 100;
 

@@ -12,7 +12,7 @@ import { isJsonObject, type Revision, REVISIONS } from "../model.ts";
 import { errorFrame, TRANSPORT_ERROR } from "./json_rpc.ts";
 import { asRevision, hasBatches, MODERN, UNSTATED } from "./revisions.ts";
 import { createServer } from "./server.ts";
-import type { BegunCall, Channel, Session } from "./session.ts";
+import type { BegunCall, Channel, Session } from "./context.ts";
 import { answerByShortcut } from "./shortcut.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 

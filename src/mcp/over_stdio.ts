@@ -3,7 +3,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { LineTransport } from "./line_transport.ts";
 import { MODERN } from "./revisions.ts";
 import { createServer } from "./server.ts";
-import { type Session, watchLists } from "./session.ts";
+import { type Session, watchLists } from "./context.ts";
 
 const LIST_CHANGED = {
   tool: "sendToolListChanged",

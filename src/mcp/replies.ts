@@ -11,8 +11,8 @@ import {
   type Server,
 } from "@modelcontextprotocol/server";
 import type { Revision } from "../model.ts";
-import type { Ending } from "../tools/call.ts";
-import { textBlock } from "../tools/results.ts";
+import type { Ending } from "../calls/call.ts";
+import { textBlock } from "../calls/results.ts";
 import { adaptPromptResult, adaptToolResult, reportsBadArgumentsAsProtocolError } from "./revisions.ts";
 
 export function toolReply(ending: Ending, revision: Revision, server: Server): CallToolResult | InputRequiredResult {

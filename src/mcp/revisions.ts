@@ -1,7 +1,7 @@
 /** All that differs between MCP revisions in what we send. Nothing else looks at the client's revision. */
 import type { CallToolResult, ContentBlock, GetPromptResult, Tool as ToolListing } from "@modelcontextprotocol/server";
 import { type Revision, REVISIONS } from "../model.ts";
-import { textBlock } from "../tools/results.ts";
+import { textBlock } from "../calls/results.ts";
 
 /** The first revision with no handshake. */
 export const MODERN: Revision = "2026-07-28";

@@ -9,16 +9,16 @@ import {
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { JsonObject, Kind, Revision } from "../model.ts";
-import { NOT_LOADED, shortName } from "../tools/admission.ts";
-import type { Ending } from "../tools/call.ts";
-import type { Entry } from "../tools/entry.ts";
-import { askableFrom } from "../tools/questions.ts";
+import { NOT_LOADED, shortName } from "../calls/admission.ts";
+import type { Ending } from "../calls/call.ts";
+import type { Entry } from "../catalogue/entry.ts";
+import { askableFrom } from "../calls/questions.ts";
 import { VERSION } from "../version.ts";
 import { completionsOf, promptListing, resourceListing, templateListing, toolListing } from "./listings.ts";
 import { noticeSender } from "./notices.ts";
 import { promptReply, resourceReply, toolReply } from "./replies.ts";
 import { adaptToolListing, asRevision, handshakeRevisions, UNSTATED } from "./revisions.ts";
-import type { Channel, Session } from "./session.ts";
+import type { Channel, Session } from "./context.ts";
 
 /** The SDK's own schema would drop an argument named `__proto__`, so the arguments pass through as they came. */
 const CALL = { params: z.object({ name: z.string(), arguments: z.unknown().optional() }) };

@@ -10,13 +10,13 @@ import {
   SERVER_INFO_META_KEY,
 } from "@modelcontextprotocol/server";
 import { isJsonObject, type JsonObject, type Notice, type Revision } from "../model.ts";
-import type { Ending } from "../tools/call.ts";
-import type { Entry } from "../tools/entry.ts";
-import { askableFrom } from "../tools/questions.ts";
+import type { Ending } from "../calls/call.ts";
+import type { Entry } from "../catalogue/entry.ts";
+import { askableFrom } from "../calls/questions.ts";
 import { VERSION } from "../version.ts";
 import { toolListing } from "./listings.ts";
 import { adaptToolListing, MODERN } from "./revisions.ts";
-import type { BegunCall, Session } from "./session.ts";
+import type { BegunCall, Session } from "./context.ts";
 
 /** Other names may be encoded in the `Mcp-Name` header. */
 const PLAIN_NAME = /^[\w-]+$/;

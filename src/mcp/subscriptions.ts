@@ -1,6 +1,6 @@
 import type { InMemoryServerEventBus, McpHttpHandler } from "@modelcontextprotocol/server";
-import { Slots } from "../gate/slots.ts";
-import { type Session, watchLists } from "./session.ts";
+import { Slots } from "../limits/slots.ts";
+import { type Session, watchLists } from "./context.ts";
 
 const MAX_PER_CALLER = 16;
 const MAX_IN_ALL = 1024;

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../src/model.ts";
-import type { FlowNode } from "../../src/node_red/flows.ts";
-import { allSubflows } from "../../src/node_red/subflows.ts";
-import { Catalogue } from "../../src/tools/catalogue.ts";
+import type { FlowNode } from "../../src/sources/node_red/flows.ts";
+import { allSubflows } from "../../src/sources/node_red/subflows.ts";
+import { Catalogue } from "../../src/catalogue/catalogue.ts";
 import { checkedConfig } from "./config.ts";
 import { tab } from "./flows.ts";
 

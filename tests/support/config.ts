@@ -1,5 +1,5 @@
 import type { Config } from "../../src/config/config.ts";
-import { ConfigError } from "../../src/config/fault.ts";
+import { ConfigError } from "../../src/config/problem.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import type { JsonObject } from "../../src/model.ts";
 import { SECRET } from "./node_red.ts";

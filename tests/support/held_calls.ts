@@ -1,6 +1,6 @@
 /** Flows that keep a call in flight until the test lets it go, and that say in Node-RED's log when they run. */
 import type { JsonObject } from "../../src/model.ts";
-import type { FlowNode } from "../../src/node_red/flows.ts";
+import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { DEBUG_TOKEN } from "./config.ts";
 import { TAB, tool } from "./flows.ts";
 import { bearer, MODERN } from "./mcp.ts";

@@ -1,9 +1,9 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import type { Notice } from "../../model.ts";
 import { type Log, printable } from "../../observe/log.ts";
-import type { Call, Ending } from "../../tools/call.ts";
-import { APPROVAL } from "../../tools/questions.ts";
-import { textBlock } from "../../tools/results.ts";
+import type { Call, Ending } from "../../calls/call.ts";
+import { APPROVAL } from "../../calls/questions.ts";
+import { textBlock } from "../../calls/results.ts";
 import { EXIT_FAILED, EXIT_OK } from "../command.ts";
 import { printError, printResult } from "../output.ts";
 import { openLocalToolbox } from "./local_toolbox.ts";

@@ -1,8 +1,8 @@
 import type { Config } from "../../config/config.ts";
 import type { AuditListener } from "../../observe/audit.ts";
 import type { Log } from "../../observe/log.ts";
-import { LiveCatalogue } from "../../tools/live_catalogue.ts";
-import { Toolbox } from "../../tools/toolbox.ts";
+import { LiveCatalogue } from "../../catalogue/live_catalogue.ts";
+import { Toolbox } from "../../calls/toolbox.ts";
 import { listenForCallbacks } from "../listen.ts";
 
 /** The tools for `stdio` and `call`, after a first look at Node-RED. */

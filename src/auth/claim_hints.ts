@@ -1,0 +1,36 @@
+import type { ServerConfig } from "../config/config.ts";
+import { readClaim } from "../access/claims.ts";
+import { isJsonObject, type JsonObject } from "../model.ts";
+import { quoted } from "./refusal.ts";
+
+export interface GroupsHint {
+  cause: "overflow" | "absent" | "object";
+  /** The cause and the cure. */
+  message: string;
+}
+
+/** Why a good token gives its caller no groups, where that looks like a slip in the set-up. */
+export function groupsHint(
+  claims: Readonly<JsonObject>,
+  { auth, access }: Pick<ServerConfig, "auth" | "access">,
+): GroupsHint | undefined {
+  const value = readClaim(claims, access.claim);
+  const consequence = "so its caller is refused whatever needs a group";
+  if (isJsonObject(value) && !access.claimKeys) {
+    const cure = "Point access.claim at a list inside it, or set access.claimKeys if its keys are the groups.";
+    return { cause: "object", message: `A token's claim "${access.claim}" is an object, ${consequence}. ${cure}` };
+  }
+  if (value !== undefined) return undefined;
+  if (claims["hasgroups"] || readClaim(claims, `_claim_names.${access.claim}`)) {
+    const cure = "In Entra, emit only the groups assigned to the application, or use app roles.";
+    return {
+      cause: "overflow",
+      message: `A token has the group overflow marker and no groups, ${consequence}. ${cure}`,
+    };
+  }
+  const elsewhere = auth.userinfo ? "" : " If the provider gives groups only in userinfo, set auth.userinfo: true.";
+  const cure = `Add the provider's scope for groups to auth.advertisedScopes, or set access.claim to one of ${
+    quoted(Object.keys(claims))
+  }.`;
+  return { cause: "absent", message: `A token has no claim "${access.claim}", ${consequence}.${elsewhere} ${cure}` };
+}

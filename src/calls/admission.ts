@@ -1,0 +1,53 @@
+/** The checks that come before any call runs, in their order: allowlist, groups and scopes, arguments, rules. */
+import { decide } from "../access/decide.ts";
+import { judgeRules } from "../access/rules.ts";
+import type { JsonObject } from "../model.ts";
+import { checkArguments } from "../schema/arguments.ts";
+import { type Call, type Refused, refused } from "./call.ts";
+import type { Catalogue } from "../catalogue/catalogue.ts";
+import type { Entry } from "../catalogue/entry.ts";
+
+export const NOT_LOADED = "The gateway has not yet been able to read Node-RED. Try again shortly.";
+const MAX_NAME_ECHOED = 200;
+
+export type Admission =
+  | { entry: Entry; args: JsonObject; reason: string; refusal?: undefined }
+  | { entry: Entry | undefined; refusal: Refused };
+
+export function admit(catalogue: Catalogue, call: Call): Admission {
+  const shelf = catalogue.shelves.get(call.server);
+  const resource = call.kind === "resource" ? shelf?.findResource(call.name) : undefined;
+  const entry = call.kind === "resource" ? resource?.entry : shelf?.find(call.kind, call.name);
+  if (!shelf || !entry) {
+    const refusal = catalogue.loaded
+      ? refused("unknown", `Unknown ${call.kind}: ${shortName(call.name)}`, "it does not exist, or is not in allow")
+      : refused("unavailable", NOT_LOADED);
+    return { entry: undefined, refusal };
+  }
+
+  const decision = decide(shelf.server, entry, call.caller);
+  if (decision.verdict !== "allowed") {
+    const refusal = refused("denied", `Access denied to ${entry.name}: ${decision.reason}.`, decision.reason);
+    return { entry, refusal: decision.verdict === "step-up" ? { ...refusal, stepUpTo: decision.scopes } : refusal };
+  }
+
+  const checked = checkArguments(
+    resource?.variables ?? call.arguments,
+    entry.schema,
+    entry.validate,
+    call.kind !== "tool",
+  );
+  if ("faults" in checked) {
+    const message = `Invalid arguments for ${entry.name}: ${checked.faults.join("; ")}.`;
+    return { entry, refusal: refused("invalid", message, "the arguments do not fit the schema") };
+  }
+
+  const broken = judgeRules(entry.rules, checked.args, call.caller);
+  if (broken) return { entry, refusal: refused("rule", `Access denied to ${entry.name}: ${broken}.`, broken) };
+  return { entry, args: checked.args, reason: decision.reason };
+}
+
+/** A caller may send a name of any length, and it comes back in errors and audit lines. */
+export function shortName(name: string): string {
+  return name.length > MAX_NAME_ECHOED ? `${name.slice(0, MAX_NAME_ECHOED)}…` : name;
+}

@@ -1,0 +1,44 @@
+/** From a flow's answer to the end of a call, and from there to its audit line. */
+import type { Answer } from "../model.ts";
+import type { CallRecord } from "../observe/audit.ts";
+import type { Call, Ending } from "./call.ts";
+import type { Entry } from "../catalogue/entry.ts";
+import { promptResult, resourceResult, toolResult } from "./results.ts";
+
+export function endingOf(answer: Exclude<Answer, { as: "ask" }>, entry: Entry, call: Call): Ending {
+  if (answer.as === "failure") {
+    return { is: "failed", outcome: answer.code, message: answer.message, reason: answer.message };
+  }
+  if (answer.as === "error") return flowError(answer.message, "it reported an error");
+  const result = entry.kind === "tool"
+    ? toolResult(entry, answer)
+    : entry.kind === "prompt"
+    ? promptResult(entry, answer)
+    : resourceResult(entry, answer, call.name);
+  return result ? { is: "done", result, outputSchema: entry.outputSchema } : { is: "not-found" };
+}
+
+/** The message is the flow's and may quote arguments, so the audit line gets `reason` in its place. */
+export function flowError(message: string, reason: string): Ending {
+  return { is: "failed", outcome: "error", message, reason };
+}
+
+/** `allowedBecause` is the gate's reason for letting the call through. */
+export function verdictOf(ending: Ending, allowedBecause: string): Pick<CallRecord, "decision" | "outcome" | "reason"> {
+  switch (ending.is) {
+    case "refused":
+      return { decision: "refused", outcome: ending.outcome, reason: ending.reason };
+    case "failed":
+      return { decision: "allowed", outcome: ending.outcome, reason: ending.reason };
+    case "asked":
+      return {
+        decision: "allowed",
+        outcome: "asked",
+        reason: `it awaits ${ending.forApproval ? "approval" : "answers"}`,
+      };
+    case "not-found":
+      return { decision: "allowed", outcome: "error", reason: "the flow found no such resource" };
+    case "done":
+      return { decision: "allowed", outcome: ending.result["isError"] ? "error" : "ok", reason: allowedBecause };
+  }
+}

@@ -1,0 +1,45 @@
+import type { Config } from "../config/config.ts";
+import type { NodePlace } from "../model.ts";
+import { printable } from "../observe/log.ts";
+import { type Content, html } from "../net/html.ts";
+
+/** Someone else's text as one line of bounded length, with invisible and reordering marks spelt out. */
+export function clip(text: string, length = 80): string {
+  const start = printable(text.slice(0, length).replace(/[ \t\r\n]+/g, " "));
+  return text.length > length ? `${start}…` : start;
+}
+
+export function count(amount: number): string {
+  return amount.toLocaleString("en");
+}
+
+export function duration(milliseconds: number): string {
+  const rounded = (amount: number): number => Number(amount.toPrecision(amount < 100 ? 2 : 3));
+  if (milliseconds < 999.5) return `${rounded(milliseconds)} ms`;
+  if (milliseconds < 120_000) return `${rounded(milliseconds / 1000)} s`;
+  if (milliseconds < 7_200_000) return `${Math.round(milliseconds / 60_000)} min`;
+  return `${Math.round(milliseconds / 3_600_000)} h`;
+}
+
+/** In UTC, as in the log. */
+export function clockTime(time: number): string {
+  return new Date(time).toISOString().slice(11, 19);
+}
+
+export function editorUrl({ nodeRed }: Config): string | undefined {
+  return nodeRed && `${nodeRed.editorUrl ?? nodeRed.url}/`;
+}
+
+/** A name, as a link that selects its node in Node-RED's editor if it has one. */
+export function nodeLink(config: Config, node: NodePlace | undefined, name: string): Content {
+  const editor = editorUrl(config);
+  if (!editor || !node) return html`<span class="name">${clip(name, 120)}</span>`;
+  const href = `${editor}#node/${encodeURIComponent(node.id.toWellFormed())}`;
+  return html`<a class="name" href="${href}" title="Show this node in Node-RED">${clip(name, 120)}</a>`;
+}
+
+/** Says so where a table stops at its bound. */
+export function leftOut(total: number, bound: number, what: string, command: string): Content {
+  return total > bound &&
+    html`<p class="note">${count(total - bound)} more ${what} are not shown. Use <code>flowgate ${command}</code>.</p>`;
+}

@@ -1,0 +1,64 @@
+import type { Config } from "../config/config.ts";
+import { formatFault } from "../config/problem.ts";
+import { configWarnings } from "../config/warnings.ts";
+import { CHECK_PROVIDER } from "../auth/verify/provider.ts";
+import type { ProviderPool } from "../auth/verify/provider_pool.ts";
+import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
+import { clip, leftOut, nodeLink } from "./format.ts";
+import { type Content, type Html, html } from "../net/html.ts";
+
+export const MAX_PROBLEMS = 50;
+
+export interface ShownProblem {
+  severity: "down" | "held back" | "warning";
+  subject?: Content;
+  message: string;
+}
+
+/** The gravest first. */
+export function findProblems({ config, current, link }: LiveCatalogue, providers: ProviderPool): ShownProblem[] {
+  const ofNodes = current.problems.map(({ severity, server, name, node, message }): ShownProblem => ({
+    severity: severity === "held-back" ? "held back" : "warning",
+    subject: [
+      nodeLink(config, node, name || node.label || node.id),
+      server && config.servers.length > 1 && ` on ${server}`,
+    ],
+    message,
+  }));
+  const stale = current.loaded ? " The tools shown are those last read." : "";
+  return [
+    ...link?.problem === undefined ? [] : [{ severity: "down" as const, message: link.problem + stale }],
+    ...providerProblems(config, providers),
+    ...ofNodes.filter(({ severity }) => severity === "held back"),
+    ...ofNodes.filter(({ severity }) => severity === "warning"),
+    ...[...configWarnings(config)].map((fault) => ({ severity: "warning" as const, message: formatFault(fault) })),
+  ];
+}
+
+/** What the last attempts found. Showing the page contacts nobody. */
+function providerProblems({ servers }: Config, providers: ProviderPool): ShownProblem[] {
+  const issuers = new Map(servers.map(({ auth }) => [providers.get(auth), auth.issuer]));
+  return [...issuers].flatMap(([provider, issuer]): ShownProblem[] => {
+    const problem = provider?.keys.problem ?? provider?.discovery.problem;
+    if (problem === undefined) return [];
+    const [severity, what] = provider?.keys.problem ? ["down" as const, "keys"] : ["warning" as const, "metadata"];
+    return [{ severity, message: `The ${what} of ${issuer} could not be had: ${problem}. ${CHECK_PROVIDER}` }];
+  });
+}
+
+export function problemsCard(problems: readonly ShownProblem[]): Content {
+  const item = ({ severity, subject, message }: ShownProblem): Html =>
+    html`
+      <li>
+        <span class="tag ${severity === "warning" ? "refused" : "failed"}">${severity}</span>
+        <p>${subject && html`<span class="subject">${subject}</span>`} ${clip(message, 600)}</p>
+      </li>
+    `;
+  return problems.length > 0 && html`
+    <section class="card" id="problems">
+      <h2>Problems</h2>
+      <ul>${problems.slice(0, MAX_PROBLEMS).map(item)}</ul>
+      ${leftOut(problems.length, MAX_PROBLEMS, "problems", "doctor")}
+    </section>
+  `;
+}

@@ -1,0 +1,35 @@
+import type { Config, ServerConfig } from "../config/config.ts";
+import type { RateLimit } from "../limits/rate_limit.ts";
+import type { Subscriptions } from "../mcp/subscriptions.ts";
+import type { ProtectedResource } from "../auth/protected_resource.ts";
+import type { ProviderPool } from "../auth/verify/provider_pool.ts";
+import type { Activity } from "../observe/activity.ts";
+import type { AuditListener } from "../observe/audit.ts";
+import type { Log } from "../observe/log.ts";
+import type { Metrics } from "../observe/metrics.ts";
+import type { Toolbox } from "../calls/toolbox.ts";
+
+/** What lasts as long as the gateway, through every reload. */
+export interface Parts {
+  readonly log: Log;
+  readonly now: () => number;
+  readonly audit: AuditListener;
+  readonly metrics: Metrics;
+  readonly activity: Activity;
+  readonly toolbox: Toolbox;
+  readonly providers: ProviderPool;
+  readonly subscriptions: Subscriptions;
+  /** Apart, so that a flood of addresses cannot push callers' buckets out. `refusals` paces the audit log. */
+  readonly rates: Readonly<Record<"callers" | "signIns" | "registrations" | "refusals", RateLimit>>;
+}
+
+/** One request to one server on the public listener. */
+export interface Visit {
+  readonly request: Request;
+  readonly config: Config;
+  readonly server: ServerConfig;
+  readonly resource: ProtectedResource;
+  readonly parts: Parts;
+  /** The client's address, worked out only when a limit or a log line needs it. */
+  readonly address: () => string;
+}

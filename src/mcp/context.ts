@@ -1,0 +1,60 @@
+import type { ServerConfig } from "../config/config.ts";
+import { type Caller, type Kind, KINDS, type Notice, type Revision } from "../model.ts";
+import type { Log } from "../observe/log.ts";
+import type { Ending } from "../calls/call.ts";
+import type { Toolbox } from "../calls/toolbox.ts";
+
+/** One caller at one server: for a single HTTP request, or for the life of a stdio connection. */
+export interface Session {
+  server: ServerConfig;
+  caller: Caller;
+  toolbox: Toolbox;
+  log: Log;
+}
+
+/** Takes over a call that is already under way, with the notices that it has sent so far. */
+export type BegunCall = (onNotice: (notice: Notice) => void) => Promise<Ending>;
+
+/** What the way that a session is connected allows. */
+export interface Channel {
+  /** Unset where a handshake on this very connection decides it. */
+  revision: Revision | undefined;
+  /** Whether a question can reach the client. */
+  asks: boolean;
+  /** Whether progress and log lines can. */
+  streams: boolean;
+  /** Whether word of a changed list can. */
+  listens: boolean;
+  /** Whether `initialize` or `server/discover` may come, which need the instructions. */
+  introduces: boolean;
+  /** Called when only scope is lacking and the server has `stepUp`. */
+  onStepUp?: (scopes: readonly string[]) => void;
+  /** The one request's call, if it must not be started again. */
+  begun?: BegunCall | undefined;
+}
+
+/** Calls `onChange` when a list changes for this caller, and not when only what is hidden from them does. */
+export function watchLists({ server, caller, toolbox }: Session, onChange: (kind: Kind) => void): () => void {
+  const snapshot = (kind: Kind): unknown[] =>
+    (toolbox.list(server.key, caller, kind) ?? []).flatMap((entry) => {
+      const { name, description, schema, outputSchema, mimeType, hints, node } = entry;
+      // An unchanged schema is the same object from one catalogue to the next.
+      return [
+        name,
+        description,
+        schema,
+        outputSchema,
+        mimeType,
+        ...Object.values(hints),
+        kind === "resource" && node?.label,
+      ];
+    });
+  const seen = new Map(KINDS.map((kind) => [kind, snapshot(kind)]));
+  return toolbox.catalogue.subscribe(() => {
+    for (const [kind, before] of seen) {
+      const now = snapshot(kind);
+      seen.set(kind, now);
+      if (now.length !== before.length || now.some((value, index) => value !== before[index])) onChange(kind);
+    }
+  });
+}

@@ -1,0 +1,73 @@
+/** The forms of the subflows. Users store these names and types in their flows, so they are only ever added to. */
+import type { Kind } from "../../model.ts";
+
+export type SubflowName = "mcp-in" | "mcp-resource" | "mcp-prompt" | "mcp-out";
+
+export interface Field {
+  name: string;
+  label: string;
+  /** A Font Awesome 4 name. */
+  icon: string;
+  type: "str" | "num" | "bool" | "json";
+  /** The default, as Node-RED stores it. */
+  value: string;
+  choices?: readonly string[];
+}
+
+function field(name: string, label: string, icon: string, type: Field["type"] = "str", value = ""): Field {
+  return { name, label, icon, type, value };
+}
+
+const server = field("server", "Server", "server");
+const description = field("description", "Description", "comment");
+const schema = field("schema", "Arguments", "list", "json", "{}");
+const gates = [
+  field("groups", "Groups", "users"),
+  field("scopes", "Scopes", "key"),
+  field("rules", "Rules", "filter", "json", "[]"),
+  field("confirm", "Ask the user before each call", "hand-paper-o", "bool", "false"),
+];
+const delivery = [
+  field("timeout", "Time-out (s)", "clock-o", "num", "30"),
+  field("topic", "Topic", "tasks"),
+  field("exposeClaims", "Send all claims as msg.jwtClaims", "id-card", "bool", "false"),
+];
+
+export const FIELDS: Readonly<Record<SubflowName, readonly Field[]>> = {
+  "mcp-in": [
+    field("tool", "Tool", "wrench"),
+    server,
+    description,
+    schema,
+    field("outputSchema", "Output", "sign-out", "json", "{}"),
+    ...gates,
+    ...delivery,
+    field("readOnly", "Hint: it only reads", "eye", "bool", "false"),
+    field("destructive", "Hint: it may delete or overwrite", "exclamation-triangle", "bool", "false"),
+    field("idempotent", "Hint: repeating it changes nothing more", "repeat", "bool", "false"),
+  ],
+  "mcp-resource": [
+    field("uri", "URI", "link"),
+    server,
+    description,
+    field("mimeType", "Media type", "file-o"),
+    schema,
+    ...gates,
+    ...delivery,
+  ],
+  "mcp-prompt": [field("prompt", "Prompt", "commenting"), server, description, schema, ...gates, ...delivery],
+  "mcp-out": [
+    { ...field("as", "Send as", "reply", "str", "result"), choices: ["result", "error", "progress", "log", "ask"] },
+    field("emptyMessage", "If empty", "circle-o"),
+  ],
+};
+
+/** The subflows that declare something, with the field that names it. */
+export const DECLARES: Readonly<Partial<Record<SubflowName, { kind: Kind; nameField: string }>>> = {
+  "mcp-in": { kind: "tool", nameField: "tool" },
+  "mcp-resource": { kind: "resource", nameField: "uri" },
+  "mcp-prompt": { kind: "prompt", nameField: "prompt" },
+};
+
+/** With its name, what a node must still have for a checked call to run. */
+export const DECIDING_FIELDS = ["server", "schema", "groups", "scopes", "rules", "confirm", "exposeClaims"] as const;

@@ -1,0 +1,60 @@
+import { assert, assertEquals, assertNotEquals, assertStringIncludes } from "assert";
+import project from "../../deno.json" with { type: "json" };
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { Workspace } from "../support/cli.ts";
+import { debugAuth, nodeRedBlock } from "../support/config.ts";
+import { tab, tool } from "../support/flows.ts";
+import { startNodeRed } from "../support/node_red.ts";
+
+Deno.test("help and the version go to standard output, and wrong usage exits 2", async () => {
+  using workspace = new Workspace();
+  const { stdout } = await workspace.run(["--help"]);
+  for (const name of Object.keys(COMMANDS)) assertStringIncludes(stdout, `\n  ${name} `);
+  assertStringIncludes((await workspace.run(["call", "--help"])).stdout, "Usage: flowgate call TOOL [JSON]");
+  assertEquals((await workspace.run(["version"])).stdout, `flowgate ${project.version}\n`);
+  const slips = [[["serv"], '"serve"'], [["check", "--nope"], "--nope"], [["call", "t", "{"], "JSON"], [
+    ["serve"],
+    "flowgate init",
+  ]];
+  for (const [args, cure] of slips) {
+    const { code, stdout, stderr } = await workspace.run(args);
+    assertEquals([code, stdout], [2, ""]);
+    assertStringIncludes(stderr, cure);
+  }
+});
+
+Deno.test("init prints fresh secrets that pass check, and check exits 2 with every fault", async () => {
+  using workspace = new Workspace();
+  const { stdout } = await workspace.run(["init"]);
+  assertNotEquals(stdout, (await workspace.run(["init"])).stdout);
+  workspace.write("flowgate.yaml", stdout);
+  assertEquals((await workspace.run(["check"])).code, 0);
+  workspace.write(
+    "bad.yaml",
+    stdout.replace("publicUrl", "publicURL").replace("defaultGroups: [admin]", "defaultGroups:"),
+  );
+  const { code, stderr } = await workspace.run(["check", "--config", "bad.yaml"]);
+  assertEquals(code, 2);
+  assertStringIncludes(stderr, "bad.yaml has 2 faults");
+});
+
+Deno.test("call passes the same gates as a client, beside a serving gateway", async () => {
+  const rebuild = "return { _mcpCallId: msg._mcpCallId, payload: msg.mcp.caller.sub };";
+  await using nodeRed = await startNodeRed({
+    flows: tab(tool("unlock", { server: "home", groups: "adults", confirm: true }, rebuild)),
+  });
+  using workspace = new Workspace({
+    nodeRed: nodeRedBlock(nodeRed),
+    servers: { home: { auth: debugAuth() }, other: { auth: debugAuth() } },
+  });
+  await using _gateway = await workspace.serve();
+  const call = async (...args) => Object.values(await workspace.run(["call", "unlock", ...args])).join("|");
+  assert((await call()).startsWith("2||There are several servers"));
+  assert((await call("--server", "home")).startsWith("1||Access denied"));
+  assert((await call("--server", "home", "--groups", "adults")).startsWith("1||This needs approval"));
+  assertEquals(await call("--server", "home", "--groups", "kids, adults", "--approve", "--sub", "me"), "0|me\n|");
+
+  const second = await workspace.run(["serve"]);
+  assertEquals(second.code, 1);
+  assertStringIncludes(second.stderr, "Stop what holds it");
+});

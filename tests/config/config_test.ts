@@ -1,0 +1,156 @@
+import { assert, assertEquals, assertFalse, assertStringIncludes, assertThrows } from "assert";
+import * as fc from "fast-check";
+import { formatFault } from "../../src/config/problem.ts";
+import { loadConfig } from "../../src/config/load.ts";
+import { parseConfig } from "../../src/config/parse.ts";
+import { Workspace } from "../support/cli.ts";
+
+const SECRET = "0123456789abcdef0123456789abcdef";
+
+function parse(text, env = {}, needs = {}) {
+  const { config, faults } = parseConfig(text, { env: (name) => env[name], file: (path) => env[path] }, needs);
+  return { config, faults: faults.map(formatFault) };
+}
+const inServer = (lines) => `servers:\n  home:\n${lines.replace(/^/gm, "    ")}\n`;
+
+Deno.test("only servers is required, and the defaults are closed to the network", () => {
+  const { config, faults } = parse("servers: {home: {}}");
+  assertEquals(faults, []);
+  assertEquals([config.listen, config.internal.url], [{ host: "127.0.0.1", port: 8780 }, "http://127.0.0.1:8781"]);
+  assertEquals(config.servers[0].url, "http://127.0.0.1:8780/mcp/home");
+  const { bodyBytes, resultBytes, requestsPerMinute, callsPerCaller, callsInFlight } = config.limits;
+  assertEquals([bodyBytes, resultBytes, requestsPerMinute, callsPerCaller, callsInFlight], [
+    1048576,
+    8388608,
+    600,
+    64,
+    1024,
+  ]);
+  assertStringIncludes(parse("servers: {home: {}}", {}, { auth: true }).faults[0], "no open mode");
+});
+
+Deno.test("every fault is reported at once, with its path and its cure", () => {
+  const { faults } = parse(`
+lisen: 8780
+nodeRed: {secret: short, username: admin}
+servers:
+  home:
+    auth:
+      issuer: id.example.com
+      clientSecret: hunter2hunter2
+      debugToken: \${FLOWGATE_UNSET}
+    access:
+      groups:
+      scope: [a]
+  twin: {path: home}
+`);
+  const expected = [
+    'lisen is not a known key. Did you mean "listen"?',
+    "nodeRed.secret must be 32 characters",
+    "servers.home.auth.issuer must be an address that starts with http",
+    "servers.home.auth.clientSecret is not supported",
+    "servers.home.auth.debugToken needs the variable FLOWGATE_UNSET",
+    "servers.home.access.groups is blank",
+    'servers.home.access.scope is not a known key. Did you mean "scopes"?',
+    "servers.twin.path is also the path of home",
+  ];
+  for (const start of expected) assertEquals(faults.filter((fault) => fault.startsWith(start)).length, 1, start);
+  assertEquals(faults.length, expected.length);
+  assertStringIncludes(faults.join(), "make the client public");
+  assertFalse(faults.join().includes("hunter2"));
+});
+
+Deno.test("a gate that is present but blank is a fault, and only [] or no key is empty", () => {
+  const gates = [
+    "access:\n  groups: ",
+    "access:\n  defaultGroups: ",
+    "access:\n  scopes: ",
+    "allow: ",
+    "builtins:\n  echo_tool:\n    groups: ",
+  ];
+  for (const gate of gates) {
+    for (const blank of ["", "~", "null", '""', '" "', '","', '[""]', "[~]", "{}", "${FLOWGATE_EMPTY}", "# admin"]) {
+      assertEquals(parse(inServer(gate + blank), { FLOWGATE_EMPTY: "" }).faults.length, 1, gate + blank);
+    }
+    assertEquals(parse(inServer(`${gate}[]`)).faults, []);
+  }
+  assertStringIncludes(parse(inServer("access:")).faults[0], "servers.home.access is blank");
+});
+
+Deno.test("other slips are named", () => {
+  const cases = [
+    ["", "servers must name at least one server"],
+    ["servers:\n\thome: {}", "not valid YAML"],
+    [inServer("access: {groups: a}\naccess: {}"), "not valid YAML"],
+    [`publicUrl: https://example.com/mcp\n${inServer("")}`, "with no path"],
+    [`listen: 8781\n${inServer("")}`, "same port as listen"],
+    [`trustedProxies: proxy\n${inServer("")}`, "CIDR"],
+    [`limits: {bodyBytes: 1MB}\n${inServer("")}`, "digits alone"],
+    [`nodeRed: {secret: ${SECRET}, username: a}\n${inServer("")}`, "nodeRed.password is required"],
+    [inServer("auth: {debugToken: short}"), "16 characters"],
+    ...["$FLOWGATE_DEBUG_TOKEN", "$(MY_OWN_DEBUG_TOKEN)", "'{FLOWGATE_DEBUG_TOKEN}'", "file:/run/secrets/token"]
+      .map((slip) => [inServer(`auth:\n  debugToken: ${slip}`), "looks like a reference"]),
+    [inServer("publicUrl: https://example.com\nauth: {debugToken: 0123456789abcdef}"), "32 characters"],
+    [inServer("auth: {issuer: 'https://id.example.com', dcrShim: true}"), "clientId is required"],
+    [inServer("name: ${HOME}"), "neither ${FLOWGATE_NAME} nor ${file:PATH}"],
+    [inServer("protocol: 2025"), "one of 2024-11-05"],
+    [inServer("builtins: {get_flow: {}}"), "Add the nodeRed block"],
+    ["servers: {a b: {}}", "letters, digits"],
+    ["servers: &loop {home: *loop}", "nests deeper"],
+  ];
+  for (const [text, cause] of cases) assertStringIncludes(parse(text).faults.join("\n"), cause);
+});
+
+Deno.test("a file as people save or type it means the same as a clean one", () => {
+  const clean = inServer(
+    "filterHost: true\nauth: {issuer: 'https://id.example.com', clientId: '007'}\naccess: {groups: [a, b], scopes: [s]}",
+  );
+  const variants = [
+    `\ufeff${clean}`,
+    clean.replaceAll("\n", "\r\n"),
+    clean.replaceAll("\n", "\r"),
+    clean.replaceAll("\n", "  \n\n"),
+    clean.replace("true", "Yes").replace("https://id.example.com", "HTTPS://ID.example.com:443/"),
+    clean.replace("[a, b]", "' a ,b'").replace("[s]", "s").replace("'007'", "007"),
+  ];
+  assertEquals(parse(clean).config.servers[0].auth.clientId, "007");
+  for (const variant of variants) assertEquals(parse(variant), parse(clean));
+});
+
+Deno.test("whatever a variable holds stays one value", () => {
+  const text = `nodeRed:\n  secret: \${file:secret}\n  username: u\n  password: \${FLOWGATE_X}\n${inServer("")}`;
+  const yamlish = fc.array(fc.constantFrom("\n", "servers:", " ", "{", "}", "${FLOWGATE_X}", "$&", "#", "null", "'"), {
+    minLength: 1,
+  });
+  fc.assert(
+    fc.property(fc.oneof(fc.string({ minLength: 1 }), yamlish.map((parts) => parts.join(""))), (value) => {
+      const { config, faults } = parse(text, { FLOWGATE_X: value, secret: `${SECRET}\r\n` });
+      assertEquals([faults, config.nodeRed.password, config.nodeRed.secret], [[], value, SECRET]);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+  assertEquals(parse(inServer("name: $${HOME}")).config.servers[0].name, "${HOME}");
+});
+
+Deno.test("files are found beside the configuration, and one that cannot be used is named", () => {
+  using workspace = new Workspace();
+  const file = `${workspace.folder}/flowgate.yaml`;
+  const load = () => loadConfig(file, () => undefined, {});
+  assertThrows(load, Error, "flowgate init");
+  workspace.write("flowgate.yaml", inServer("name: ${file:name}\nbuiltins: {read_file: {root: .}}"));
+  assertThrows(load, Error, "servers.home.name reads name, which cannot be read");
+  workspace.write("name", "Home\n");
+  assert(load().servers[0].name === "Home" && load().servers[0].builtins.read_file.root.startsWith("/"));
+  workspace.write("flowgate.yaml", `caFile: name\n${inServer("")}`);
+  assertThrows(load, Error, "holds no certificate");
+  Deno.writeFileSync(file, new Uint8Array([0xff, 0xfe, 0x73, 0x00]));
+  assertThrows(load, Error, "save it as UTF-8");
+});
+
+Deno.test("a slip beside a secret does not put the secret into the fault", () => {
+  const slips = ["{debugToken:@}", "{debugToken=@}", "{debugToken @}", "{debugToken: !@!}", "{debugToken: *@}"];
+  for (const slip of slips) {
+    const { faults } = parse(inServer(`auth: ${slip.replace("@", SECRET)}`));
+    assert(faults.length > 0 && !faults.join().includes(SECRET), faults.join());
+  }
+});

@@ -1,0 +1,108 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "assert";
+import { parse } from "yaml";
+import { loadConfig } from "../../src/config/load.ts";
+import { Workspace } from "../support/cli.ts";
+import { SECRET } from "../support/node_red.ts";
+import { Child, ROOT } from "../support/process.ts";
+
+const example = (path) => Deno.readTextFileSync(`${ROOT}examples/deploy/${path}`);
+const UNIT = example("systemd/flowgate.service");
+const unitValues = (key) => [...UNIT.matchAll(new RegExp(`^${key}=(.*)$`, "gm"))].map((match) => match[1]);
+const secondsToStop = ({ limits }) => limits.drainSeconds + limits.shutdownSeconds + 1;
+
+/** Runs `check` on a configuration that has these files in secrets/ beside it, and gives it as loaded. */
+async function checked(text, { secrets = [], env = {} } = {}) {
+  using workspace = new Workspace();
+  workspace.write("flowgate.yaml", text);
+  Deno.mkdirSync(`${workspace.folder}/secrets`);
+  for (const name of secrets) workspace.write(`secrets/${name}`, `${SECRET}\n`);
+  const { code, stderr } = await workspace.run(["check"], { env });
+  assertEquals(code, 0, stderr);
+  return loadConfig(`${workspace.folder}/flowgate.yaml`, (name) => env[name], { auth: true });
+}
+
+/** `verify` wants the program to exist, so the unit is saved with Deno's path in its place. */
+async function analyze(unit, ...args) {
+  using workspace = new Workspace();
+  workspace.write("flowgate.service", unit.replaceAll("/usr/local/bin/flowgate", Deno.execPath()));
+  const child = new Child(["systemd-analyze", ...args, `${workspace.folder}/flowgate.service`]);
+  return { code: (await child.exited).code, output: child.output };
+}
+
+Deno.test("the systemd unit", { ignore: Deno.build.os !== "linux" }, async (t) => {
+  // `verify` only warns of an unknown key, and may warn of the machine's own units too.
+  const complaints = ({ output }) => output.split("\n").filter((line) => line.includes("flowgate.service"));
+
+  await t.step("passes systemd-analyze verify, and a misspelt key would not", async () => {
+    const outcome = await analyze(UNIT, "verify");
+    assertEquals([outcome.code, complaints(outcome)], [0, []]);
+    assertMatch(complaints(await analyze(UNIT.replace("ProtectHome", "ProtectHoem"), "verify"))[0], /ProtectHoem/);
+  });
+
+  await t.step("has an exposure of 2.0 or less, and without its sandbox would not", async () => {
+    const score = ["security", "--offline=true", "--threshold=20"];
+    const { code, output } = await analyze(UNIT, ...score);
+    assertEquals(code, 0, output);
+    assertEquals((await analyze(UNIT.replace(/^DynamicUser=[^]*/m, ""), ...score)).code, 1);
+  });
+
+  await t.step("loads the credentials that its configuration reads, and waits long enough for a stop", async () => {
+    const credentials = unitValues("LoadCredential").map((value) => value.split(":"));
+    for (const [name, source] of credentials) assertEquals(source, `/etc/flowgate/secrets/${name}`);
+    assertEquals(unitValues("BindReadOnlyPaths"), ["%d:/etc/flowgate/secrets"]);
+    const config = await checked(example("systemd/flowgate.yaml"), { secrets: credentials.map(([name]) => name) });
+    assertEquals(config.nodeRed.secret, SECRET);
+    assert(Number(unitValues("TimeoutStopSec")) > secondsToStop(config));
+  });
+});
+
+Deno.test("the Compose file fits what init --docker prints", async () => {
+  using workspace = new Workspace();
+  const config = await checked((await workspace.run(["init", "--docker"])).stdout);
+  const { services } = parse(example("docker/compose.yaml"));
+  const gateway = services[new URL(config.internal.url).hostname];
+  const nodeRedUrl = new URL(config.nodeRed.url);
+
+  assertEquals([config.listen.host, config.internal.listen.host], ["0.0.0.0", "0.0.0.0"]);
+  assertEquals(gateway.ports, [`${new URL(config.publicUrl).host}:${config.listen.port}`]);
+  assertEquals(services[nodeRedUrl.hostname].ports, [`127.0.0.1:1880:${nodeRedUrl.port}`]);
+  assert(parseInt(gateway.stop_grace_period) > secondsToStop(config));
+
+  const dockerfile = Deno.readTextFileSync(
+    `${ROOT}examples/deploy/docker/${gateway.build.context}/${gateway.build.dockerfile}`,
+  );
+  assertStringIncludes(dockerfile, `WORKDIR ${gateway.volumes[0].split(":")[1]}\n`);
+  const sent = example("docker/Dockerfile.dockerignore").split("\n");
+  for (const [, paths] of dockerfile.matchAll(/^COPY (?!--from)(.*) \S+$/gm)) {
+    for (const path of paths.split(" ")) assert(Deno.statSync(ROOT + path) && sent.includes(`!${path}`), path);
+  }
+});
+
+Deno.test("the Home Assistant configuration passes check", async () => {
+  const secrets = ["console-token", "node-red-secret", "home-assistant-password", "http-node-password"];
+  const { nodeRed, internal } = await checked(example("home-assistant/flowgate.yaml"), { secrets });
+  assertEquals(nodeRed.flowUrl, `${nodeRed.url}/endpoint`);
+  assertEquals(internal.url, "http://192.168.1.20:8781");
+});
+
+Deno.test("the Kubernetes manifests fit the configuration that they hold", async () => {
+  const [configMap, deployment, service] = example("kubernetes/flowgate.yaml").split(/^---$/m).map((text) =>
+    parse(text)
+  );
+  const pod = deployment.spec.template.spec;
+  const [container] = pod.containers;
+  const env = Object.fromEntries(container.env.map(({ name, valueFrom }) => {
+    return [name, valueFrom.fieldRef?.fieldPath === "status.podIP" ? "10.1.2.3" : SECRET];
+  }));
+  const config = await checked(configMap.data["flowgate.yaml"], { env });
+  const portNamed = (name) => container.ports.find((port) => port.name === name).containerPort;
+  const target = ({ httpGet }) => `http://10.1.2.3:${portNamed(httpGet.port)}${httpGet.path}`;
+
+  assertEquals(container.args.at(-1), `${container.volumeMounts[0].mountPath}/flowgate.yaml`);
+  assertEquals(config.internal.url, `http://10.1.2.3:${config.internal.listen.port}`);
+  assertEquals(target(container.readinessProbe), `${config.internal.url}/readyz`);
+  assertEquals(target(container.livenessProbe), `${config.internal.url}/healthz`);
+  assertEquals(service.spec.ports.map(({ targetPort }) => portNamed(targetPort)), [config.listen.port]);
+  assert(config.limits.drainSeconds > 0);
+  assert(pod.terminationGracePeriodSeconds > secondsToStop(config));
+});

@@ -1,0 +1,77 @@
+import { assert, assertEquals, assertStringIncludes } from "assert";
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileSchema } from "../../src/config/schema.ts";
+import { Workspace } from "../support/cli.ts";
+import { connect, textOf } from "../support/mcp.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { Child, freePort, ROOT, statusOf } from "../support/process.ts";
+
+const read = (path) => Deno.readTextFileSync(join(ROOT, path));
+const PAGES = readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`);
+
+Deno.test("the README's steps lead from a stock Node-RED to a first call", async () => {
+  const steps = read("README.md").split("## Use your own Node-RED")[1].split("\n## ")[0].split(/^\d\. /m).slice(1);
+  assertEquals(steps.length, 5);
+  const [init, install, call, serve] = steps.map((step) => /```sh\s+(.*)/.exec(step)?.[1]);
+
+  await using nodeRed = await startNodeRed({ stock: true });
+  using clone = new Workspace();
+  for (const path of ["deno.json", "deno.lock", "main.ts", "src"]) {
+    cpSync(ROOT + path, `${clone.folder}/${path}`, { recursive: true });
+  }
+  const options = { cwd: clone.folder, env: { PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` } };
+  async function shell(line) {
+    const child = new Child(["sh", "-c", line], options);
+    assert((await child.exited).success, child.output);
+    return child.output;
+  }
+
+  // The only liberty: free ports in place of the usual ones.
+  await shell(init.replace("http://127.0.0.1:1880", nodeRed.url));
+  const internalPort = freePort();
+  const config = Deno.readTextFileSync(`${clone.folder}/flowgate.yaml`)
+    .replaceAll(":8780", `:${freePort()}`).replaceAll(":8781", `:${internalPort}`);
+  clone.write("flowgate.yaml", config);
+  await shell(install);
+  assertStringIncludes(await shell(call), "Hello, Ada!");
+
+  const gateway = new Child(["sh", "-c", `exec ${serve}`], options);
+  try {
+    await gateway.ready(async () => await statusOf(`http://127.0.0.1:${internalPort}/readyz`) === 200);
+    assertEquals(await statusOf(`http://127.0.0.1:${internalPort}`), 200);
+    const [, url, token] = /claude mcp add .* (http\S+) --header "Authorization: Bearer (\w+)"\n$/.exec(config);
+    await using client = await connect(url, { token });
+    assertStringIncludes(textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })), "Hello, Ada!");
+  } finally {
+    // `deno task` passes SIGTERM on to the gateway, which SIGKILL would leave behind.
+    await gateway.stop();
+  }
+});
+
+Deno.test("every link in the docs leads somewhere, and the README leads to every page", () => {
+  const anchorsOf = (path) =>
+    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
+    );
+  for (const page of ["README.md", ...PAGES]) {
+    for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+      const target = file ? join(dirname(page), file) : page;
+      assert(existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor)), `${page}: ${link}`);
+    }
+  }
+  assertEquals(PAGES.filter((page) => !read("README.md").includes(`(${page})`)), []);
+});
+
+Deno.test("every key of the configuration is in the manual", () => {
+  const keysOf = (schema) => {
+    const { shape, innerType, out, valueType } = schema.def;
+    if (shape) return Object.entries(shape).flatMap(([key, inner]) => [key, ...keysOf(inner)]);
+    const inner = innerType ?? out ?? valueType;
+    return inner ? keysOf(inner) : [];
+  };
+  const keys = keysOf(fileSchema);
+  assert(keys.includes("stepUp") && keys.includes("maxBytes"));
+  const manual = ["configuration", "limits", "builtins"].map((page) => read(`docs/${page}.md`)).join("");
+  assertEquals(keys.filter((key) => !new RegExp(`[\`. ]${key}[\`.:\n]`).test(manual)), []);
+});

@@ -1,0 +1,46 @@
+import { assert, assertEquals, assertStringIncludes } from "assert";
+import { FIELDS } from "../../../src/sources/node_red/fields.ts";
+import { launchBrowser, openEditor } from "../../support/browser.ts";
+import { Workspace } from "../../support/cli.ts";
+import { nodeRedBlock } from "../../support/config.ts";
+import { NODE_RED_VERSIONS, startNodeRed } from "../../support/node_red.ts";
+import { until } from "../../support/process.ts";
+
+const TAB = "flowgate_example";
+
+for (const version of NODE_RED_VERSIONS) {
+  Deno.test(`a gate that is typed into the form of Node-RED ${version} holds`, async () => {
+    await using nodeRed = await startNodeRed({ version, stock: true });
+    using workspace = new Workspace({ nodeRed: nodeRedBlock(nodeRed) });
+    await workspace.run(["install", "--example"]);
+    await using browser = await launchBrowser();
+    const page = await openEditor(browser, nodeRed.url, TAB);
+    assertEquals(await page.locator("#red-ui-palette-base-category-MCP .red-ui-palette-node").count(), 4);
+    await page.locator(`#${TAB}_in .red-ui-flow-node-status-label`, { hasText: "ready" }).waitFor();
+
+    async function edit(role, subflow, fill) {
+      await page.dblclick(`#${TAB}_${role}`);
+      const form = page.locator("#dialog-form");
+      await form.getByText(FIELDS[subflow].at(-1).label).waitFor();
+      const text = await form.innerText();
+      for (const { label } of FIELDS[subflow]) assertStringIncludes(text, label);
+      assert(!text.includes("FLOWGATE_"));
+      await fill((label) => form.locator(".form-row", { hasText: label }).locator("input:visible"));
+      await page.click("#node-dialog-ok");
+      await form.waitFor({ state: "detached" });
+    }
+    await edit("in", "mcp-in", async (input) => {
+      await input("Groups").fill("adults, guests");
+      await input("Ask the user").check();
+    });
+    await edit("out", "mcp-out", (input) => input("If empty").fill("Nobody."));
+    await page.click("#red-ui-header-button-deploy");
+    await until("the deploy", async () => JSON.stringify(await nodeRed.flows()).includes("Nobody."));
+
+    const greet = (...args) => workspace.run(["call", "greet", '{"name": "Ada"}', ...args]);
+    assertStringIncludes((await greet("--approve")).stderr, "[adults, guests]");
+    assertStringIncludes((await greet("--groups", "guests")).stderr, "needs approval");
+    assertStringIncludes((await greet("--groups", "guests", "--approve")).stdout, "Hello, Ada!");
+    assertStringIncludes((await workspace.run(["install"])).stdout, "Nothing was changed");
+  });
+}
