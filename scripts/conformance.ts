@@ -1,4 +1,7 @@
-/** Puts the official MCP conformance suite through the gateway into fixture flows in a real Node-RED. */
+/**
+ * Puts the official MCP conformance suite through the gateway into fixture flows in a real
+ * Node-RED.
+ */
 import { parse as parseYaml } from "yaml";
 import { Workspace } from "../tests/support/cli.ts";
 import { DEBUG_TOKEN, nodeRedBlock } from "../tests/support/config.ts";
@@ -31,7 +34,10 @@ interface Check {
 
 /** The scenarios that the suite itself requires of a server for a revision. */
 function requiredScenarios(revision: string): string[] {
-  const file = new URL(`../requirements/${revision}.yaml`, import.meta.resolve(`${SUITE}/dist/index.js`));
+  const file = new URL(
+    `../requirements/${revision}.yaml`,
+    import.meta.resolve(`${SUITE}/dist/index.js`),
+  );
   return (parseYaml(Deno.readTextFileSync(file)) as { server: string[] }).server;
 }
 
@@ -55,7 +61,16 @@ async function runSuite(url: string, revision: string, folder: string): Promise<
     `${SUITE}/dist/index.js`,
   ];
   Deno.mkdirSync(folder);
-  await new Child([...run, "server", "--url", url, "--requirements", revision, "--output-dir", folder]).exited;
+  await new Child([
+    ...run,
+    "server",
+    "--url",
+    url,
+    "--requirements",
+    revision,
+    "--output-dir",
+    folder,
+  ]).exited;
 
   const scenarios = requiredScenarios(revision);
   const notes: string[] = [];
@@ -68,7 +83,9 @@ async function runSuite(url: string, revision: string, folder: string): Promise<
     if (passes) passed++;
     if (passes === shouldFail) {
       asExpected = false;
-      notes.push(`${scenario}: ${passes ? "passed, but is listed as an expected failure" : "FAILED"}`);
+      notes.push(
+        `${scenario}: ${passes ? "passed, but is listed as an expected failure" : "FAILED"}`,
+      );
     } else if (shouldFail) notes.push(`${scenario}: expected failure; it ${NEEDS_SESSION}`);
     for (const { name, status, description, errorMessage } of shouldFail ? [] : checks) {
       if (status === "FAILURE" || status === "WARNING") {
@@ -82,7 +99,10 @@ async function runSuite(url: string, revision: string, folder: string): Promise<
 
 async function main(): Promise<boolean> {
   const port = freePort();
-  await using nodeRed = await startNodeRed({ port, flows: fixtureFlows(`http://127.0.0.1:${port}`) });
+  await using nodeRed = await startNodeRed({
+    port,
+    flows: fixtureFlows(`http://127.0.0.1:${port}`),
+  });
   using workspace = new Workspace({ nodeRed: nodeRedBlock(nodeRed, { pollSeconds: 0.1 }) });
   await using _gateway = await workspace.serve();
   const proxyPort = freePort();
@@ -91,7 +111,11 @@ async function main(): Promise<boolean> {
   const outcomes: boolean[] = [];
   for (const revision of Object.keys(EXPECTED_FAILURES)) {
     outcomes.push(
-      await runSuite(`http://127.0.0.1:${proxyPort}/mcp/home`, revision, `${workspace.folder}/${revision}`),
+      await runSuite(
+        `http://127.0.0.1:${proxyPort}/mcp/home`,
+        revision,
+        `${workspace.folder}/${revision}`,
+      ),
     );
   }
   return outcomes.every(Boolean);

@@ -1,4 +1,7 @@
-/** Starts a real Node-RED with the demo flow and the gateway beside it, makes a few calls, and stays up. */
+/**
+ * Starts a real Node-RED with the demo flow and the gateway beside it, makes a few calls, and stays
+ * up.
+ */
 import { parseArgs } from "node:util";
 import demoFlow from "../examples/demo.json" with { type: "json" };
 import { messageOf } from "../src/model.ts";
@@ -11,13 +14,20 @@ import { debugTokenDoor } from "./demo/door.ts";
 const EXIT_INTERRUPTED = 130;
 
 const interruption = new AbortController();
-const interrupted = new Promise((resolve) => interruption.signal.addEventListener("abort", resolve));
-const signals: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP"];
+const interrupted = new Promise((resolve) =>
+  interruption.signal.addEventListener("abort", resolve)
+);
+const signals: Deno.Signal[] = Deno.build.os === "windows"
+  ? ["SIGINT"]
+  : ["SIGINT", "SIGTERM", "SIGHUP"];
 for (const signal of signals) Deno.addSignalListener(signal, () => interruption.abort());
 
 function readFlags(): { once?: boolean; "sign-in"?: boolean } {
   try {
-    return parseArgs({ args: Deno.args, options: { once: { type: "boolean" }, "sign-in": { type: "boolean" } } })
+    return parseArgs({
+      args: Deno.args,
+      options: { once: { type: "boolean" }, "sign-in": { type: "boolean" } },
+    })
       .values;
   } catch (error) {
     console.error(`${messageOf(error)}\nUsage: deno task demo [--sign-in] [--once]`);
@@ -30,7 +40,9 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
   await using nodeRed = new NodeRed({ stock: true });
   await nodeRed.start();
   // The provider takes a while to load, so it is loaded only when it is wanted.
-  await using door = signIn ? await (await import("./demo/provider_door.ts")).providerDoor() : debugTokenDoor();
+  await using door = signIn
+    ? await (await import("./demo/provider_door.ts")).providerDoor()
+    : debugTokenDoor();
 
   using workspace = new Workspace({
     nodeRed: { url: nodeRed.url, secret: randomSecret() },

@@ -1,10 +1,13 @@
-/** `deno task soak [--calls 100000]`: calls through the real program while all around it fails. See docs/testing.md. */
+/**
+ * `deno task soak [--calls 100000]`: calls through the real program while all around it fails. See
+ * docs/testing.md.
+ */
 import { parseArgs } from "node:util";
 import { sleep } from "../tests/support/process.ts";
 import { randomCall } from "./soak/calls.ts";
 import { Ledger, OUTCOMES } from "./soak/ledger.ts";
 import { MAX_GROWTH, mediansByFifth, residentMegabytes } from "./soak/memory.ts";
-import { checkThatFaultsAreCounted } from "./soak/self_check.ts";
+import { checkThatProblemsAreCounted } from "./soak/self_check.ts";
 import { World } from "./soak/world.ts";
 
 const CALLERS = 32;
@@ -15,13 +18,17 @@ const CALM = 0.01;
 const BACK_OFF_MS = 200;
 const MAX_MINUTES = 30;
 
-const calls = Number(parseArgs({ options: { calls: { type: "string", default: "100000" } } }).values.calls);
-if (!Number.isInteger(calls) || calls < 1000) throw new Error("--calls takes a whole number, 1000 or more.");
+const calls = Number(
+  parseArgs({ options: { calls: { type: "string", default: "100000" } } }).values.calls,
+);
+if (!Number.isInteger(calls) || calls < 1000) {
+  throw new Error("--calls takes a whole number, 1000 or more.");
+}
 
 await using world = new World();
 await world.start();
-await checkThatFaultsAreCounted(world);
-console.log("One fault of each kind was planted, and each was counted.");
+await checkThatProblemsAreCounted(world);
+console.log("One problem of each kind was planted, and each was counted.");
 
 const ledger = new Ledger();
 const started = Date.now();
@@ -64,11 +71,17 @@ async function watchMemory(): Promise<void> {
     await untilSent(calls * (memory.length + 1) / MEMORY_SAMPLES);
     memory.push(await residentMegabytes(world.gateway.pid));
     if (memory.length % 5 > 0) continue;
-    console.log(`${sent} calls, ${Math.round((Date.now() - started) / 1000)} s: ${memory.at(-1)} MB`);
+    console.log(
+      `${sent} calls, ${Math.round((Date.now() - started) / 1000)} s: ${memory.at(-1)} MB`,
+    );
   }
 }
 
-await Promise.all([keepDisturbing(), watchMemory(), ...Array.from({ length: CALLERS }, keepCalling)]);
+await Promise.all([
+  keepDisturbing(),
+  watchMemory(),
+  ...Array.from({ length: CALLERS }, keepCalling),
+]);
 ledger.close(world.runs());
 
 function row(figure: number | string, name: string, passes = true): void {
@@ -77,17 +90,28 @@ function row(figure: number | string, name: string, passes = true): void {
 }
 
 console.log();
-for (const [name] of disturbances) row(done.filter((other) => other === name).length, name, done.includes(name));
+for (const [name] of disturbances) {
+  row(done.filter((other) => other === name).length, name, done.includes(name));
+}
 console.log();
 row(ledger.size, "calls", ledger.size === calls);
 for (const outcome of OUTCOMES) {
   const count = ledger.outcomes.get(outcome) ?? 0;
-  // A gateway that answered nothing would also have no fault.
+  // A gateway that answered nothing would also have no problem.
   row(count, outcome, outcome !== "answered" || count > calls / 2);
 }
 console.log();
-for (const [fault, examples] of [...ledger.faults, ["internal errors in the log", world.internalErrors] as const]) {
-  row(examples.length, [fault, ...examples.slice(0, 5)].join("\n            "), examples.length === 0);
+for (
+  const [problem, examples] of [
+    ...ledger.problems,
+    ["internal errors in the log", world.internalErrors] as const,
+  ]
+) {
+  row(
+    examples.length,
+    [problem, ...examples.slice(0, 5)].join("\n            "),
+    examples.length === 0,
+  );
 }
 const metrics = await (await fetch(`${world.workspace.internalUrl}/metrics`)).text();
 const inFlight = /^flowgate_calls_in_flight (\d+)/m.exec(metrics)?.[1];
@@ -95,5 +119,12 @@ row(inFlight ?? "unknown", "calls that the gateway still holds", inFlight === "0
 
 const medians = mediansByFifth(memory);
 const growth = medians[4]! / medians[2]! - 1;
-console.log(`\nMemory in each fifth of the run: ${medians.join(", ")} MB. At most: ${Math.max(...memory)} MB.`);
-row(`${(growth * 100).toFixed(1)}%`, "growth from the middle fifth to the last", growth <= MAX_GROWTH);
+console.log(
+  `\nMemory in each fifth of the run: ${medians.join(", ")} MB. At most: ` +
+    `${Math.max(...memory)} MB.`,
+);
+row(
+  `${(growth * 100).toFixed(1)}%`,
+  "growth from the middle fifth to the last",
+  growth <= MAX_GROWTH,
+);

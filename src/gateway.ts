@@ -1,10 +1,10 @@
 import type { Config } from "./config/config.ts";
-import { formatFault } from "./config/problem.ts";
+import { formatProblem } from "./config/problem.ts";
 import { configWarnings } from "./config/warnings.ts";
 import { RateLimit } from "./limits/rate_limit.ts";
 import { InternalRoutes } from "./http/internal_routes.ts";
 import { PublicRoutes } from "./http/public_routes.ts";
-import type { Parts } from "./http/context.ts";
+import type { Services } from "./http/context.ts";
 import { Subscriptions } from "./mcp/subscriptions.ts";
 import { createFetch, type Fetch } from "./net/outbound.ts";
 import { failure, MAY_HAVE_RUN } from "./sources/node_red/open_calls.ts";
@@ -23,7 +23,7 @@ export interface GatewayOptions {
 
 /** The whole gateway as two functions from Request to Response. It opens no socket of its own. */
 export class Gateway {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #catalogue: LiveCatalogue;
   readonly #internal: InternalRoutes;
   #public: PublicRoutes;
@@ -36,7 +36,7 @@ export class Gateway {
     const rate = (): RateLimit => new RateLimit(now);
     this.#fetch = createFetch(config.caCertificates);
     this.#catalogue = new LiveCatalogue(config, log);
-    this.#parts = {
+    this.#services = {
       log,
       now,
       audit,
@@ -47,15 +47,18 @@ export class Gateway {
       subscriptions: new Subscriptions(),
       rates: { callers: rate(), signIns: rate(), registrations: rate(), refusals: rate() },
     };
-    this.#internal = new InternalRoutes(this.#parts);
-    this.#public = new PublicRoutes(config, this.#parts);
+    this.#internal = new InternalRoutes(this.#services);
+    this.#public = new PublicRoutes(config, this.#services);
   }
 
   get config(): Config {
     return this.#catalogue.config;
   }
 
-  /** Resolves when Node-RED and the providers have been tried once. Requests may be handled before that. */
+  /**
+   * Resolves when Node-RED and the providers have been tried once. Requests may be handled before
+   * that.
+   */
   async start(): Promise<void> {
     this.#warn();
     await Promise.all([this.#catalogue.refresh(), this.#public.warmUp()]);
@@ -77,12 +80,14 @@ export class Gateway {
 
   /** New requests get the new configuration. Calls in flight go on. */
   reload(config: Config): void {
-    const routes = new PublicRoutes(config, this.#parts, this.#public);
-    if (config.caCertificates !== this.config.caCertificates) this.#fetch = createFetch(config.caCertificates);
+    const routes = new PublicRoutes(config, this.#services, this.#public);
+    if (config.caCertificates !== this.config.caCertificates) {
+      this.#fetch = createFetch(config.caCertificates);
+    }
     this.#catalogue.configure(config);
     this.#public = routes;
-    this.#parts.providers.retain(config.servers);
-    this.#parts.subscriptions.endAll();
+    this.#services.providers.retain(config.servers);
+    this.#services.subscriptions.endAll();
     this.#warn();
     void routes.warmUp();
   }
@@ -94,17 +99,21 @@ export class Gateway {
 
   /** Ends the streams that would otherwise keep a listener open for ever. */
   endSubscriptions(): void {
-    this.#parts.subscriptions.endAll();
+    this.#services.subscriptions.endAll();
   }
 
   /** Stops polling, and ends whatever is still open. */
   stop(): void {
     this.#catalogue.stop();
-    this.#catalogue.calls.endAll(failure("lost", `The gateway stopped before the flow answered. ${MAY_HAVE_RUN}`));
+    this.#catalogue.calls.endAll(
+      failure("lost", `The gateway stopped before the flow answered. ${MAY_HAVE_RUN}`),
+    );
     this.endSubscriptions();
   }
 
   #warn(): void {
-    for (const warning of configWarnings(this.config)) this.#parts.log.warn(formatFault(warning));
+    for (const warning of configWarnings(this.config)) {
+      this.#services.log.warn(formatProblem(warning));
+    }
   }
 }

@@ -21,7 +21,13 @@ export function splitList(text: string): string[] {
 }
 
 /** The MCP revisions that are served, oldest first. They are dates, so they compare as text. */
-export const REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] as const;
+export const REVISIONS = [
+  "2024-11-05",
+  "2025-03-26",
+  "2025-06-18",
+  "2025-11-25",
+  "2026-07-28",
+] as const;
 export type Revision = typeof REVISIONS[number];
 
 /** Whom a request speaks for, once its token has been verified. */
@@ -57,10 +63,16 @@ export interface Rule {
 export const KINDS = ["tool", "resource", "prompt"] as const;
 export type Kind = typeof KINDS[number];
 
-/** Something a client can use. Resources and prompts are gated and called like tools, so they share the type. */
+/**
+ * Something a client can use. Resources and prompts are gated and called like tools, so they share
+ * the type.
+ */
 export interface Tool {
   readonly kind: Kind;
-  /** What `allow` and clients call it: the name of a tool or prompt, or the URI (template) of a resource. */
+  /**
+   * What `allow` and clients call it: the name of a tool or prompt, or the URI (template) of a
+   * resource.
+   */
   readonly name: string;
   readonly description: string;
   readonly schema: JsonObject;
@@ -89,7 +101,7 @@ export interface NodePlace {
   readonly label: string;
 }
 
-/** Something wrong with a node, for the operator to mend. */
+/** Something wrong with a node, for the operator to fix. */
 export interface Problem {
   /** `held-back` is not served; `warning` is. */
   readonly severity: "held-back" | "warning";
@@ -97,7 +109,7 @@ export interface Problem {
   readonly server: string | undefined;
   readonly name: string;
   readonly node: NodePlace;
-  /** The cause and the cure. */
+  /** The cause and the fix. */
   readonly message: string;
 }
 
@@ -111,12 +123,23 @@ export type Answer =
   | { readonly as: "ask"; readonly questions: unknown }
   /** The flow's own report of a failure. */
   | { readonly as: "error"; readonly message: string }
-  /** The gateway's report that no answer could be had. */
+  /** The gateway's report that no answer came. */
   | { readonly as: "failure"; readonly code: FailureCode; readonly message: string };
 
-export type FailureCode = "timeout" | "unreachable" | "refused" | "lost" | "too-large" | "cancelled";
+export type FailureCode =
+  | "timeout"
+  | "unreachable"
+  | "refused"
+  | "lost"
+  | "too-large"
+  | "cancelled";
 
 /** What a flow says while a call is still open. */
 export type Notice =
-  | { readonly as: "progress"; readonly progress: unknown; readonly total?: unknown; readonly message?: unknown }
+  | {
+    readonly as: "progress";
+    readonly progress: unknown;
+    readonly total?: unknown;
+    readonly message?: unknown;
+  }
   | { readonly as: "log"; readonly data: unknown; readonly level?: unknown };

@@ -21,7 +21,11 @@ jobs:
       matrix:
         include:
           - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, file: flowgate-linux-x64 }
-          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, file: flowgate-linux-arm64 }
+          - {
+              runner: ubuntu-24.04-arm,
+              target: aarch64-unknown-linux-gnu,
+              file: flowgate-linux-arm64,
+            }
           - { runner: macos-15-intel, target: x86_64-apple-darwin, file: flowgate-macos-x64 }
           - { runner: macos-15, target: aarch64-apple-darwin, file: flowgate-macos-arm64 }
           - { runner: windows-2025, target: x86_64-pc-windows-msvc, file: flowgate-windows-x64.exe }

@@ -3,16 +3,25 @@ import { rpc } from "../../tests/support/mcp.ts";
 import { sleep, until } from "../../tests/support/process.ts";
 import { flowsWith, POLL_SECONDS, setStage, tokensFor } from "./stage.ts";
 
-export async function measureDeploys(tools: number, rounds: number): Promise<Record<string, number[]>> {
+export async function measureDeploys(
+  tools: number,
+  rounds: number,
+): Promise<Record<string, number[]>> {
   console.error(`Deploying ${tools} tools`);
   await using stage = await setStage(tools);
   const [token] = await tokensFor(stage, 1);
   let edition = 0;
 
-  /** Node-RED is busy during a large deploy, and answers a waiting poll as it ends; a small one must await the next. */
+  /**
+   * Node-RED is busy during a large deploy, and answers a waiting poll as it ends; a small one must
+   * await the next.
+   */
   async function secondsUntilListed(changed: number): Promise<number> {
     const [earlier, title] = [edition, `Edition ${++edition}`];
-    await stage.nodeRed.deploy(flowsWith(tools, (index) => index < changed ? edition : earlier), "nodes");
+    await stage.nodeRed.deploy(
+      flowsWith(tools, (index) => index < changed ? edition : earlier),
+      "nodes",
+    );
     const deployed = performance.now();
     await until("the deploy to be listed", async () => {
       const { body } = await rpc(stage.mcpUrl, "tools/list", {}, { token: token! });

@@ -7,7 +7,9 @@ import { type Load, runWrk } from "./wrk.ts";
 /** Lets the calls that wrk left behind end, so that they count towards no other load. */
 const SETTLE_MS = 300;
 const MAX_WARM_UP_ROUNDS = 10;
-/** Node-RED compiles each function node apart, so a load over many tools is slow to reach its speed. */
+/**
+ * Node-RED compiles each function node apart, so a load over many tools is slow to reach its speed.
+ */
 const WARM_UP_REPLIES = 30_000;
 
 export interface Trial {
@@ -37,7 +39,11 @@ export async function alternate(
 ): Promise<Map<string, Figures>> {
   console.error("Warming up");
   for (const trial of trials) {
-    for (let round = 0, replies = 0; round < MAX_WARM_UP_ROUNDS && replies < WARM_UP_REPLIES; round++) {
+    for (
+      let round = 0, replies = 0;
+      round < MAX_WARM_UP_ROUNDS && replies < WARM_UP_REPLIES;
+      round++
+    ) {
       replies += (await sample(trial, seconds)).replies;
     }
   }
@@ -55,17 +61,27 @@ async function sample({ name, stage, load, stretch }: Trial, seconds: number): P
   const before = used();
   const round = await runWrk(load, seconds * stretch);
   await sleep(SETTLE_MS);
-  const [gatewayCpu, nodeRedCpu] = used().map((after, index) => (after - before[index]!) / round.replies);
+  const [gatewayCpu, nodeRedCpu] = used().map((after, index) =>
+    (after - before[index]!) / round.replies
+  );
 
   const audited = Deno.readTextFileSync(stage.logFile).split('"outcome":"ok"').length - 1;
   if (load.isAudited && audited < round.replies) {
-    throw new Error(`${name}: ${round.replies} calls were answered, but only ${audited} have an audit line`);
+    throw new Error(
+      `${name}: ${round.replies} calls were answered, but only ${audited} have an audit line`,
+    );
   }
-  return { ...round, rate: round.replies / round.seconds, gatewayCpu: gatewayCpu!, nodeRedCpu: nodeRedCpu! };
+  return {
+    ...round,
+    rate: round.replies / round.seconds,
+    gatewayCpu: gatewayCpu!,
+    nodeRedCpu: nodeRedCpu!,
+  };
 }
 
 function summarise(samples: Sample[]): Figures {
-  const sorted = (key: keyof Sample): number[] => samples.map((sample) => sample[key]).sort((a, b) => a - b);
+  const sorted = (key: keyof Sample): number[] =>
+    samples.map((sample) => sample[key]).sort((a, b) => a - b);
   const median = (key: keyof Sample): number => {
     const [values, middle] = [sorted(key), (samples.length - 1) / 2];
     return (values[Math.floor(middle)]! + values[Math.ceil(middle)]!) / 2;

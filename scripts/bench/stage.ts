@@ -18,10 +18,19 @@ function echo(id: string, next: string): FlowNode {
   return { id, type: "function", func, outputs: 1, ...place, wires: [[next]] };
 }
 
-/** The baseline and `count` tools that do the same work. No two share a schema, and a new edition changes it. */
-export function flowsWith(count: number, editionOf: (index: number) => number = () => 0): FlowNode[] {
+/**
+ * The baseline and `count` tools that do the same work. No two share a schema, and a new edition
+ * changes it.
+ */
+export function flowsWith(
+  count: number,
+  editionOf: (index: number) => number = () => 0,
+): FlowNode[] {
   const tools = Array.from({ length: count }, (_, index): FlowNode[] => {
-    const properties = { n: { type: "integer", minimum: 0 }, note: { type: "string", maxLength: 100 + index } };
+    const properties = {
+      n: { type: "integer", minimum: 0 },
+      note: { type: "string", maxLength: 100 + index },
+    };
     const schema = {
       type: "object",
       title: `Edition ${editionOf(index)}`,
@@ -29,7 +38,12 @@ export function flowsWith(count: number, editionOf: (index: number) => number = 
       required: ["n"],
       additionalProperties: false,
     };
-    const fields = { tool: `echo_${index}`, description: "Repeats a number.", groups: "staff", schema };
+    const fields = {
+      tool: `echo_${index}`,
+      description: "Repeats a number.",
+      groups: "staff",
+      schema,
+    };
     return [
       instance("mcp-in", fields, { id: `in${index}`, ...place, wires: [[`do${index}`]] }),
       echo(`do${index}`, "out"),
@@ -69,21 +83,41 @@ export async function setStage(tools: number): Promise<Stage> {
   const logFile = `${workspace.folder}/log`;
   const command = ["sh", "-c", 'exec "$@" serve 2>>log', "sh", ...flowgateCommand()];
   const gateway = stack.use(new Child(command, { cwd: workspace.folder }));
-  await gateway.ready(async () => await statusOf(`${workspace.internalUrl}/readyz`) === 200).catch((cause: unknown) => {
-    throw new Error(`The gateway did not start:\n${Deno.readTextFileSync(logFile)}`, { cause });
-  });
+  await gateway.ready(async () => await statusOf(`${workspace.internalUrl}/readyz`) === 200).catch(
+    (cause: unknown) => {
+      throw new Error(`The gateway did not start:\n${Deno.readTextFileSync(logFile)}`, { cause });
+    },
+  );
   const owned = stack.move();
   const mcpUrl = workspace.mcpUrl();
-  return { nodeRed, issuer, gateway, mcpUrl, logFile, [Symbol.asyncDispose]: () => owned.disposeAsync() };
+  return {
+    nodeRed,
+    issuer,
+    gateway,
+    mcpUrl,
+    logFile,
+    [Symbol.asyncDispose]: () => owned.disposeAsync(),
+  };
 }
 
 export function tokensFor({ issuer }: Stage, count: number): Promise<string[]> {
-  return Promise.all(Array.from({ length: count }, (_, n) => issuer.token({ sub: `user${n}`, groups: ["staff"] })));
+  return Promise.all(
+    Array.from({ length: count }, (_, n) => issuer.token({ sub: `user${n}`, groups: ["staff"] })),
+  );
 }
 
 export function bareLoad({ nodeRed }: Stage, connections: number): Load {
-  const requests = Array.from({ length: DISTINCT_REQUESTS }, (_, n) => ({ headers: {}, body: { n } }));
-  return { url: `${nodeRed.url}/bare`, requests, reply: "^echo %d+$", connections, isAudited: false };
+  const requests = Array.from(
+    { length: DISTINCT_REQUESTS },
+    (_, n) => ({ headers: {}, body: { n } }),
+  );
+  return {
+    url: `${nodeRed.url}/bare`,
+    requests,
+    reply: "^echo %d+$",
+    connections,
+    isAudited: false,
+  };
 }
 
 export interface Clients {

@@ -20,21 +20,44 @@ export interface Round {
 }
 
 /** Throws if any reply is wrong or missing. */
-export async function runWrk({ url, requests, reply, connections }: Load, seconds: number): Promise<Round> {
+export async function runWrk(
+  { url, requests, reply, connections }: Load,
+  seconds: number,
+): Promise<Round> {
   const { host, pathname } = new URL(url);
   const file = Deno.makeTempFileSync({ prefix: "flowgate-bench-" });
   try {
     const texts = requests.map(({ headers, body }) => {
       const json = JSON.stringify(body);
-      const all = { host, "content-type": "application/json", "content-length": json.length, ...headers };
+      const all = {
+        host,
+        "content-type": "application/json",
+        "content-length": json.length,
+        ...headers,
+      };
       const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
       return `POST ${pathname} HTTP/1.1\r\n${lines.join("")}\r\n${json}\0`;
     });
     Deno.writeTextFileSync(file, texts.join(""));
-    const args = ["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout=10s", "-s", SCRIPT, url, "--", file, reply];
+    const args = [
+      "-t1",
+      `-c${connections}`,
+      `-d${seconds}s`,
+      "--timeout=10s",
+      "-s",
+      SCRIPT,
+      url,
+      "--",
+      file,
+      reply,
+    ];
     const { stdout } = await new Deno.Command("wrk", { args, stderr: "inherit" }).output();
-    const { bad, ...round } = JSON.parse(new TextDecoder().decode(stdout).trim().split("\n").at(-1)!);
-    if (bad > 0 || round.replies === 0) throw new Error(`${bad} of ${round.replies} replies from ${url} were wrong`);
+    const { bad, ...round } = JSON.parse(
+      new TextDecoder().decode(stdout).trim().split("\n").at(-1)!,
+    );
+    if (bad > 0 || round.replies === 0) {
+      throw new Error(`${bad} of ${round.replies} replies from ${url} were wrong`);
+    }
     return round;
   } finally {
     Deno.removeSync(file);

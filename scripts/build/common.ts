@@ -1,13 +1,22 @@
 import project from "../../deno.json" with { type: "json" };
 
-/** Every build takes its permissions and heap settings from the `flowgate` task, so that they are written once. */
-export const RUNTIME_FLAGS: string[] = project.tasks.flowgate.split(" ").filter((word) => word.startsWith("--"));
+/**
+ * Every build takes its permissions and heap settings from the `flowgate` task, so that they are
+ * written once.
+ */
+export const RUNTIME_FLAGS: string[] = project.tasks.flowgate.split(" ").filter((word) =>
+  word.startsWith("--")
+);
 
 /** It is started by its URL, so no import leads a bundler to it. */
 export const WORKER_ENTRY = "src/cli/worker/main.ts";
 
 /** Runs a command, and ends this process too if it fails. */
-export async function runOrExit(command: string, args: string[], options: Deno.CommandOptions = {}): Promise<void> {
+export async function runOrExit(
+  command: string,
+  args: string[],
+  options: Deno.CommandOptions = {},
+): Promise<void> {
   const { code } = await new Deno.Command(command, { ...options, args }).spawn().status;
   if (code !== 0) Deno.exit(code);
 }

@@ -1,4 +1,7 @@
-/** The release build. Arguments, such as `--target`, go before the entry: after it they would be built in. */
+/**
+ * The release build. Arguments, such as `--target`, go before the entry: after it they would be
+ * built in.
+ */
 import { runOrExit, RUNTIME_FLAGS, WORKER_ENTRY } from "./common.ts";
 
 const namesOutput = Deno.args.some((argument) => /^(-o|--output)/.test(argument));

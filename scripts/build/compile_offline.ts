@@ -1,6 +1,6 @@
 /**
- * A binary for tests, where Deno's runtime cannot be downloaded. This Deno bundles the source, and Deno 1.41, which
- * can be its own runtime, compiles the bundles.
+ * A binary for tests, where Deno's runtime cannot be downloaded. This Deno bundles the source, and
+ * Deno 1.41, which can be its own runtime, compiles the bundles.
  */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
@@ -24,7 +24,10 @@ async function findBaseDeno(): Promise<string> {
     await runOrExit("micromamba", [...create, `--prefix=${prefix}`, "deno=1.41.0"]);
   } catch (error) {
     if (!(error instanceof Deno.errors.NotFound)) throw error;
-    console.error("This build needs Deno 1.41.0. Set BASE_DENO to its path, or install micromamba to have it fetched.");
+    console.error(
+      "This build needs Deno 1.41.0. Set BASE_DENO to its path, " +
+        "or install micromamba to have it fetched.",
+    );
     Deno.exit(1);
   }
   return `${prefix}/bin/deno`;
@@ -33,13 +36,24 @@ async function findBaseDeno(): Promise<string> {
 /** Writes `loader`, which applies the patches before any of the source runs. */
 async function stage(entry: string, name: string, loader: string): Promise<void> {
   const output = `--output=${STAGE}/${name}.js`;
-  await runOrExit(Deno.execPath(), ["bundle", "--quiet", "--platform=browser", "--external=node:*", output, entry]);
-  await Deno.writeTextFile(`${STAGE}/${loader}`, `import "./patches.js";\nimport "./${name}.js";\n`);
+  await runOrExit(Deno.execPath(), [
+    "bundle",
+    "--quiet",
+    "--platform=browser",
+    "--external=node:*",
+    output,
+    entry,
+  ]);
+  await Deno.writeTextFile(
+    `${STAGE}/${loader}`,
+    `import "./patches.js";\nimport "./${name}.js";\n`,
+  );
 }
 
 await Deno.mkdir(STAGE, { recursive: true });
 const baseDeno = await findBaseDeno();
-// One after the other: two first runs of `deno bundle` trip over each other as they install esbuild.
+// One after the other: two first runs of `deno bundle` trip over each other as they install
+// esbuild.
 await stage("main.ts", "commands", "flowgate.js");
 // The source looks for its worker in a `main.ts` beside itself.
 await stage(WORKER_ENTRY, "worker", "main.ts");
@@ -56,5 +70,11 @@ await runOrExit(baseDeno, [
   `--include=${STAGE}/main.ts`,
   `--output=${OUTPUT}`,
   `${STAGE}/flowgate.js`,
-], { env: { DENORT_BIN: baseDeno, DENO_DIR: resolve("dist/deno-1.41-cache"), DENO_NO_UPDATE_CHECK: "1" } });
+], {
+  env: {
+    DENORT_BIN: baseDeno,
+    DENO_DIR: resolve("dist/deno-1.41-cache"),
+    DENO_NO_UPDATE_CHECK: "1",
+  },
+});
 console.log(`Built ${OUTPUT}. It runs on Deno 1.41, so use it for tests only.`);

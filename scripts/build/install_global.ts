@@ -1,4 +1,7 @@
-/** Adds a `flowgate` command that runs this checkout. Arguments, such as `--root`, go to `deno install`. */
+/**
+ * Adds a `flowgate` command that runs this checkout. Arguments, such as `--root`, go to
+ * `deno install`.
+ */
 import { runOrExit, RUNTIME_FLAGS } from "./common.ts";
 
 await runOrExit(Deno.execPath(), [

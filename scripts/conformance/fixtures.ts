@@ -4,7 +4,8 @@ import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { prompt, resource, TAB, tab, tool } from "../../tests/support/flows.ts";
 
 /** One grey pixel, and a WAV header with no samples. */
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
+const PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
 const WAV = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA=";
 
 const about = { description: "A fixture for the conformance suite." };
@@ -15,14 +16,18 @@ const embedded = (uri: string): JsonObject => ({
   resource: { uri, mimeType: "text/plain", text: "Inside." },
 });
 
-const answer = (payload: unknown): string => `send("result", { payload: ${JSON.stringify(payload)} });`;
+const answer = (payload: unknown): string =>
+  `send("result", { payload: ${JSON.stringify(payload)} });`;
 const bytes = (base64: string, mimeType: string): string =>
   `send("result", { payload: Buffer.from("${base64}", "base64"), mimeType: "${mimeType}" });`;
 const threeTimes = (step: string): string =>
   `for (const n of [0, 50, 100]) { ${step} await sleep(50); } ${answer("Done.")}`;
 
 const form = (field: string, type = "string"): JsonObject => {
-  return { message: `Please give ${field}.`, schema: { properties: { [field]: { type } }, required: [field] } };
+  return {
+    message: `Please give ${field}.`,
+    schema: { properties: { [field]: { type } }, required: [field] },
+  };
 };
 const sampling = {
   method: "sampling/createMessage",
@@ -33,13 +38,20 @@ const roots = { method: "roots/list", params: {} };
 /** Asks each round of questions that has no answers yet, then repeats the answers. */
 function asking(...rounds: JsonObject[]): string {
   return `
-    const open = ${JSON.stringify(rounds)}.find((round) => Object.keys(round).some((name) => !msg.mcp.answers[name]));
+    const open = ${
+    JSON.stringify(rounds)
+  }.find((round) => Object.keys(round).some((name) => !msg.mcp.answers[name]));
     if (open) send("ask", { payload: open });
     else send("result", { payload: "state-ok " + JSON.stringify(msg.mcp.answers) });`;
 }
 
 /** A tool that deploys a new tab through Node-RED's admin API, so that a list really changes. */
-function deploying(name: string, nodeRedUrl: string, subflow: string, nameField: string): FlowNode[] {
+function deploying(
+  name: string,
+  nodeRedUrl: string,
+  subflow: string,
+  nameField: string,
+): FlowNode[] {
   const [start, code] = tool(
     name,
     about,
@@ -50,8 +62,19 @@ function deploying(name: string, nodeRedUrl: string, subflow: string, nameField:
     msg.payload = { label: id, nodes: [{ id, type: "subflow:${subflow}", x: 100, y: 100, env, wires: [[]] }] };
     return msg;`,
   ) as [FlowNode, FlowNode];
-  const request = { id: `post_${name}`, type: "http request", z: TAB.id, x: 450, y: 100, wires: [["out_result"]] };
-  return [start, { ...code, wires: [[request.id]] }, { ...request, method: "POST", url: `${nodeRedUrl}/flow` }];
+  const request = {
+    id: `post_${name}`,
+    type: "http request",
+    z: TAB.id,
+    x: 450,
+    y: 100,
+    wires: [["out_result"]],
+  };
+  return [start, { ...code, wires: [[request.id]] }, {
+    ...request,
+    method: "POST",
+    url: `${nodeRedUrl}/flow`,
+  }];
 }
 
 export function fixtureFlows(nodeRedUrl: string): FlowNode[] {
@@ -67,9 +90,17 @@ export function fixtureFlows(nodeRedUrl: string): FlowNode[] {
     tool("test_image_content", about, bytes(PNG, "image/png")),
     tool("test_audio_content", about, bytes(WAV, "audio/wav")),
     tool("test_embedded_resource", about, answer([embedded("test://embedded-resource")])),
-    tool("test_multiple_content_types", about, answer([text("Three kinds:"), image, embedded("test://mixed")])),
+    tool(
+      "test_multiple_content_types",
+      about,
+      answer([text("Three kinds:"), image, embedded("test://mixed")]),
+    ),
     tool("test_error_handling", about, 'throw new Error("This flow always fails.");'),
-    tool("test_tool_with_progress", about, threeTimes('send("progress", { payload: n, total: 100 });')),
+    tool(
+      "test_tool_with_progress",
+      about,
+      threeTimes('send("progress", { payload: n, total: 100 });'),
+    ),
     tool("test_tool_with_logging", about, logging),
     tool("test_logging_tool", about, logging),
     tool("test_missing_capability", about, asking({ city: sampling })),
@@ -79,7 +110,11 @@ export function fixtureFlows(nodeRedUrl: string): FlowNode[] {
     tool("test_input_required_result_list_roots", about, asking({ client_roots: roots })),
     tool("test_input_required_result_request_state", about, askToConfirm),
     tool("test_input_required_result_tampered_state", about, askToConfirm),
-    tool("test_input_required_result_multi_round", about, asking({ step1: form("name") }, { step2: form("color") })),
+    tool(
+      "test_input_required_result_multi_round",
+      about,
+      asking({ step1: form("name") }, { step2: form("color") }),
+    ),
     tool(
       "test_input_required_result_multiple_inputs",
       about,

@@ -21,7 +21,8 @@ export function debugTokenDoor(): Door {
       await using client = await connect(url, { token: debugToken });
       await showFamily(client);
     },
-    instructions: (url) => `claude mcp add --transport http demo ${url} --header "Authorization: Bearer ${debugToken}"`,
+    instructions: (url) =>
+      `claude mcp add --transport http demo ${url} --header "Authorization: Bearer ${debugToken}"`,
     [Symbol.asyncDispose]: () => Promise.resolve(),
   };
 }

@@ -3,15 +3,23 @@ import { signIn, Wallet } from "../../tests/support/sign_in.ts";
 import { showAdmin, showFamily } from "./calls.ts";
 import type { Door } from "./door.ts";
 
-/** A real OpenID provider at which clients register themselves, with an account for each of the demo's groups. */
+/**
+ * A real OpenID provider at which clients register themselves, with an account for each of the
+ * demo's groups.
+ */
 export async function providerDoor(): Promise<Door> {
-  const provider = await startProvider({ registration: true, accounts: { family: ["family"], admin: ["admin"] } });
+  const provider = await startProvider({
+    registration: true,
+    accounts: { family: ["family"], admin: ["admin"] },
+  });
   return {
     auth: { issuer: provider.issuer },
     async showCalls(url) {
       for (const [account, show] of Object.entries({ family: showFamily, admin: showAdmin })) {
         await using client = await signIn(url, new Wallet({ account }));
-        console.log(`\n=== Turned away with 401, then signed in at ${provider.issuer} as "${account}" ===`);
+        console.log(
+          `\n=== Turned away with 401, then signed in at ${provider.issuer} as "${account}" ===`,
+        );
         await show(client);
       }
     },

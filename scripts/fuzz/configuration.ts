@@ -1,7 +1,10 @@
-/** Configurations are parsed and never served, so no address in one is contacted and no file is read. */
+/**
+ * Configurations are parsed and never served, so no address in one is contacted and no file is
+ * read.
+ */
 import * as fc from "fast-check";
 import { stringify as toYaml } from "yaml";
-import { formatFault } from "../../src/config/problem.ts";
+import { formatProblem } from "../../src/config/problem.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { permissionsToServe, whyRestartIsNeeded } from "../../src/config/permissions.ts";
 import type { Sources } from "../../src/config/variables.ts";
@@ -10,9 +13,13 @@ import { TrustedProxies } from "../../src/http/proxies.ts";
 import { damaged, sometimesTorn, toJson } from "./damage.ts";
 import { requireOwnWords, type Target } from "./run.ts";
 
-const SECRET = "a-secret-that-no-fault-may-quote-0123456789";
+const SECRET = "a-secret-that-no-problem-may-quote-0123456789";
 
-const SMALL = { servers: { home: { auth: { debugToken: "${FLOWGATE_SECRET}" }, access: { groups: "staff, media" } } } };
+const SMALL = {
+  servers: {
+    home: { auth: { debugToken: "${FLOWGATE_SECRET}" }, access: { groups: "staff, media" } },
+  },
+};
 const FULL = {
   listen: "127.0.0.1:8780",
   publicUrl: "https://mcp.invalid",
@@ -74,7 +81,26 @@ const YAML_WORDS = [
   "'",
 ];
 /** A secret that starts with one of these and has no quotes is YAML syntax. */
-const SIGILS = ["!", "*", "&", "|", ">", "@", "`", "%", "[", "{", "]", ",", "!a!", "!<", '"\\', "'", "? ", "- "];
+const SIGILS = [
+  "!",
+  "*",
+  "&",
+  "|",
+  ">",
+  "@",
+  "`",
+  "%",
+  "[",
+  "{",
+  "]",
+  ",",
+  "!a!",
+  "!<",
+  '"\\',
+  "'",
+  "? ",
+  "- ",
+];
 
 const SOURCES: Sources = {
   env: (name) => name === "FLOWGATE_SECRET" ? SECRET : undefined,
@@ -98,19 +124,27 @@ export function configurationTarget(): Target<string> {
       YAML_WORDS,
     ),
     take(text): string {
-      const { config, faults } = parseConfig(text, SOURCES, { auth: true });
-      for (const message of faults.map(formatFault)) {
+      const { config, problems } = parseConfig(text, SOURCES, { auth: true });
+      for (const message of problems.map(formatProblem)) {
         requireOwnWords(message);
-        if (message.includes(SECRET)) throw new Error(`A fault quotes a secret: ${message}`);
+        if (message.includes(SECRET)) throw new Error(`A problem quotes a secret: ${message}`);
       }
-      if (faults.length > 0) return faults[0]!.message.includes("not valid YAML") ? "not YAML" : "refused";
-      if (!config) throw new Error("There is neither a configuration nor a fault.");
+      if (problems.length > 0) {
+        return problems[0]!.message.includes("not valid YAML") ? "not YAML" : "refused";
+      }
+      if (!config) throw new Error("There is neither a configuration nor a problem.");
 
       // What serving and reloading work out from a configuration, short of opening a socket.
-      if (config.servers.some(({ auth }) => !auth.issuer && !auth.debugToken)) throw new Error("A server is open.");
-      if (whyRestartIsNeeded(config, structuredClone(config))) throw new Error("It could not be reloaded unchanged.");
-      for (const host of permissionsToServe(config).net) Deno.permissions.querySync({ name: "net", host });
-      [...configWarnings(config)].forEach(formatFault);
+      if (config.servers.some(({ auth }) => !auth.issuer && !auth.debugToken)) {
+        throw new Error("A server is open.");
+      }
+      if (whyRestartIsNeeded(config, structuredClone(config))) {
+        throw new Error("It could not be reloaded unchanged.");
+      }
+      for (const host of permissionsToServe(config).net) {
+        Deno.permissions.querySync({ name: "net", host });
+      }
+      [...configWarnings(config)].forEach(formatProblem);
       new TrustedProxies(config.trustedProxies);
       return "accepted";
     },

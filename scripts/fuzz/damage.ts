@@ -1,4 +1,7 @@
-/** Random input rarely gets past the first check, so each input is a good one with a few things changed. */
+/**
+ * Random input rarely gets past the first check, so each input is a good one with a few things
+ * changed.
+ */
 import * as fc from "fast-check";
 import { isJsonObject } from "../../src/model.ts";
 
@@ -46,8 +49,15 @@ export function awkwardValue(words: readonly string[] = []): fc.Arbitrary<unknow
 const ACTIONS = ["replace", "remove", "add", "rename", "wrap", "copy", "splice"] as const;
 const position = fc.nat();
 
-/** One of `originals` with up to `maxEdits` of its parts replaced, removed, added to, renamed, wrapped or copied. */
-export function damaged(originals: readonly unknown[], words: readonly string[], maxEdits = 3): fc.Arbitrary<unknown> {
+/**
+ * One of `originals` with up to `maxEdits` of its parts replaced, removed, added to, renamed,
+ * wrapped or copied.
+ */
+export function damaged(
+  originals: readonly unknown[],
+  words: readonly string[],
+  maxEdits = 3,
+): fc.Arbitrary<unknown> {
   const edit = fc.record({
     action: fc.constantFrom(...ACTIONS),
     at: position,
@@ -55,32 +65,39 @@ export function damaged(originals: readonly unknown[], words: readonly string[],
     text: awkwardText(words),
     value: awkwardValue(words),
   });
-  return fc.tuple(fc.constantFrom(...originals), fc.array(edit, { maxLength: maxEdits })).map(([original, edits]) => {
-    const root = [structuredClone(original)];
-    for (const { action, at, from, text, value } of edits) {
-      const places = placesIn(root);
-      if (places.length === 0) break;
-      const [parent, key] = places[at % places.length]!;
-      const [otherParent, otherKey] = places[from % places.length]!;
-      const old: unknown = Reflect.get(parent, key);
-      if (action === "remove" && Array.isArray(parent)) parent.splice(Number(key), 1);
-      else if (action === "remove") Reflect.deleteProperty(parent, key);
-      else if (action === "wrap") set(parent, key, [old]);
-      else if (action === "copy") set(parent, key, structuredClone(Reflect.get(otherParent, otherKey)));
-      else if (action === "add" && isJsonObject(old)) set(old, text, structuredClone(value));
-      else if (action === "add" && Array.isArray(old)) old.push(structuredClone(value));
-      else if (action === "splice" && typeof old === "string") set(parent, key, splice(old, from, at % 3, text));
-      else if (action === "rename" && !Array.isArray(parent)) {
-        Reflect.deleteProperty(parent, key);
-        set(parent, text, old);
-      } else set(parent, key, structuredClone(value));
-    }
-    return root[0];
-  });
+  return fc.tuple(fc.constantFrom(...originals), fc.array(edit, { maxLength: maxEdits })).map(
+    ([original, edits]) => {
+      const root = [structuredClone(original)];
+      for (const { action, at, from, text, value } of edits) {
+        const places = placesIn(root);
+        if (places.length === 0) break;
+        const [parent, key] = places[at % places.length]!;
+        const [otherParent, otherKey] = places[from % places.length]!;
+        const old: unknown = Reflect.get(parent, key);
+        if (action === "remove" && Array.isArray(parent)) parent.splice(Number(key), 1);
+        else if (action === "remove") Reflect.deleteProperty(parent, key);
+        else if (action === "wrap") set(parent, key, [old]);
+        else if (action === "copy") {
+          set(parent, key, structuredClone(Reflect.get(otherParent, otherKey)));
+        } else if (action === "add" && isJsonObject(old)) set(old, text, structuredClone(value));
+        else if (action === "add" && Array.isArray(old)) old.push(structuredClone(value));
+        else if (action === "splice" && typeof old === "string") {
+          set(parent, key, splice(old, from, at % 3, text));
+        } else if (action === "rename" && !Array.isArray(parent)) {
+          Reflect.deleteProperty(parent, key);
+          set(parent, text, old);
+        } else set(parent, key, structuredClone(value));
+      }
+      return root[0];
+    },
+  );
 }
 
 /** The text as it is three times in four, and otherwise with a piece of it replaced. */
-export function sometimesTorn(texts: fc.Arbitrary<string>, words: readonly string[] = []): fc.Arbitrary<string> {
+export function sometimesTorn(
+  texts: fc.Arbitrary<string>,
+  words: readonly string[] = [],
+): fc.Arbitrary<string> {
   const tear = fc.tuple(position, fc.constantFrom(0, 1, 5, Infinity), awkwardText(words));
   const tears = fc.oneof({ weight: 3, arbitrary: fc.constant(undefined) }, tear);
   return fc.tuple(texts, tears).map(([text, tear]) => tear ? splice(text, ...tear) : text);
@@ -98,10 +115,17 @@ function splice(text: string, at: number, removed: number, added: string): strin
 
 function placesIn(value: unknown): [object, string][] {
   if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([key, item]): [object, string][] => [[value, key], ...placesIn(item)]);
+  return Object.entries(value).flatMap((
+    [key, item],
+  ): [object, string][] => [[value, key], ...placesIn(item)]);
 }
 
 /** As `JSON.parse` does it, so that `__proto__` is a key like any other. */
 function set(parent: object, key: string, value: unknown): void {
-  Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  Object.defineProperty(parent, key, {
+    value,
+    enumerable: true,
+    writable: true,
+    configurable: true,
+  });
 }

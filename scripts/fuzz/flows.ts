@@ -2,7 +2,13 @@
 import { isSpecType } from "@modelcontextprotocol/server";
 import * as fc from "fast-check";
 import { checkSubflows, checkWiring } from "../../src/doctor/flow_checks.ts";
-import { completionsOf, promptListing, resourceListing, templateListing, toolListing } from "../../src/mcp/listings.ts";
+import {
+  completionsOf,
+  promptListing,
+  resourceListing,
+  templateListing,
+  toolListing,
+} from "../../src/mcp/listings.ts";
 import { trustedCaller } from "../../src/model.ts";
 import { findDeclarations } from "../../src/sources/node_red/declarations.ts";
 import { isFlowNode } from "../../src/sources/node_red/flows.ts";
@@ -26,13 +32,29 @@ const WORDS = [
   "string", "patternProperties", "unevaluatedProperties", "in", "notIn", "argument", "room", "{id}", "{+path}",
 ];
 
-/** The parts of the subflows' definitions that say nothing to a reader are left out, so that no edit is wasted on them. */
-const DEFINITIONS = allSubflows().filter(({ type }) => type === "subflow").map(({ id, type, name, env }) => {
-  return { id, type, name, env: (env as Record<string, unknown>[]).map(({ ui: _, ...variable }) => variable) };
-});
+/**
+ * The parts of the subflows' definitions that say nothing to a reader are left out, so that no edit
+ * is wasted on them.
+ */
+const DEFINITIONS = allSubflows().filter(({ type }) => type === "subflow").map(
+  ({ id, type, name, env }) => {
+    return {
+      id,
+      type,
+      name,
+      env: (env as Record<string, unknown>[]).map(({ ui: _, ...variable }) => variable),
+    };
+  },
+);
 
 const NESTED = [
-  { id: "outer", type: "subflow", env: [], in: [], out: [{ wires: [{ id: "in_inner", port: 0 }] }] },
+  {
+    id: "outer",
+    type: "subflow",
+    env: [],
+    in: [],
+    out: [{ wires: [{ id: "in_inner", port: 0 }] }],
+  },
   { ...tool("inner", { groups: "staff" })[0], z: "outer" },
   { id: "use", type: "subflow:outer", z: TAB.id },
 ];
@@ -46,7 +68,14 @@ export function flowsTarget(): Target<Input> {
   const config = checkedConfig({ servers: { home: {} } });
   const caller = trustedCaller("fuzz", ["staff"]);
   const instances = [
-    tool("book", { schema: SCHEMA, rules: RULES, groups: "staff", scopes: "read", timeout: 5, confirm: true })[0],
+    tool("book", {
+      schema: SCHEMA,
+      rules: RULES,
+      groups: "staff",
+      scopes: "read",
+      timeout: 5,
+      confirm: true,
+    })[0],
     resource("notes://{id}/text", { mimeType: "text/plain" })[0],
     prompt("plan", { schema: { room: { type: "string", enum: ["hall"] } } })[0],
   ];
@@ -56,11 +85,19 @@ export function flowsTarget(): Target<Input> {
     // Schemas and rules are JSON inside text, which edits of the file would only tear.
     fc.tuple(damaged([SCHEMA], WORDS), damaged([RULES], WORDS, 1)).map(([schema, rules]) => {
       const fields = { schema: toJson(schema), outputSchema: toJson(schema), rules: toJson(rules) };
-      return [...DEFINITIONS, TAB, tool("book", fields)[0], prompt("plan", { schema: fields.schema })[0]];
+      return [
+        ...DEFINITIONS,
+        TAB,
+        tool("book", fields)[0],
+        prompt("plan", { schema: fields.schema })[0],
+      ];
     }),
   );
   return {
-    inputs: fc.record({ flows: files.map(toJson), args: damaged([ARGUMENTS], WORDS, 1).map(toJson) }),
+    inputs: fc.record({
+      flows: files.map(toJson),
+      args: damaged([ARGUMENTS], WORDS, 1).map(toJson),
+    }),
     take({ flows: text, args }): string {
       const flows = (JSON.parse(text) as unknown[]).filter(isFlowNode);
       // What install, doctor and get_flow make of it.
@@ -70,9 +107,11 @@ export function flowsTarget(): Target<Input> {
 
       const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows));
       for (const { message } of catalogue.problems) requireOwnWords(message);
-      const { entries } = catalogue.shelves.get("home")!;
+      const { entries } = catalogue.servers.get("home")!;
       for (const entry of entries) {
-        if (!listsValidly(entry)) throw new Error(`A ${entry.kind} is listed in a form that MCP does not allow.`);
+        if (!listsValidly(entry)) {
+          throw new Error(`A ${entry.kind} is listed in a form that MCP does not allow.`);
+        }
         completionsOf(entry, "room", "h");
         const { refusal } = admit(catalogue, {
           server: "home",

@@ -1,4 +1,7 @@
-/** Flow files of the in-process plug-in, as `migrate` reads them. What it prints is parsed, and never served. */
+/**
+ * Flow files of the in-process plug-in, as `migrate` reads them. What it prints is parsed, and
+ * never served.
+ */
 import { parseConfig } from "../../src/config/parse.ts";
 import { isFlowNode } from "../../src/sources/node_red/flows.ts";
 import { configFile } from "../../src/migrate/config_file.ts";
@@ -37,25 +40,34 @@ const FLOWS = [
   },
   { id: "out", type: "mcp-out", ...PLACE, mcpServer: "server", emptyMessage: "Nothing" },
 ];
-const WORDS = [...new Set(FLOWS.flatMap(Object.keys)), "mcp-server", "ftb-mcp-in", "subflow", "d", "${X}", "$(X)"];
+const WORDS = [
+  ...new Set(FLOWS.flatMap(Object.keys)),
+  "mcp-server",
+  "ftb-mcp-in",
+  "subflow",
+  "d",
+  "${X}",
+  "$(X)",
+];
 
 export function oldFlowsTarget(): Target<string> {
   return {
     inputs: damaged([FLOWS], WORDS).map((flows) => toJson([flows].flat())),
     take(text): string {
       const { servers, findings } = convert((JSON.parse(text) as unknown[]).filter(isFlowNode));
-      [...findings.faults, ...findings.warnings].forEach(requireOwnWords);
-      if (findings.faults.length > 0) return "refused";
+      [...findings.problems, ...findings.warnings].forEach(requireOwnWords);
+      if (findings.problems.length > 0) return "refused";
       if (servers.size === 0) return "no server";
       const file = configFile(servers, undefined);
-      const env = (name: string): string | undefined => file.variables.find((needed) => needed.name === name)?.standIn;
+      const env = (name: string): string | undefined =>
+        file.variables.find((needed) => needed.name === name)?.standIn;
       const noFile = (): never => {
         throw new Error("it was read");
       };
-      const { faults } = parseConfig(file.text, { env, file: noFile }, {});
-      const broken = faults.find(({ message }) => /not valid YAML|it was read/.test(message));
+      const { problems } = parseConfig(file.text, { env, file: noFile }, {});
+      const broken = problems.find(({ message }) => /not valid YAML|it was read/.test(message));
       if (broken) throw new Error(`A field did not stay text: the configuration ${broken.message}`);
-      return faults.length > 0 ? "converted, with faults to mend" : "converted";
+      return problems.length > 0 ? "converted, with problems to fix" : "converted";
     },
   };
 }

@@ -1,4 +1,7 @@
-/** A gateway with no socket, in front of a real Node-RED and a small issuer, which fuzzed requests are handed to. */
+/**
+ * A gateway with no socket, in front of a real Node-RED and a small issuer, which fuzzed requests
+ * are handed to.
+ */
 import { Gateway } from "../../src/gateway.ts";
 import { Log } from "../../src/observe/log.ts";
 import { checkedConfig, configFile, nodeRedBlock } from "../../tests/support/config.ts";
@@ -8,7 +11,10 @@ import { startNodeRed } from "../../tests/support/node_red.ts";
 import { requireOwnWords } from "./run.ts";
 import { RULES, SCHEMA } from "./samples.ts";
 
-/** Answers with what the caller sent, in the way that they chose, so that the fuzz covers flows' answers too. */
+/**
+ * Answers with what the caller sent, in the way that they chose, so that the fuzz covers flows'
+ * answers too.
+ */
 const MIRROR = `
 const { as, fields } = msg.payload;
 if (as === "progress" || as === "log") send(as, fields);
@@ -21,13 +27,20 @@ const FLOWS = tab(
   tool("scoped", { ...HOME, scopes: "write" }),
   tool("mirror", HOME, MIRROR),
   resource("notes://{id}/text", HOME),
-  prompt("plan", { ...HOME, schema: { room: { type: "string", enum: ["hall"] }, guests: { type: "integer" } } }),
+  prompt("plan", {
+    ...HOME,
+    schema: { room: { type: "string", enum: ["hall"] }, guests: { type: "integer" } },
+  }),
 );
 
 export interface Rig extends AsyncDisposable {
   issuer: Issuer;
-  /** Throws if the reply or the log shows a fault of the gateway's own. */
-  send(path: string, init: RequestInit, listener?: "public" | "internal"): Promise<{ status: number; text: string }>;
+  /** Throws if the reply or the log shows a problem of the gateway's own. */
+  send(
+    path: string,
+    init: RequestInit,
+    listener?: "public" | "internal",
+  ): Promise<{ status: number; text: string }>;
 }
 
 export async function startRig(): Promise<Rig> {
@@ -47,7 +60,12 @@ export async function startRig(): Promise<Rig> {
         access: { stepUp: true },
         builtins: { echo_tool: { groups: ["staff"] }, get_flow: { groups: ["staff"] } },
       },
-      pinned: { auth: issuer.auth(), protocol: "2024-11-05", filterHost: true, builtins: { echo_tool: {} } },
+      pinned: {
+        auth: issuer.auth(),
+        protocol: "2024-11-05",
+        filterHost: true,
+        builtins: { echo_tool: {} },
+      },
     },
   }));
   const lines: string[] = [];
@@ -73,7 +91,9 @@ export async function startRig(): Promise<Rig> {
         message === "Internal error"
       );
       if (logged) throw new Error(`The log has an internal error: ${logged.error}`);
-      if (response.status >= 500) throw new Error(`Status ${response.status}: ${text.slice(0, 300)}`);
+      if (response.status >= 500) {
+        throw new Error(`Status ${response.status}: ${text.slice(0, 300)}`);
+      }
       // No resource or prompt here fails, so that code has no other cause.
       const internal = /(Internal error|"code":-32603).{0,300}/.exec(text);
       if (internal) throw new Error(`The reply has ${internal[0]}`);

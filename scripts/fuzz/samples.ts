@@ -12,7 +12,12 @@ export const SCHEMA = {
     tree: { $ref: "#/$defs/node" },
   },
   required: ["room"],
-  $defs: { node: { type: "object", properties: { children: { type: "array", items: { $ref: "#/$defs/node" } } } } },
+  $defs: {
+    node: {
+      type: "object",
+      properties: { children: { type: "array", items: { $ref: "#/$defs/node" } } },
+    },
+  },
 };
 
 export const RULES = [
@@ -20,4 +25,10 @@ export const RULES = [
   { argument: "tags", in: ["secret"] },
 ];
 
-export const ARGUMENTS = { room: "hall", code: "abc", day: "2026-02-28", tags: ["a", "b"], tree: { children: [{}] } };
+export const ARGUMENTS = {
+  room: "hall",
+  code: "abc",
+  day: "2026-02-28",
+  tags: ["a", "b"],
+  tree: { children: [{}] },
+};

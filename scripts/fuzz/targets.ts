@@ -7,7 +7,9 @@ import type { Target } from "./run.ts";
 import { tokensTarget } from "./tokens.ts";
 
 /** Each with its percentage of the inputs. */
-export async function allTargets(rig: Rig): Promise<[name: string, percent: number, Target<unknown>][]> {
+export async function allTargets(
+  rig: Rig,
+): Promise<[name: string, percent: number, Target<unknown>][]> {
   return [
     ["requests", 40, await requestsTarget(rig)],
     ["tokens", 20, tokensTarget(rig)],

@@ -1,4 +1,7 @@
-/** Tokens are damaged before they are signed, so that they get past the signature, and some are torn after. */
+/**
+ * Tokens are damaged before they are signed, so that they get past the signature, and some are torn
+ * after.
+ */
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { CLIENT_ID } from "../../tests/support/issuer.ts";
@@ -43,7 +46,8 @@ export function tokensTarget({ issuer, send }: Rig): Target<Input> {
   const encode = (text: string): string => Buffer.from(text).toString("base64url");
   return {
     inputs: fc.record({
-      header: fc.oneof({ weight: 2, arbitrary: fc.constant(header) }, damaged([header], WORDS, 2)).map(toJson),
+      header: fc.oneof({ weight: 2, arbitrary: fc.constant(header) }, damaged([header], WORDS, 2))
+        .map(toJson),
       claims: damaged([claims], WORDS).map(toJson),
       tear: fc.oneof(
         { weight: 7, arbitrary: fc.constant(undefined) },
@@ -52,9 +56,16 @@ export function tokensTarget({ issuer, send }: Rig): Target<Input> {
     }),
     async take({ header, claims, tear }): Promise<string> {
       const signed = `${encode(header)}.${encode(claims)}`;
-      const signature = await crypto.subtle.sign({ name: "ECDSA", hash: "SHA-256" }, privateKey, Buffer.from(signed));
+      const signature = await crypto.subtle.sign(
+        { name: "ECDSA", hash: "SHA-256" },
+        privateKey,
+        Buffer.from(signed),
+      );
       let token = `${signed}.${Buffer.from(signature).toString("base64url")}`;
-      if (tear) token = token.slice(0, tear[0] % token.length) + tear[1] + token.slice(tear[0] % token.length);
+      if (tear) {
+        token = token.slice(0, tear[0] % token.length) + tear[1] +
+          token.slice(tear[0] % token.length);
+      }
       const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
       const { status, text } = await send("/mcp/home", { method: "POST", headers, body: CALL });
       if (status === 401 || status === 429) return "refused";
@@ -65,7 +76,9 @@ export function tokensTarget({ issuer, send }: Rig): Target<Input> {
         typeof sub === "string" && sub !== "" && typeof exp === "number" && exp > Date.now() / 1000;
       if (status !== 200 || !isGood) throw new Error(`A bad token got status ${status}.`);
       if (!text.includes("GATE PASSED")) return "signed in, and denied";
-      if (![groups].flat().includes("staff")) throw new Error("A token without the group passed the gate.");
+      if (![groups].flat().includes("staff")) {
+        throw new Error("A token without the group passed the gate.");
+      }
       return "passed the gate";
     },
   };

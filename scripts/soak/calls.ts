@@ -6,7 +6,16 @@ import type { User, World } from "./world.ts";
 
 /** The gateway must end every call at its time-out. The rest is room for a busy machine. */
 export const HANG_SECONDS = TIMEOUT_SECONDS + 15;
-const TOOLS = ["direct", "direct", "direct", "called_back", "by_group", "by_rule", "by_deploy", "by_reload"];
+const TOOLS = [
+  "direct",
+  "direct",
+  "direct",
+  "called_back",
+  "by_group",
+  "by_rule",
+  "by_deploy",
+  "by_reload",
+];
 
 export interface Plan {
   id: string;
@@ -26,9 +35,13 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
   const tool = Math.random() < 0.002 ? "silent" : anyOf(TOOLS);
   const age = Math.min(generations.length - 1, Math.random() < 0.9 ? 0 : anyOf([1, 2]));
   const hasBadToken = Math.random() < 0.03;
-  const caller = { ...anyOf(generations[age]!), ...hasBadToken && { token: anyOf(world.badTokens) } };
+  const caller = {
+    ...anyOf(generations[age]!),
+    ...hasBadToken && { token: anyOf(world.badTokens) },
+  };
   const user = Math.random() < 0.25 ? "someone-else" : caller.sub;
-  const gateNow = () => tool === "by_deploy" || tool === "by_reload" ? world.gates[tool] : undefined;
+  const gateNow = () =>
+    tool === "by_deploy" || tool === "by_reload" ? world.gates[tool] : undefined;
 
   const gate = gateNow();
   const reply = await send(world, { id, tool, caller, user });
@@ -39,7 +52,13 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
     (tool === "by_rule" && user !== caller.sub);
   // The older key may be on its way out. A gate that a deploy opens stays shut until the next poll.
   const isUncertain = age === 1 || (!caller.inGroup && (gateMoved || tool === "by_deploy"));
-  return { id, tool, sub: caller.sub, reply, expected: isRefused ? "refused" : isUncertain ? "either" : "allowed" };
+  return {
+    id,
+    tool,
+    sub: caller.sub,
+    reply,
+    expected: isRefused ? "refused" : isUncertain ? "either" : "allowed",
+  };
 }
 
 export async function send(world: World, plan: Plan): Promise<Attempt["reply"]> {

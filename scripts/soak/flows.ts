@@ -1,4 +1,7 @@
-/** The soak's flows. Each writes its run to a file before it does anything else, so a kill cannot hide one. */
+/**
+ * The soak's flows. Each writes its run to a file before it does anything else, so a kill cannot
+ * hide one.
+ */
 import type { JsonObject } from "../../src/model.ts";
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { tab, tool } from "../../tests/support/flows.ts";

@@ -11,7 +11,7 @@ export interface Attempt {
   reply: Reply | Error | undefined;
 }
 
-export const FAULTS = [
+export const PROBLEMS = [
   "answers given to the wrong call",
   "flows run twice",
   "calls left hanging",
@@ -20,7 +20,7 @@ export const FAULTS = [
   "reports that disagree with the record of runs",
   "replies of any other kind",
 ] as const;
-export type Fault = typeof FAULTS[number];
+export type Problem = typeof PROBLEMS[number];
 
 export const OUTCOMES = [
   "answered",
@@ -34,9 +34,12 @@ type Outcome = typeof OUTCOMES[number];
 
 export class Ledger {
   readonly outcomes = new Map<Outcome, number>();
-  /** The ids of the calls that showed each fault. */
-  readonly faults = new Map<Fault, string[]>(FAULTS.map((fault) => [fault, []]));
-  readonly #calls = new Map<string, { outcome: Outcome | undefined; expected: Attempt["expected"] }>();
+  /** The ids of the calls that showed each problem. */
+  readonly problems = new Map<Problem, string[]>(PROBLEMS.map((problem) => [problem, []]));
+  readonly #calls = new Map<
+    string,
+    { outcome: Outcome | undefined; expected: Attempt["expected"] }
+  >();
 
   get size(): number {
     return this.#calls.size;
@@ -48,7 +51,9 @@ export class Ledger {
     this.#calls.set(id, { outcome, expected });
     if (outcome) this.outcomes.set(outcome, (this.outcomes.get(outcome) ?? 0) + 1);
     const isRefused = outcome === "denied by a gate" || outcome === "token refused";
-    if (isRefused && expected === "allowed") this.#fault("calls refused wrongly", `${id} (${attempt.tool})`);
+    if (isRefused && expected === "allowed") {
+      this.#problem("calls refused wrongly", `${id} (${attempt.tool})`);
+    }
     return outcome;
   }
 
@@ -57,34 +62,39 @@ export class Ledger {
     const runsOf = Map.groupBy(runs, (id) => id);
     for (const [id, { outcome, expected }] of this.#calls) {
       const count = runsOf.get(id)?.length ?? 0;
-      if (count > 1) this.#fault("flows run twice", id);
-      if (expected === "refused" && (count > 0 || outcome === "answered")) this.#fault("gates passed wrongly", id);
-      const saysNotRun = outcome === "did not run" || outcome === "denied by a gate" || outcome === "token refused";
+      if (count > 1) this.#problem("flows run twice", id);
+      if (expected === "refused" && (count > 0 || outcome === "answered")) {
+        this.#problem("gates passed wrongly", id);
+      }
+      const saysNotRun = outcome === "did not run" || outcome === "denied by a gate" ||
+        outcome === "token refused";
       if (count === 0 ? outcome === "answered" : saysNotRun) {
-        this.#fault("reports that disagree with the record of runs", `${id} (${outcome})`);
+        this.#problem("reports that disagree with the record of runs", `${id} (${outcome})`);
       }
     }
   }
 
   #judge({ id, tool, sub, reply }: Attempt): Outcome | undefined {
-    if (!reply) return this.#fault("calls left hanging", `${id} (${tool})`);
-    if (reply instanceof Error) return this.#fault("replies of any other kind", `${id} (${reply.message})`);
+    if (!reply) return this.#problem("calls left hanging", `${id} (${tool})`);
+    if (reply instanceof Error) {
+      return this.#problem("replies of any other kind", `${id} (${reply.message})`);
+    }
     // 503 is for a token whose key cannot be looked up while the provider is away.
     if ([401, 429, 503].includes(reply.status)) return "token refused";
     const result = reply.body?.result;
     const text: string = result?.content?.[0]?.text ?? "";
     if (result && (reply.body.id !== id || (!result.isError && text !== `${id} ${tool} ${sub}`))) {
-      return this.#fault("answers given to the wrong call", `${id} (${text})`);
+      return this.#problem("answers given to the wrong call", `${id} (${text})`);
     }
     if (result && !result.isError) return "answered";
     if (text.startsWith("Access denied")) return "denied by a gate";
     if (text.includes("did not run")) return "did not run";
     if (text.includes("may have run")) return "may have run";
     if (text.includes("gave no answer within")) return "timed out";
-    return this.#fault("replies of any other kind", `${id} (${reply.status} ${reply.text})`);
+    return this.#problem("replies of any other kind", `${id} (${reply.status} ${reply.text})`);
   }
 
-  #fault(fault: Fault, detail: string): undefined {
-    this.faults.get(fault)!.push(detail);
+  #problem(problem: Problem, detail: string): undefined {
+    this.problems.get(problem)!.push(detail);
   }
 }

@@ -1,26 +1,36 @@
 import { send } from "./calls.ts";
-import { type Attempt, type Fault, Ledger } from "./ledger.ts";
+import { type Attempt, Ledger, type Problem } from "./ledger.ts";
 import type { World } from "./world.ts";
 
-const PLANTED: [Fault, tool: string, Attempt["expected"]][] = [
+const PLANTED: [Problem, tool: string, Attempt["expected"]][] = [
   ["answers given to the wrong call", "faulty_answer", "allowed"],
   ["flows run twice", "faulty_repeat", "allowed"],
   ["calls left hanging", "faulty_hang", "allowed"],
   ["gates passed wrongly", "direct", "refused"],
 ];
 
-/** A count of 0 means nothing unless it can rise, so each fault is planted once, and must survive a kill. */
-export async function checkThatFaultsAreCounted(world: World): Promise<void> {
+/**
+ * A count of 0 means nothing unless it can rise, so each problem is planted once, and must survive
+ * a kill.
+ */
+export async function checkThatProblemsAreCounted(world: World): Promise<void> {
   const ledger = new Ledger();
   const caller = world.generations[0]![0]!;
   for (const [, tool, expected] of PLANTED) {
-    const plan = { id: `planted-${tool}`, tool, caller, ...tool === "faulty_hang" && { patienceSeconds: 0.5 } };
+    const plan = {
+      id: `planted-${tool}`,
+      tool,
+      caller,
+      ...tool === "faulty_hang" && { patienceSeconds: 0.5 },
+    };
     ledger.add({ id: plan.id, tool, sub: caller.sub, expected, reply: await send(world, plan) });
   }
   await world.killNodeRed();
   ledger.close(world.runs());
-  for (const [fault] of PLANTED) {
-    const { length } = ledger.faults.get(fault)!;
-    if (length !== 1) throw new Error(`One of the ${fault} was planted, and ${length} were counted.`);
+  for (const [problem] of PLANTED) {
+    const { length } = ledger.problems.get(problem)!;
+    if (length !== 1) {
+      throw new Error(`One of the ${problem} was planted, and ${length} were counted.`);
+    }
   }
 }

@@ -16,7 +16,9 @@ export interface User {
   inGroup: boolean;
 }
 
-/** It is replaced and never altered, so a call can tell whether it stood still from start to end. */
+/**
+ * It is replaced and never altered, so a call can tell whether it stood still from start to end.
+ */
 export interface GateState {
   is: "open" | "gated" | "changing";
 }
@@ -27,11 +29,14 @@ export class World implements AsyncDisposable {
     by_deploy: { is: "open" },
     by_reload: { is: "open" },
   };
-  /** The users' tokens under each key that the gateway has seen, the newest first. Only two keys are published. */
+  /**
+   * The users' tokens under each key that the gateway has seen, the newest first. Only two keys are
+   * published.
+   */
   generations: User[][] = [];
   /** Expired, for another audience, and signed by a stranger. */
   badTokens: string[] = [];
-  /** The gateway's lines that tell of a fault of its own. */
+  /** The gateway's lines that tell of a problem of its own. */
   readonly internalErrors: string[] = [];
   gateway!: Child;
   readonly #runsFile = `${this.workspace.folder}/runs`;
@@ -72,7 +77,9 @@ export class World implements AsyncDisposable {
     });
   }
 
-  /** With a reload in the middle, which makes the gateway forget the tokens that it has verified. */
+  /**
+   * With a reload in the middle, which makes the gateway forget the tokens that it has verified.
+   */
   async stopProvider(): Promise<void> {
     await this.#issuer.stop();
     await sleep(1000);
@@ -113,13 +120,20 @@ export class World implements AsyncDisposable {
   async #issueTokens(): Promise<void> {
     const issuer = this.#issuer;
     const exp = Math.floor(Date.now() / 1000) + 86_400;
-    const users = await Promise.all(Array.from({ length: USERS }, async (_, index): Promise<User> => {
-      const [sub, inGroup] = [`user-${index}`, index % 4 > 0];
-      return { sub, inGroup, token: await issuer.token({ sub, exp, groups: [inGroup ? GROUP : "guest"] }) };
-    }));
+    const users = await Promise.all(
+      Array.from({ length: USERS }, async (_, index): Promise<User> => {
+        const [sub, inGroup] = [`user-${index}`, index % 4 > 0];
+        return {
+          sub,
+          inGroup,
+          token: await issuer.token({ sub, exp, groups: [inGroup ? GROUP : "guest"] }),
+        };
+      }),
+    );
     // Until this passes, the gateway may still hold the earlier keys.
     await until("the gateway to take the new key", async () => {
-      return (await rpc(this.workspace.mcpUrl(), "ping", {}, { token: users[0]!.token })).status === 200;
+      return (await rpc(this.workspace.mcpUrl(), "ping", {}, { token: users[0]!.token })).status ===
+        200;
     });
     this.generations = [users, ...this.generations.slice(0, 2)];
     const claims = { groups: [GROUP] };

@@ -1,7 +1,10 @@
 import type { AccessConfig } from "../config/config.ts";
 import { isJsonObject, type JsonObject } from "../model.ts";
 
-/** A key that exists literally wins, as namespaced claims are URLs with dots in them. Otherwise dots descend. */
+/**
+ * A key that exists literally wins, as namespaced claims are URLs with dots in them. Otherwise dots
+ * descend.
+ */
 export function readClaim(claims: Readonly<JsonObject>, name: string): unknown {
   if (Object.hasOwn(claims, name)) return claims[name];
   let value: unknown = claims;
@@ -12,8 +15,14 @@ export function readClaim(claims: Readonly<JsonObject>, name: string): unknown {
   return value;
 }
 
-/** Only a string or the strings of an array count. An object grants nothing, unless `claimKeys` opts in to its keys. */
-export function readGroups(claims: Readonly<JsonObject>, access: Pick<AccessConfig, "claim" | "claimKeys">): string[] {
+/**
+ * Only a string or the strings of an array count. An object grants nothing, unless `claimKeys` opts
+ * in to its keys.
+ */
+export function readGroups(
+  claims: Readonly<JsonObject>,
+  access: Pick<AccessConfig, "claim" | "claimKeys">,
+): string[] {
   const value = readClaim(claims, access.claim);
   if (isJsonObject(value)) return access.claimKeys ? Object.keys(value) : [];
   return strings(Array.isArray(value) ? value : [value]);

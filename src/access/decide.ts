@@ -2,7 +2,12 @@
 import type { ServerConfig } from "../config/config.ts";
 import type { Caller, Tool } from "../model.ts";
 
-export type GateName = "server groups" | "tool groups" | "default groups" | "server scopes" | "tool scopes";
+export type GateName =
+  | "server groups"
+  | "tool groups"
+  | "default groups"
+  | "server scopes"
+  | "tool scopes";
 
 /** One any-of list that stands between a caller and a tool. */
 export interface Gate {
@@ -15,7 +20,12 @@ export type Decision =
   | { readonly verdict: "allowed"; readonly listed: true; readonly reason: string }
   /** The allowlist leaves it out, so it does not exist. */
   | { readonly verdict: "absent"; readonly listed: false; readonly reason: string }
-  | { readonly verdict: "denied"; readonly listed: false; readonly reason: string; readonly gate: Gate }
+  | {
+    readonly verdict: "denied";
+    readonly listed: false;
+    readonly reason: string;
+    readonly gate: Gate;
+  }
   /** Only scope is lacking, and the client may sign in again to ask for `scopes`. */
   | {
     readonly verdict: "step-up";
@@ -29,7 +39,10 @@ export type GatedServer = Pick<ServerConfig, "access" | "allow">;
 export type GatedTool = Pick<Tool, "name" | "groups" | "scopes">;
 export type GatedCaller = Pick<Caller, "groups" | "scopes">;
 
-/** The lists that apply to a tool, groups before scopes. An empty list restricts nothing and is left out. */
+/**
+ * The lists that apply to a tool, groups before scopes. An empty list restricts nothing and is left
+ * out.
+ */
 export function gatesOf({ access }: GatedServer, tool: GatedTool): Gate[] {
   const gates: Gate[] = [
     { name: "server groups", of: "groups", anyOf: access.groups },
@@ -58,7 +71,13 @@ export function decide(server: GatedServer, tool: GatedTool, caller: GatedCaller
   }
   const reason = `it needs one of the ${gate.name} [${gate.anyOf.join(", ")}]`;
   if (gate.of === "scopes" && server.access.stepUp) {
-    return { verdict: "step-up", listed: true, reason, gate, scopes: [...server.access.scopes, ...tool.scopes] };
+    return {
+      verdict: "step-up",
+      listed: true,
+      reason,
+      gate,
+      scopes: [...server.access.scopes, ...tool.scopes],
+    };
   }
   return { verdict: "denied", listed: false, reason, gate };
 }

@@ -1,4 +1,7 @@
-/** Gates on arguments. They fail closed: whatever is not plainly on the safe side of a rule triggers it. */
+/**
+ * Gates on arguments. They fail closed: whatever is not plainly on the safe side of a rule triggers
+ * it.
+ */
 import type { Caller, JsonObject, Rule, Scalar } from "../model.ts";
 import { readClaim } from "./claims.ts";
 
@@ -9,30 +12,42 @@ export function judgeRules(
   caller: Pick<Caller, "groups" | "claims">,
 ): string | undefined {
   for (const rule of rules) {
-    const claim = rule.equalsClaim === undefined ? undefined : readClaim(caller.claims, rule.equalsClaim);
+    const claim = rule.equalsClaim === undefined
+      ? undefined
+      : readClaim(caller.claims, rule.equalsClaim);
     if (rule.equalsClaim !== undefined && !isFilled(claim)) {
-      return `"${rule.argument}" is bound to the claim ${rule.equalsClaim}, which the token does not have as one value`;
+      return `"${rule.argument}" is bound to the claim ${rule.equalsClaim}, ` +
+        "which the token does not have as one value";
     }
     const value = Object.hasOwn(args, rule.argument) ? args[rule.argument] : undefined;
     const items: unknown[] = Array.isArray(value) ? value : [value];
     const triggered = items.length === 0 || hasLookalike(args, rule.argument) ||
       items.some((item) => !isFilled(item) || triggers(rule, item, claim));
-    if (triggered && !rule.groups.some((group) => caller.groups.includes(group))) return describeRule(rule);
+    if (triggered && !rule.groups.some((group) => caller.groups.includes(group))) {
+      return describeRule(rule);
+    }
   }
   return undefined;
 }
 
-/** Some services match JSON keys whatever their case, and would take `Container` in place of the checked `container`. */
+/**
+ * Some services match JSON keys whatever their case, and would take `Container` in place of the
+ * checked `container`.
+ */
 function hasLookalike(args: Readonly<JsonObject>, argument: string): boolean {
   const folded = fold(argument);
   return Object.keys(args).some((key) => key !== argument && fold(key) === folded);
 }
 
 function isFilled(value: unknown): value is Scalar {
-  return typeof value === "string" ? fold(value) !== "" : typeof value === "number" || typeof value === "boolean";
+  return typeof value === "string"
+    ? fold(value) !== ""
+    : typeof value === "number" || typeof value === "boolean";
 }
 
-/** Passing takes an exact match, while anything that resembles a guarded value counts as that value. */
+/**
+ * Passing takes an exact match, while anything that resembles a guarded value counts as that value.
+ */
 function triggers(rule: Rule, item: Scalar, claim: unknown): boolean {
   if (rule.notIn) return !rule.notIn.includes(item);
   if (rule.in) {
@@ -42,7 +57,10 @@ function triggers(rule: Rule, item: Scalar, claim: unknown): boolean {
   return item !== claim;
 }
 
-/** One spelling for all that a flow or a service might take for the same value: `DB`, ` db`, `ｄｂ`; `7`, `"07"`. */
+/**
+ * One spelling for all that a flow or a service might take for the same value: `DB`, ` db`, `ｄｂ`;
+ * `7`, `"07"`.
+ */
 function canonical(value: Scalar): string {
   const folded = fold(String(value));
   return folded !== "" && Number.isFinite(Number(folded)) ? String(Number(folded)) : folded;
@@ -50,19 +68,23 @@ function canonical(value: Scalar): string {
 
 function fold(text: string): string {
   // One character at a time: a whole run of combining marks would be sorted, in quadratic time.
-  return text.replace(/\P{ASCII}/gu, (character) => character.normalize("NFKD")).toLowerCase().toUpperCase()
+  return text.replace(/\P{ASCII}/gu, (character) => character.normalize("NFKD")).toLowerCase()
+    .toUpperCase()
     .toLowerCase()
     .replace(/[\p{Default_Ignorable_Code_Point}\p{Cc}\p{M}]/gu, "").trim();
 }
 
 /** A rule in words, for refusals and for the operator. */
 export function describeRule(rule: Rule): string {
-  const values = (list: readonly Scalar[]): string => list.map((value) => JSON.stringify(value)).join(", ");
+  const values = (list: readonly Scalar[]): string =>
+    list.map((value) => JSON.stringify(value)).join(", ");
   const demand = rule.notIn
     ? `one of ${values(rule.notIn)}`
     : rule.in
     ? `given, and not ${values(rule.in)}`
     : `the caller's own ${rule.equalsClaim}`;
-  const exception = rule.groups.length > 0 ? `, except for the groups [${rule.groups.join(", ")}]` : "";
+  const exception = rule.groups.length > 0
+    ? `, except for the groups [${rule.groups.join(", ")}]`
+    : "";
   return `"${rule.argument}" must be ${demand}${exception}`;
 }

@@ -34,14 +34,23 @@ interface Remembered {
   keys: KeySet | undefined;
 }
 
-/** Turns one server's bearer tokens into callers. Only tokens that the provider signed are ever remembered. */
+/**
+ * Turns one server's bearer tokens into callers. Only tokens that the provider signed are ever
+ * remembered.
+ */
 export class Authenticator {
-  readonly #remembered = new LRUCache<string, Remembered>({ max: MAX_CACHED_TOKENS, maxSize: MAX_CACHED_CHARACTERS });
+  readonly #remembered = new LRUCache<string, Remembered>({
+    max: MAX_CACHED_TOKENS,
+    maxSize: MAX_CACHED_CHARACTERS,
+  });
   readonly #verifying = new Map<string, Promise<Authentication>>();
   readonly #cimdClients = new LRUCache<string, true>({ max: MAX_CIMD_CLIENTS_REMEMBERED });
   readonly #debug: Authentication;
 
-  constructor(private readonly server: ServerConfig, private readonly options: AuthenticatorOptions) {
+  constructor(
+    private readonly server: ServerConfig,
+    private readonly options: AuthenticatorOptions,
+  ) {
     this.#debug = { caller: trustedCaller("debug-token", server.auth.debugGroups) };
   }
 
@@ -49,8 +58,12 @@ export class Authenticator {
   authenticate(token: string, trace?: Trace): Authentication | Promise<Authentication> {
     const { provider, now } = this.options;
     const known = trace ? undefined : this.#remembered.get(token);
-    if (known && provider?.keys.isOverdue) return provider.keys.get().then(() => this.authenticate(token));
-    if (known && now() < known.until && known.keys === provider?.keys.peek()) return known.authentication;
+    if (known && provider?.keys.isOverdue) {
+      return provider.keys.get().then(() => this.authenticate(token));
+    }
+    if (known && now() < known.until && known.keys === provider?.keys.peek()) {
+      return known.authentication;
+    }
     if (known) this.#remembered.delete(token);
 
     const { debugToken } = this.server.auth;
@@ -60,7 +73,9 @@ export class Authenticator {
     }
     if (!provider) {
       const message = "The token is not the debug token, and the server has no issuer.";
-      return this.#refuse(new TokenRefusal("no-issuer", message, "Copy auth.debugToken again, or set auth.issuer."));
+      return this.#refuse(
+        new TokenRefusal("no-issuer", message, "Copy auth.debugToken again, or set auth.issuer."),
+      );
     }
     if (trace) return this.#verify(token, provider, trace);
     // A client's first requests come together, and must share one look-up of userinfo.
@@ -73,16 +88,28 @@ export class Authenticator {
   async #verify(token: string, provider: Provider, trace?: Trace): Promise<Authentication> {
     const { serverUrls, now } = this.options;
     try {
-      const verified = await verifyToken(token, { server: this.server, serverUrls, provider, now }, trace);
+      const verified = await verifyToken(
+        token,
+        { server: this.server, serverUrls, provider, now },
+        trace,
+      );
       const authentication = { caller: this.#welcome(verified, trace) };
       const size = token.length + JSON.stringify(verified.claims).length;
-      this.#remembered.set(token, { authentication, until: verified.expiresAt, keys: verified.keys }, { size });
+      this.#remembered.set(token, {
+        authentication,
+        until: verified.expiresAt,
+        keys: verified.keys,
+      }, { size });
       return authentication;
     } catch (error) {
       if (!(error instanceof TokenRefusal)) throw error;
       const authentication = this.#refuse(error);
       if (error.code.startsWith("userinfo-")) {
-        const remembered = { authentication, until: now() + USERINFO_PAUSE_MS, keys: provider.keys.peek() };
+        const remembered = {
+          authentication,
+          until: now() + USERINFO_PAUSE_MS,
+          keys: provider.keys.peek(),
+        };
         this.#remembered.set(token, remembered, { size: token.length });
       }
       return authentication;
@@ -92,7 +119,8 @@ export class Authenticator {
   #welcome({ sub, claims, expiresAt, audience }: VerifiedToken, trace: Trace | undefined): Caller {
     const { log } = this.options;
     const { key, access } = this.server;
-    const client = clientOf(claims) ?? (audience.as === "a CIMD client" ? audience.audience : undefined);
+    const client = clientOf(claims) ??
+      (audience.as === "a CIMD client" ? audience.audience : undefined);
     if (client && isCimdUrl(client) && !this.#cimdClients.get(client)) {
       this.#cimdClients.set(client, true);
       log.info(`MCP CIMD client authenticated: ${client}`, { server: key });
@@ -105,13 +133,18 @@ export class Authenticator {
   }
 
   #refuse(refusal: TokenRefusal): Authentication {
-    const { code, message, cure } = refusal;
+    const { code, message, fix } = refusal;
     const server = this.server.key;
-    // Tokens expire all day long, and that is no fault.
-    this.options.log.once(`token ${server} ${code}`, code === "expired" ? "info" : "warn", `${message} ${cure}`, {
-      server,
-      code,
-    });
+    // Tokens expire all day long, and that is no problem.
+    this.options.log.once(
+      `token ${server} ${code}`,
+      code === "expired" ? "info" : "warn",
+      `${message} ${fix}`,
+      {
+        server,
+        code,
+      },
+    );
     return { refusal };
   }
 }

@@ -5,11 +5,11 @@ import { quoted } from "./refusal.ts";
 
 export interface GroupsHint {
   cause: "overflow" | "absent" | "object";
-  /** The cause and the cure. */
+  /** The cause and the fix. */
   message: string;
 }
 
-/** Why a good token gives its caller no groups, where that looks like a slip in the set-up. */
+/** Why a good token gives its caller no groups, where that looks like a mistake in the set-up. */
 export function groupsHint(
   claims: Readonly<JsonObject>,
   { auth, access }: Pick<ServerConfig, "auth" | "access">,
@@ -17,20 +17,30 @@ export function groupsHint(
   const value = readClaim(claims, access.claim);
   const consequence = "so its caller is refused whatever needs a group";
   if (isJsonObject(value) && !access.claimKeys) {
-    const cure = "Point access.claim at a list inside it, or set access.claimKeys if its keys are the groups.";
-    return { cause: "object", message: `A token's claim "${access.claim}" is an object, ${consequence}. ${cure}` };
+    const fix =
+      "Point access.claim at a list inside it, or set access.claimKeys if its keys are the groups.";
+    return {
+      cause: "object",
+      message: `A token's claim "${access.claim}" is an object, ${consequence}. ${fix}`,
+    };
   }
   if (value !== undefined) return undefined;
   if (claims["hasgroups"] || readClaim(claims, `_claim_names.${access.claim}`)) {
-    const cure = "In Entra, emit only the groups assigned to the application, or use app roles.";
+    const fix = "In Entra, emit only the groups assigned to the application, or use app roles.";
     return {
       cause: "overflow",
-      message: `A token has the group overflow marker and no groups, ${consequence}. ${cure}`,
+      message: `A token has the group overflow marker and no groups, ${consequence}. ${fix}`,
     };
   }
-  const elsewhere = auth.userinfo ? "" : " If the provider gives groups only in userinfo, set auth.userinfo: true.";
-  const cure = `Add the provider's scope for groups to auth.advertisedScopes, or set access.claim to one of ${
-    quoted(Object.keys(claims))
-  }.`;
-  return { cause: "absent", message: `A token has no claim "${access.claim}", ${consequence}.${elsewhere} ${cure}` };
+  const elsewhere = auth.userinfo
+    ? ""
+    : " If the provider gives groups only in userinfo, set auth.userinfo: true.";
+  const fix =
+    `Add the provider's scope for groups to auth.advertisedScopes, or set access.claim to one of ${
+      quoted(Object.keys(claims))
+    }.`;
+  return {
+    cause: "absent",
+    message: `A token has no claim "${access.claim}", ${consequence}.${elsewhere} ${fix}`,
+  };
 }

@@ -17,15 +17,25 @@ export interface ProtectedResourceOptions {
   toolScopes: () => readonly string[];
 }
 
-/** One server as an OAuth resource: how clients learn to sign in to it, and who a token speaks for. */
+/**
+ * One server as an OAuth resource: how clients learn to sign in to it, and who a token speaks for.
+ */
 export class ProtectedResource {
   readonly #provider: Provider | undefined;
   readonly #authenticator: Authenticator;
 
-  constructor(private readonly server: ServerConfig, private readonly options: ProtectedResourceOptions) {
+  constructor(
+    private readonly server: ServerConfig,
+    private readonly options: ProtectedResourceOptions,
+  ) {
     const { servers, providers, log, now = Date.now } = options;
     const provider = this.#provider = providers.get(server.auth);
-    this.#authenticator = new Authenticator(server, { provider, serverUrls: servers.map(({ url }) => url), log, now });
+    this.#authenticator = new Authenticator(server, {
+      provider,
+      serverUrls: servers.map(({ url }) => url),
+      log,
+      now,
+    });
   }
 
   async warmUp(): Promise<void> {
@@ -37,7 +47,10 @@ export class ProtectedResource {
     return this.#authenticator.authenticate(token, trace);
   }
 
-  /** The `WWW-Authenticate` header. Clients ask for the scopes that it names and no more, so it names them all. */
+  /**
+   * The `WWW-Authenticate` header. Clients ask for the scopes that it names and no more, so it
+   * names them all.
+   */
   challenge(error?: "invalid_token" | "insufficient_scope", needed?: readonly string[]): string {
     const { publicUrl, path, access } = this.server;
     const scopes = this.#scopesWith(needed ?? (access.stepUp ? [] : this.options.toolScopes()));
@@ -69,7 +82,9 @@ export class ProtectedResource {
   async authorizationServerMetadata(): Promise<JsonObject> {
     const { key } = this.server;
     const provider = await this.#provider!.metadata();
-    if (provider.sendsIss) this.options.log.once(`shim iss ${key}`, "warn", SHIM_ISS_WARNING, { server: key });
+    if (provider.sendsIss) {
+      this.options.log.once(`shim iss ${key}`, "warn", SHIM_ISS_WARNING, { server: key });
+    }
     return shimMetadata(this.server, provider, this.#scopesWith(this.options.toolScopes()));
   }
 
@@ -84,7 +99,10 @@ export class ProtectedResource {
     return registration;
   }
 
-  /** Entra wants `api://app/use` asked for, and then puts `use` in the token, so the long name covers the short. */
+  /**
+   * Entra wants `api://app/use` asked for, and then puts `use` in the token, so the long name
+   * covers the short.
+   */
   #scopesWith(toolScopes: readonly string[]): string[] {
     const { auth: { advertisedScopes }, access } = this.server;
     const required = [...access.scopes, ...toolScopes]

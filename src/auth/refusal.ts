@@ -1,4 +1,6 @@
-/** Why a token is not accepted. The caller learns none of this; the log and `explain` get all of it. */
+/**
+ * Why a token is not accepted. The caller learns none of this; the log and `explain` get all of it.
+ */
 
 export type RefusalCode =
   | "no-issuer"
@@ -26,12 +28,17 @@ export type RefusalCode =
   | "userinfo-unavailable";
 
 export class TokenRefusal extends Error {
-  /** `message` is a sentence with the cause, and `cure` one with what to do. Neither holds the token. */
-  constructor(readonly code: RefusalCode, message: string, readonly cure: string) {
+  /**
+   * `message` is a sentence with the cause, and `fix` one with what to do. Neither holds the token.
+   */
+  constructor(readonly code: RefusalCode, message: string, readonly fix: string) {
     super(message);
   }
 
-  /** A 401 makes a client throw its token away, so it is never the answer to the provider being away. */
+  /**
+   * A 401 makes a client throw its token away, so it is never the answer to the provider being
+   * away.
+   */
   get status(): 401 | 503 {
     return this.code.endsWith("-unavailable") ? 503 : 401;
   }

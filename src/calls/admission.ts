@@ -1,4 +1,7 @@
-/** The checks that come before any call runs, in their order: allowlist, groups and scopes, arguments, rules. */
+/**
+ * The checks that come before any call runs, in their order: allowlist, groups and scopes,
+ * arguments, rules.
+ */
 import { decide } from "../access/decide.ts";
 import { judgeRules } from "../access/rules.ts";
 import type { JsonObject } from "../model.ts";
@@ -15,20 +18,31 @@ export type Admission =
   | { entry: Entry | undefined; refusal: Refused };
 
 export function admit(catalogue: Catalogue, call: Call): Admission {
-  const shelf = catalogue.shelves.get(call.server);
-  const resource = call.kind === "resource" ? shelf?.findResource(call.name) : undefined;
-  const entry = call.kind === "resource" ? resource?.entry : shelf?.find(call.kind, call.name);
-  if (!shelf || !entry) {
+  const offered = catalogue.servers.get(call.server);
+  const resource = call.kind === "resource" ? offered?.findResource(call.name) : undefined;
+  const entry = call.kind === "resource" ? resource?.entry : offered?.find(call.kind, call.name);
+  if (!offered || !entry) {
     const refusal = catalogue.loaded
-      ? refused("unknown", `Unknown ${call.kind}: ${shortName(call.name)}`, "it does not exist, or is not in allow")
+      ? refused(
+        "unknown",
+        `Unknown ${call.kind}: ${shortName(call.name)}`,
+        "it does not exist, or is not in allow",
+      )
       : refused("unavailable", NOT_LOADED);
     return { entry: undefined, refusal };
   }
 
-  const decision = decide(shelf.server, entry, call.caller);
+  const decision = decide(offered.server, entry, call.caller);
   if (decision.verdict !== "allowed") {
-    const refusal = refused("denied", `Access denied to ${entry.name}: ${decision.reason}.`, decision.reason);
-    return { entry, refusal: decision.verdict === "step-up" ? { ...refusal, stepUpTo: decision.scopes } : refusal };
+    const refusal = refused(
+      "denied",
+      `Access denied to ${entry.name}: ${decision.reason}.`,
+      decision.reason,
+    );
+    return {
+      entry,
+      refusal: decision.verdict === "step-up" ? { ...refusal, stepUpTo: decision.scopes } : refusal,
+    };
   }
 
   const checked = checkArguments(
@@ -37,13 +51,18 @@ export function admit(catalogue: Catalogue, call: Call): Admission {
     entry.validate,
     call.kind !== "tool",
   );
-  if ("faults" in checked) {
-    const message = `Invalid arguments for ${entry.name}: ${checked.faults.join("; ")}.`;
+  if ("problems" in checked) {
+    const message = `Invalid arguments for ${entry.name}: ${checked.problems.join("; ")}.`;
     return { entry, refusal: refused("invalid", message, "the arguments do not fit the schema") };
   }
 
   const broken = judgeRules(entry.rules, checked.args, call.caller);
-  if (broken) return { entry, refusal: refused("rule", `Access denied to ${entry.name}: ${broken}.`, broken) };
+  if (broken) {
+    return {
+      entry,
+      refusal: refused("rule", `Access denied to ${entry.name}: ${broken}.`, broken),
+    };
+  }
   return { entry, args: checked.args, reason: decision.reason };
 }
 

@@ -1,5 +1,10 @@
 /** The words of one call, from the protocol's side. */
-import type { CallToolResult, GetPromptResult, InputRequests, ReadResourceResult } from "@modelcontextprotocol/server";
+import type {
+  CallToolResult,
+  GetPromptResult,
+  InputRequests,
+  ReadResourceResult,
+} from "@modelcontextprotocol/server";
 import type { Caller, FailureCode, JsonObject, Kind, Notice } from "../model.ts";
 import type { RefusalOutcome } from "../observe/audit.ts";
 import type { Askable } from "./questions.ts";
@@ -35,14 +40,22 @@ export interface Refused {
   badState?: true;
 }
 
-export type Ending =
+export type CallOutcome =
   | Refused
-  | { is: "done"; result: CallToolResult | GetPromptResult | ReadResourceResult; outputSchema: JsonObject | undefined }
+  | {
+    is: "done";
+    result: CallToolResult | GetPromptResult | ReadResourceResult;
+    outputSchema: JsonObject | undefined;
+  }
   /** The flow of a resource said that there is no such thing. */
   | { is: "not-found" }
   | { is: "asked"; questions: InputRequests; state: string; forApproval: boolean }
   | { is: "failed"; outcome: "error" | FailureCode; message: string; reason: string };
 
-export function refused(outcome: RefusalOutcome, message: string, reason: string = message): Refused {
+export function refused(
+  outcome: RefusalOutcome,
+  message: string,
+  reason: string = message,
+): Refused {
   return { is: "refused", outcome, message, reason };
 }

@@ -1,11 +1,15 @@
 /** From a flow's answer to the end of a call, and from there to its audit line. */
 import type { Answer } from "../model.ts";
 import type { CallRecord } from "../observe/audit.ts";
-import type { Call, Ending } from "./call.ts";
+import type { Call, CallOutcome } from "./call.ts";
 import type { Entry } from "../catalogue/entry.ts";
 import { promptResult, resourceResult, toolResult } from "./results.ts";
 
-export function endingOf(answer: Exclude<Answer, { as: "ask" }>, entry: Entry, call: Call): Ending {
+export function outcomeOf(
+  answer: Exclude<Answer, { as: "ask" }>,
+  entry: Entry,
+  call: Call,
+): CallOutcome {
   if (answer.as === "failure") {
     return { is: "failed", outcome: answer.code, message: answer.message, reason: answer.message };
   }
@@ -18,27 +22,36 @@ export function endingOf(answer: Exclude<Answer, { as: "ask" }>, entry: Entry, c
   return result ? { is: "done", result, outputSchema: entry.outputSchema } : { is: "not-found" };
 }
 
-/** The message is the flow's and may quote arguments, so the audit line gets `reason` in its place. */
-export function flowError(message: string, reason: string): Ending {
+/**
+ * The message is the flow's and may quote arguments, so the audit line gets `reason` in its place.
+ */
+export function flowError(message: string, reason: string): CallOutcome {
   return { is: "failed", outcome: "error", message, reason };
 }
 
 /** `allowedBecause` is the gate's reason for letting the call through. */
-export function verdictOf(ending: Ending, allowedBecause: string): Pick<CallRecord, "decision" | "outcome" | "reason"> {
-  switch (ending.is) {
+export function verdictOf(
+  outcome: CallOutcome,
+  allowedBecause: string,
+): Pick<CallRecord, "decision" | "outcome" | "reason"> {
+  switch (outcome.is) {
     case "refused":
-      return { decision: "refused", outcome: ending.outcome, reason: ending.reason };
+      return { decision: "refused", outcome: outcome.outcome, reason: outcome.reason };
     case "failed":
-      return { decision: "allowed", outcome: ending.outcome, reason: ending.reason };
+      return { decision: "allowed", outcome: outcome.outcome, reason: outcome.reason };
     case "asked":
       return {
         decision: "allowed",
         outcome: "asked",
-        reason: `it awaits ${ending.forApproval ? "approval" : "answers"}`,
+        reason: `it awaits ${outcome.forApproval ? "approval" : "answers"}`,
       };
     case "not-found":
       return { decision: "allowed", outcome: "error", reason: "the flow found no such resource" };
     case "done":
-      return { decision: "allowed", outcome: ending.result["isError"] ? "error" : "ok", reason: allowedBecause };
+      return {
+        decision: "allowed",
+        outcome: outcome.result["isError"] ? "error" : "ok",
+        reason: allowedBecause,
+      };
   }
 }

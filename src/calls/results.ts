@@ -1,4 +1,7 @@
-/** What a flow's answer means as an MCP result. Each function throws `UnfitAnswer` rather than send a malformed one. */
+/**
+ * What a flow's answer means as an MCP result. Each function throws `UnfitAnswer` rather than send
+ * a malformed one.
+ */
 import {
   type CallToolResult,
   type ContentBlock,
@@ -22,12 +25,22 @@ export function textBlock(text: string): ContentBlock {
 
 export function toolResult(entry: Entry, product: Product): CallToolResult {
   if (product.as === "whole") {
-    const { content = [], structuredContent, isError, _meta } = whole(product.result, "content", "structuredContent");
+    const { content = [], structuredContent, isError, _meta } = whole(
+      product.result,
+      "content",
+      "structuredContent",
+    );
     const result = { content, structuredContent, isError, _meta };
-    if (!isSpecType.CallToolResult(result)) throw new UnfitAnswer("msg.mcpResult is not a valid tool result.");
+    if (!isSpecType.CallToolResult(result)) {
+      throw new UnfitAnswer("msg.mcpResult is not a valid tool result.");
+    }
     if (!isError) checkOutput(entry, structuredContent);
-    const needsText = Array.isArray(content) && content.length === 0 && structuredContent !== undefined;
-    return { ...result, ...needsText && { content: [textBlock(JSON.stringify(structuredContent))] } } as CallToolResult;
+    const needsText = Array.isArray(content) && content.length === 0 &&
+      structuredContent !== undefined;
+    return {
+      ...result,
+      ...needsText && { content: [textBlock(JSON.stringify(structuredContent))] },
+    } as CallToolResult;
   }
   if (!entry.outputSchema) return { content: contentOf(entry, product) };
   const value = product.as === "result" ? product.payload : undefined;
@@ -36,15 +49,22 @@ export function toolResult(entry: Entry, product: Product): CallToolResult {
 }
 
 function checkOutput({ validateOutput }: Entry, value: unknown): void {
-  const faults = validateOutput && (value === undefined ? ["there is no JSON value"] : validateOutput(value));
-  if (faults?.length) throw new UnfitAnswer(`The flow's answer does not fit its outputSchema: ${faults.join("; ")}.`);
+  const problems = validateOutput &&
+    (value === undefined ? ["there is no JSON value"] : validateOutput(value));
+  if (problems?.length) {
+    throw new UnfitAnswer(
+      `The flow's answer does not fit its outputSchema: ${problems.join("; ")}.`,
+    );
+  }
 }
 
 export function promptResult(entry: Entry, product: Product): GetPromptResult {
   if (product.as === "whole") {
     const { messages, description } = whole(product.result, "messages");
     const result = { messages, description };
-    if (!isSpecType.GetPromptResult(result)) throw new UnfitAnswer("msg.mcpResult is not a valid prompt.");
+    if (!isSpecType.GetPromptResult(result)) {
+      throw new UnfitAnswer("msg.mcpResult is not a valid prompt.");
+    }
     return result as GetPromptResult;
   }
   const payload = product.as === "result" ? product.payload : undefined;
@@ -55,20 +75,34 @@ export function promptResult(entry: Entry, product: Product): GetPromptResult {
     return { role, content: typeof content === "string" ? textBlock(content) : content };
   });
   if (!messages.every(isSpecType.PromptMessage)) {
-    throw new UnfitAnswer("Each message of a prompt needs the role user or assistant, and text or one content block.");
+    throw new UnfitAnswer(
+      "Each message of a prompt needs the role user or assistant, and text or one content block.",
+    );
   }
   return { messages } as GetPromptResult;
 }
 
 /** Undefined means "not found". */
-export function resourceResult(entry: Entry, product: Product, uri: string): ReadResourceResult | undefined {
+export function resourceResult(
+  entry: Entry,
+  product: Product,
+  uri: string,
+): ReadResourceResult | undefined {
   if (product.as === "whole") {
     const result = { contents: whole(product.result, "contents")["contents"] };
-    if (!isSpecType.ReadResourceResult(result)) throw new UnfitAnswer("msg.mcpResult is not a valid resource.");
+    if (!isSpecType.ReadResourceResult(result)) {
+      throw new UnfitAnswer("msg.mcpResult is not a valid resource.");
+    }
     return result as ReadResourceResult;
   }
   if (product.as === "bytes") {
-    return { contents: [{ uri, mimeType: product.mimeType ?? entry.mimeType ?? UNKNOWN_BYTES, blob: product.base64 }] };
+    return {
+      contents: [{
+        uri,
+        mimeType: product.mimeType ?? entry.mimeType ?? UNKNOWN_BYTES,
+        blob: product.base64,
+      }],
+    };
   }
   const { payload } = product;
   if (payload === null) return undefined;
@@ -84,7 +118,9 @@ function whole(result: unknown, ...oneOfKeys: string[]): JsonObject {
 }
 
 function contentOf(entry: Entry, product: Exclude<Product, { as: "whole" }>): ContentBlock[] {
-  if (product.as === "bytes") return [bytesBlock(entry, product.base64, product.mimeType ?? UNKNOWN_BYTES)];
+  if (product.as === "bytes") {
+    return [bytesBlock(entry, product.base64, product.mimeType ?? UNKNOWN_BYTES)];
+  }
   const { payload, emptyMessage } = product;
   if (payload === null || payload === "" || (Array.isArray(payload) && payload.length === 0)) {
     return [textBlock(emptyMessage ?? DEFAULT_EMPTY_MESSAGE)];
@@ -93,17 +129,24 @@ function contentOf(entry: Entry, product: Exclude<Product, { as: "whole" }>): Co
   return isListOf(payload, isContentBlock) ? payload : [textBlock(JSON.stringify(payload))];
 }
 
-/** A row of data may happen to have `type: "text"`. Its other keys tell it from a block, and must not be lost. */
+/**
+ * A row of data may happen to have `type: "text"`. Its other keys tell it from a block, and must
+ * not be lost.
+ */
 function isContentBlock(item: unknown): item is ContentBlock {
   const isOwnKey = (key: string): boolean => ["type", "text", "annotations", "_meta"].includes(key);
-  return isSpecType.ContentBlock(item) && (item.type !== "text" || Object.keys(item).every(isOwnKey));
+  return isSpecType.ContentBlock(item) &&
+    (item.type !== "text" || Object.keys(item).every(isOwnKey));
 }
 
 function bytesBlock(entry: Entry, base64: string, contentType: string): ContentBlock {
   const mimeType = contentType.split(";")[0]!.trim().toLowerCase();
   if (mimeType.startsWith("image/")) return { type: "image", data: base64, mimeType };
   if (mimeType.startsWith("audio/")) return { type: "audio", data: base64, mimeType };
-  return { type: "resource", resource: { uri: `flowgate://result/${entry.name}`, mimeType, blob: base64 } };
+  return {
+    type: "resource",
+    resource: { uri: `flowgate://result/${entry.name}`, mimeType, blob: base64 },
+  };
 }
 
 function isListOf<T>(value: unknown, isItem: (item: unknown) => item is T): value is T[] {

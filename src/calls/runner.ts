@@ -17,13 +17,23 @@ export class Runner {
     return this.#slots.total;
   }
 
-  async run(call: Call, entry: Entry, args: JsonObject, answers: JsonObject): Promise<Answer | Outdated | Refused> {
+  async run(
+    call: Call,
+    entry: Entry,
+    args: JsonObject,
+    answers: JsonObject,
+  ): Promise<Answer | Outdated | Refused> {
     const { callsPerCaller, callsInFlight } = this.catalogue.config.limits;
     const key = `${call.server} ${call.caller.sub}`;
     const slot = this.#slots.take(key, callsPerCaller, callsInFlight);
     if (slot !== "taken") {
-      const limit = slot === "key-full" ? `callsPerCaller is ${callsPerCaller}` : `callsInFlight is ${callsInFlight}`;
-      return refused("limit", `Too many calls are in flight (limits.${limit}). Nothing ran; try again shortly.`);
+      const limit = slot === "key-full"
+        ? `callsPerCaller is ${callsPerCaller}`
+        : `callsInFlight is ${callsInFlight}`;
+      return refused(
+        "limit",
+        `Too many calls are in flight (limits.${limit}). Nothing ran; try again shortly.`,
+      );
     }
     try {
       if (typeof entry.target === "function") return await this.#runBuiltin(entry.target, args);
@@ -52,7 +62,11 @@ export class Runner {
     answers: JsonObject,
   ): Promise<Answer | Outdated> {
     const { link } = this.catalogue;
-    if (!link) return Promise.resolve(failure("unreachable", `Node-RED is no longer configured. ${DID_NOT_RUN}`));
+    if (!link) {
+      return Promise.resolve(
+        failure("unreachable", `Node-RED is no longer configured. ${DID_NOT_RUN}`),
+      );
+    }
     const { sub, groups, client, claims } = call.caller;
     const mcp = {
       server: call.server,

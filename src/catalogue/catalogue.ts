@@ -6,29 +6,39 @@ import type { FlowNode } from "../sources/node_red/flows.ts";
 import { builtinEntries, type ReadFlows } from "../sources/builtins/entries.ts";
 import { type Entry, entryFromDeclaration } from "./entry.ts";
 import { Schemas } from "../schema/schemas.ts";
-import { identity, Shelf } from "./server_catalogue.ts";
+import { identity, ServerCatalogue } from "./server_catalogue.ts";
 
-/** All servers' tools for one configuration and one deployment. It never changes; a new one replaces it. */
+/**
+ * All servers' tools for one configuration and one deployment. It never changes; a new one replaces
+ * it.
+ */
 export class Catalogue {
   /** False until Node-RED has been read once, if there is one. */
   readonly loaded: boolean;
-  readonly shelves: ReadonlyMap<string, Shelf>;
+  readonly servers: ReadonlyMap<string, ServerCatalogue>;
   readonly problems: Problem[] = [];
   readonly #schemas: Schemas;
 
-  constructor(config: Config, flows: readonly FlowNode[] | undefined, readFlows: ReadFlows, earlier?: Catalogue) {
+  constructor(
+    config: Config,
+    flows: readonly FlowNode[] | undefined,
+    readFlows: ReadFlows,
+    earlier?: Catalogue,
+  ) {
     this.loaded = flows !== undefined || !config.nodeRed;
     this.#schemas = new Schemas(earlier && earlier.#schemas);
     const declared = new Map(config.servers.map(({ key }): [string, Declaration[]] => [key, []]));
     for (const declaration of findDeclarations(flows ?? [])) {
-      for (const key of this.#serversOf(declaration, [...declared.keys()])) declared.get(key)?.push(declaration);
+      for (const key of this.#serversOf(declaration, [...declared.keys()])) {
+        declared.get(key)?.push(declaration);
+      }
     }
-    this.shelves = new Map(config.servers.map((server) => {
+    this.servers = new Map(config.servers.map((server) => {
       const declarations = declared.get(server.key)!;
       const builtins = builtinEntries(server, this.#schemas, readFlows, secretsOf(config));
       const entries = this.#entriesOf(server.key, declarations, builtins);
       const uris = declarations.filter(({ kind }) => kind === "resource").map(({ name }) => name);
-      return [server.key, new Shelf(server, [...builtins, ...entries], uris)];
+      return [server.key, new ServerCatalogue(server, [...builtins, ...entries], uris)];
     }));
   }
 
@@ -37,18 +47,29 @@ export class Catalogue {
     const named = [...new Set(splitList(field ?? ""))];
     if (named.length === 0 && keys.length === 1) return keys;
     if (named.length === 0) {
-      const unnamed = `It names no server, and there are several. Set its server field to any of ${keys.join(", ")}.`;
-      this.#report("held-back", undefined, declaration, field === undefined ? declaration.faults.join(" ") : unnamed);
+      const unnamed = "It names no server, and there are several. " +
+        `Set its server field to any of ${keys.join(", ")}.`;
+      this.#report(
+        "held-back",
+        undefined,
+        declaration,
+        field === undefined ? declaration.problems.join(" ") : unnamed,
+      );
     }
     for (const key of named.filter((key) => !keys.includes(key))) {
-      const cure = suggestion(key, keys) || ` This gateway has: ${keys.join(", ")}.`;
-      this.#report("held-back", undefined, declaration, `Its server "${key}" is not in the configuration.${cure}`);
+      const fix = suggestion(key, keys) || ` This gateway has: ${keys.join(", ")}.`;
+      this.#report(
+        "held-back",
+        undefined,
+        declaration,
+        `Its server "${key}" is not in the configuration.${fix}`,
+      );
     }
     return named;
   }
 
   #entriesOf(server: string, declarations: Declaration[], builtins: Entry[]): Entry[] {
-    // A faulty twin counts too: it may be the one with the tighter gate.
+    // An invalid twin counts too: it may be the one with the tighter gate.
     const namesakes = Map.groupBy([...builtins, ...declarations], identity);
     return declarations.flatMap((declaration) => {
       try {
@@ -56,7 +77,9 @@ export class Catalogue {
         const twin = namesakes.get(identity(declaration))!.find((other) => other !== declaration);
         if (twin) {
           const other = twin.node ? `The node ${twin.node.id}` : "A built-in tool";
-          throw new Error(`${other} has the same name on this server. Rename or disable one of them.`);
+          throw new Error(
+            `${other} has the same name on this server. Rename or disable one of them.`,
+          );
         }
         for (const warning of entry.warnings) this.#report("warning", server, declaration, warning);
         return [entry];

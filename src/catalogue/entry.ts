@@ -27,15 +27,17 @@ export interface Entry extends Tool {
   readonly warnings: readonly string[];
 }
 
-/** Throws, with the cause and the cure, if the node must be held back. */
+/** Throws, with the cause and the fix, if the node must be held back. */
 export function entryFromDeclaration(declaration: Declaration, schemas: Schemas): Entry {
-  const { kind, name, fields, faults, route, node } = declaration;
-  if (faults.length > 0) throw new Error(faults.join(" "));
+  const { kind, name, fields, problems, route, node } = declaration;
+  if (problems.length > 0) throw new Error(problems.join(" "));
   const read = <T>(field: string, parse: (text: string) => T): T =>
     readingField(field, () => parse(fields[field] ?? ""));
 
   const uri = kind === "resource" ? read("uri", (text) => new UriTemplate(text)) : undefined;
-  if (!uri && !NAME.test(name)) throw new Error("Its name must be 1 to 64 letters, digits, _ and -. Rename it.");
+  if (!uri && !NAME.test(name)) {
+    throw new Error("Its name must be 1 to 64 letters, digits, _ and -. Rename it.");
+  }
   const input = read("schema", (text) => inputSchema(text, uri, schemas));
   const output = read(
     "outputSchema",
@@ -61,7 +63,11 @@ export function entryFromDeclaration(declaration: Declaration, schemas: Schemas)
       destructive: read("destructive", flag),
       idempotent: read("idempotent", flag),
     },
-    target: { route, timeoutSeconds: read("timeout", timeout), exposeClaims: read("exposeClaims", flag) },
+    target: {
+      route,
+      timeoutSeconds: read("timeout", timeout),
+      exposeClaims: read("exposeClaims", flag),
+    },
     warnings: input.warnings,
   };
 }
@@ -70,12 +76,19 @@ export function entryFromDeclaration(declaration: Declaration, schemas: Schemas)
 function inputSchema(text: string, uri: UriTemplate | undefined, schemas: Schemas): CompiledSchema {
   const input = schemas.input(JSON.parse(text || "{}"));
   if (!uri?.variables.length) return input;
-  const variables = Object.fromEntries(uri.variables.map((variable) => [variable, { type: "string" }]));
-  return schemas.input({ ...input.schema, properties: { ...variables, ...propertiesOf(input.schema) } });
+  const variables = Object.fromEntries(
+    uri.variables.map((variable) => [variable, { type: "string" }]),
+  );
+  return schemas.input({
+    ...input.schema,
+    properties: { ...variables, ...propertiesOf(input.schema) },
+  });
 }
 
 function gateList(text: string, split: (text: string) => string[]): string[] {
-  if (/^[["']/.test(text)) throw new Error("it takes names with commas between them, and no brackets or quotes");
+  if (/^[["']/.test(text)) {
+    throw new Error("it takes names with commas between them, and no brackets or quotes");
+  }
   const items = split(text);
   if (items.length === 0 && text !== "") throw new Error("it has commas but no names");
   return items;
@@ -83,7 +96,9 @@ function gateList(text: string, split: (text: string) => string[]): string[] {
 
 function scopeList(text: string): string[] {
   const scopes = gateList(text, splitScopes);
-  if (!scopes.every((scope) => SCOPE_PATTERN.test(scope))) throw new Error("a scope is ASCII, with no backslash");
+  if (!scopes.every((scope) => SCOPE_PATTERN.test(scope))) {
+    throw new Error("a scope is ASCII, with no backslash");
+  }
   return scopes;
 }
 

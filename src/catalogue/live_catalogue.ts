@@ -2,24 +2,27 @@ import type { Config } from "../config/config.ts";
 import type { Problem } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
-import { Link } from "../sources/node_red/connection.ts";
+import { NodeRedConnection } from "../sources/node_red/connection.ts";
 import { OpenCalls } from "../sources/node_red/open_calls.ts";
 import type { Log } from "../observe/log.ts";
 import { Catalogue } from "./catalogue.ts";
 
-/** Keeps the catalogue in step with the configuration and with Node-RED. While Node-RED is away, the last one stays. */
+/**
+ * Keeps the catalogue in step with the configuration and with Node-RED. While Node-RED is away, the
+ * last one stays.
+ */
 export class LiveCatalogue {
   readonly calls = new OpenCalls();
   readonly #listeners = new Set<() => void>();
   #config: Config;
-  #link: Link | undefined;
+  #link: NodeRedConnection | undefined;
   #flows: readonly FlowNode[] | undefined;
   #current: Catalogue;
 
   /** It reads nothing until the first `refresh`. */
   constructor(config: Config, private readonly log: Log) {
     this.#config = config;
-    this.#link = this.#createLink();
+    this.#link = this.#createConnection();
     this.#current = new Catalogue(config, undefined, () => this.#readFlows());
   }
 
@@ -31,7 +34,7 @@ export class LiveCatalogue {
     return this.#current;
   }
 
-  get link(): Link | undefined {
+  get link(): NodeRedConnection | undefined {
     return this.#link;
   }
 
@@ -41,14 +44,14 @@ export class LiveCatalogue {
   }
 
   configure(config: Config): void {
-    const linkSettings = ({ nodeRed, internal, limits, caCertificates }: Config): string =>
+    const connectionSettings = ({ nodeRed, internal, limits, caCertificates }: Config): string =>
       JSON.stringify([nodeRed, internal.url, limits.resultBytes, caCertificates]);
     const earlier = this.#config;
     this.#config = config;
     if (config.nodeRed?.url !== earlier.nodeRed?.url) this.#flows = undefined;
-    if (linkSettings(config) !== linkSettings(earlier)) {
+    if (connectionSettings(config) !== connectionSettings(earlier)) {
       this.#link?.stop();
-      this.#link = this.#createLink();
+      this.#link = this.#createConnection();
       void this.refresh();
     }
     this.#rebuild();
@@ -64,9 +67,9 @@ export class LiveCatalogue {
     this.#link?.stop();
   }
 
-  #createLink(): Link | undefined {
+  #createConnection(): NodeRedConnection | undefined {
     const config = this.#config;
-    return config.nodeRed && new Link(config, config.nodeRed, {
+    return config.nodeRed && new NodeRedConnection(config, config.nodeRed, {
       fetch: createFetch(config.caCertificates),
       log: this.log,
       calls: this.calls,
@@ -79,7 +82,9 @@ export class LiveCatalogue {
 
   async #readFlows(): Promise<readonly FlowNode[]> {
     await this.refresh();
-    if (this.#link?.problem || !this.#flows) throw new Error("Node-RED cannot be read. The gateway's log says why.");
+    if (this.#link?.problem || !this.#flows) {
+      throw new Error("Node-RED cannot be read. The gateway's log says why.");
+    }
     return this.#flows;
   }
 
@@ -87,9 +92,11 @@ export class LiveCatalogue {
     const earlier = this.#current;
     this.#current = new Catalogue(this.#config, this.#flows, () => this.#readFlows(), earlier);
     const known = new Set(earlier.problems.map((problem) => JSON.stringify(problem)));
-    for (const problem of this.#current.problems) if (!known.has(JSON.stringify(problem))) this.#report(problem);
+    for (const problem of this.#current.problems) {
+      if (!known.has(JSON.stringify(problem))) this.#report(problem);
+    }
     if (this.#flows) {
-      const counts = [...this.#current.shelves].map(([key, { entries }]) => [key, entries.length]);
+      const counts = [...this.#current.servers].map(([key, { entries }]) => [key, entries.length]);
       this.log.info("Read the flows", { entries: Object.fromEntries(counts) });
     }
     for (const listener of [...this.#listeners]) listener();

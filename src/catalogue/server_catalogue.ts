@@ -5,7 +5,7 @@ import type { Entry } from "./entry.ts";
 import { UriTemplate } from "./uri_template.ts";
 
 /** What one server offers, before any caller is considered. */
-export class Shelf {
+export class ServerCatalogue {
   /** Sorted by name. It includes what `allow` leaves out, which the gate then calls absent. */
   readonly entries: readonly Entry[];
   /** The scopes that its tools ask for. */
@@ -14,7 +14,10 @@ export class Shelf {
   /** Exact URIs first, then templates by how much fixed text they have. */
   readonly #uris: readonly UriTemplate[];
 
-  /** `declaredUris` has those of held-back resources too, so that a wider template never answers in their place. */
+  /**
+   * `declaredUris` has those of held-back resources too, so that a wider template never answers in
+   * their place.
+   */
   constructor(readonly server: ServerConfig, entries: Entry[], declaredUris: readonly string[]) {
     this.entries = entries.sort((a, b) => a.name < b.name ? -1 : 1);
     const existing = this.entries.filter(({ name }) => isInAllowlist(server, name));
@@ -22,7 +25,9 @@ export class Shelf {
     this.scopes = [...new Set(existing.flatMap(({ scopes }) => scopes))];
     const rank = ({ text, variables }: UriTemplate): number =>
       variables.length === 0 ? Number.MAX_SAFE_INTEGER : text.replace(/\{.*?\}/g, "").length;
-    this.#uris = declaredUris.toSorted().flatMap((uri) => orNothing(() => new UriTemplate(uri)) ?? [])
+    this.#uris = declaredUris.toSorted().flatMap((uri) =>
+      orNothing(() => new UriTemplate(uri)) ?? []
+    )
       .sort((a, b) => rank(b) - rank(a));
   }
 
@@ -32,7 +37,8 @@ export class Shelf {
 
   /** The most specific node wins. Who asks plays no part in the choice. */
   findResource(uri: string): { entry: Entry; variables: Record<string, string> } | undefined {
-    // Variables arrive decoded, so `docs://%73alaries` must not take a wider template past `docs://salaries`.
+    // Variables arrive decoded, so `docs://%73alaries` must not take a wider template past
+    // `docs://salaries`.
     const decoded = orNothing(() => decodeURIComponent(uri)) ?? uri;
     const winner = this.#uris.find((template) => template.fits(uri) || template.fits(decoded));
     const entry = winner && this.find("resource", winner.text);

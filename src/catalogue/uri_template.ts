@@ -3,7 +3,10 @@ import { RE2JS } from "re2js";
 const VARIABLE = /\{(\+?)(\w+)\}/;
 const MAX_URI_LENGTH = 8192;
 
-/** A resource's URI. `{name}` stands for one segment and `{+name}` for any text (RFC 6570, levels 1 and 2). */
+/**
+ * A resource's URI. `{name}` stands for one segment and `{+name}` for any text (RFC 6570, levels 1
+ * and 2).
+ */
 export class UriTemplate {
   readonly variables: string[] = [];
   /** RE2, because several variables in a row make a backtracking engine crawl. */
@@ -15,14 +18,18 @@ export class UriTemplate {
     let pattern = "";
     for (let index = 0; index < parts.length; index += 3) {
       const [literal = "", reserved, name] = parts.slice(index, index + 3);
-      if (/[{}\s]/.test(literal)) throw new Error("it may hold no space, and variables only as {name} or {+name}");
+      if (/[{}\s]/.test(literal)) {
+        throw new Error("it may hold no space, and variables only as {name} or {+name}");
+      }
       pattern += RE2JS.quote(literal);
       if (name === undefined) break;
       if (this.variables.includes(name)) throw new Error(`it names {${name}} twice`);
       this.variables.push(name);
       pattern += reserved ? "(.+)" : "([^/?#]+)";
     }
-    if (!/^[a-z][a-z\d+.-]*:./i.test(text)) throw new Error("it must start with a scheme, as in home://rooms");
+    if (!/^[a-z][a-z\d+.-]*:./i.test(text)) {
+      throw new Error("it must start with a scheme, as in home://rooms");
+    }
     this.#pattern = RE2JS.compile(pattern);
   }
 

@@ -7,21 +7,27 @@ import { startWorker } from "./worker/start.ts";
 
 export const call: Command = {
   summary: "Calls a tool, and prints the result.",
-  details: "The caller has the given groups and every scope, and passes the same gates as any other.\n" +
+  details:
+    "The caller has the given groups and every scope, and passes the same gates as any other.\n" +
     "It works beside a running gateway, and without one.",
   operands: ["TOOL", "[JSON]"],
   options: {
     server: SERVER_OPTION,
     groups: GROUPS_OPTION,
     sub: { value: "NAME", about: "Who the caller is. Default: cli." },
-    kind: { value: "KIND", about: "tool (the default), prompt, or resource, for which TOOL is the URI." },
+    kind: {
+      value: "KIND",
+      about: "tool (the default), prompt, or resource, for which TOOL is the URI.",
+    },
     approve: { about: "Gives the approval that the tool may ask for." },
     json: { about: "Prints the whole MCP result." },
   },
   run(invocation): Promise<number> {
     const [name = "", text = "{}"] = invocation.operands;
     const args = parseJson(text);
-    if (!isJsonObject(args)) throw new UsageError(`The arguments must be one JSON object, such as '{"name": "Ada"}'.`);
+    if (!isJsonObject(args)) {
+      throw new UsageError(`The arguments must be one JSON object, such as '{"name": "Ada"}'.`);
+    }
     const kind = KINDS.find((kind) => kind === (invocation.text("kind") ?? "tool"));
     if (!kind) throw new UsageError(`--kind must be one of ${KINDS.join(", ")}.`);
     const config = invocation.loadConfig({});

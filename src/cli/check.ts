@@ -1,17 +1,23 @@
-import { formatFault } from "../config/problem.ts";
+import { formatProblem } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { type Command, EXIT_OK } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 
 export const check: Command = {
-  summary: "Checks the configuration offline, and reports every fault at once.",
+  summary: "Checks the configuration offline, and reports every problem at once.",
   options: { stdio: { about: "Checks it for stdio and call, which need no way to sign in." } },
   run(invocation): number {
     const overHttp = !invocation.has("stdio");
     const config = invocation.loadConfig({ auth: overHttp });
-    if (overHttp) { for (const warning of configWarnings(config)) printError(`Warning: ${formatFault(warning)}`); }
+    if (overHttp) {
+      for (const warning of configWarnings(config)) {
+        printError(`Warning: ${formatProblem(warning)}`);
+      }
+    }
     printResult("The configuration is valid.");
-    for (const { key, url } of config.servers) printResult(overHttp ? `  ${key}  ${url}` : `  ${key}`);
+    for (const { key, url } of config.servers) {
+      printResult(overHttp ? `  ${key}  ${url}` : `  ${key}`);
+    }
     return EXIT_OK;
   },
 };

@@ -12,7 +12,7 @@ export const EXIT_USAGE = 2;
 /** The command was used wrongly. The message says how to use it. */
 export class UsageError extends Error {}
 
-/** The command could not do its work. The message names the cause and the cure. */
+/** The command could not do its work. The message names the cause and the fix. */
 export class CommandError extends Error {}
 
 export interface Option {
@@ -33,7 +33,10 @@ export interface Command {
   run(invocation: Invocation): number | Promise<number>;
 }
 
-export const SERVER_OPTION: Option = { value: "KEY", about: "Which server, if the configuration has several." };
+export const SERVER_OPTION: Option = {
+  value: "KEY",
+  about: "Which server, if the configuration has several.",
+};
 export const GROUPS_OPTION: Option = { value: "a,b", about: "The caller's groups. Default: none." };
 
 export class Invocation {
@@ -52,7 +55,9 @@ export class Invocation {
 
   text(option: string): string | undefined {
     const values = this.values[option];
-    if (values && values.length > 1) throw new UsageError(`--${option} is given twice. Give it once.`);
+    if (values && values.length > 1) {
+      throw new UsageError(`--${option} is given twice. Give it once.`);
+    }
     return values && String(values[0]);
   }
 

@@ -1,6 +1,9 @@
 import type { Command } from "./command.ts";
 
-/** In the order of the help. Each is loaded when asked for, so that `serve` does not hold the others' libraries. */
+/**
+ * In the order of the help. Each is loaded when asked for, so that `serve` does not hold the
+ * others' libraries.
+ */
 export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   init: async () => (await import("./init.ts")).init,
   install: async () => (await import("./install.ts")).install,

@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import { diagnose } from "../doctor/doctor.ts";
 import { formatFindings } from "../doctor/doctor_report.ts";
 import { formatJson } from "../doctor/json_report.ts";
-import type { Surroundings } from "../doctor/context.ts";
+import type { DoctorContext } from "../doctor/context.ts";
 import { createFetch } from "../net/outbound.ts";
 import { type Command, EXIT_FAILED, EXIT_OK } from "./command.ts";
 import { listen } from "./listen.ts";
@@ -11,24 +11,28 @@ import { printResult } from "./output.ts";
 const CALLBACK_MS = 5_000;
 
 export const doctor: Command = {
-  summary: "Checks the live system, and says how to mend each fault.",
-  details: "It changes nothing and runs none of your flows. It works beside a running gateway, and without one.\n" +
+  summary: "Checks the live system, and says how to fix each problem.",
+  details: "It changes nothing and runs none of your flows. It works beside a running gateway, " +
+    "and without one.\n" +
     "The exit status is 1 if a check fails. A warning is a doubt, and fails nothing.",
   options: {
-    server: { value: "KEY", about: "Checks only this server, besides what all share. Default: all." },
+    server: {
+      value: "KEY",
+      about: "Checks only this server, besides what all share. Default: all.",
+    },
     json: { about: "Prints the findings as JSON." },
   },
   async run(invocation): Promise<number> {
     const config = invocation.loadConfig({});
     const servers = invocation.has("server") ? [invocation.server(config)] : config.servers;
-    const checks = await diagnose(surroundingsOf(config), servers);
+    const checks = await diagnose(doctorContextOf(config), servers);
     const ok = checks.every(({ status }) => status !== "fail");
     printResult(invocation.has("json") ? formatJson({ ok, checks }) : formatFindings(checks));
     return ok ? EXIT_OK : EXIT_FAILED;
   },
 };
 
-export function surroundingsOf(config: Config): Surroundings {
+export function doctorContextOf(config: Config): DoctorContext {
   return {
     config,
     fetch: createFetch(config.caCertificates),

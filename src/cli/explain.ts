@@ -5,16 +5,25 @@ import { formatJson } from "../doctor/json_report.ts";
 import { readText, TooLargeError } from "../net/body.ts";
 import { createFetch } from "../net/outbound.ts";
 import { MAX_TOKEN_LENGTH } from "../auth/verify/token_shape.ts";
-import { type Command, EXIT_FAILED, EXIT_OK, GROUPS_OPTION, type Invocation, UsageError } from "./command.ts";
+import {
+  type Command,
+  EXIT_FAILED,
+  EXIT_OK,
+  GROUPS_OPTION,
+  type Invocation,
+  UsageError,
+} from "./command.ts";
 import { printResult } from "./output.ts";
 
-const WHOM = 'Say whom to explain: --groups a,b (or --groups "" for none), --scopes s, or a token on standard input.';
+const WHOM = 'Say whom to explain: --groups a,b (or --groups "" for none), --scopes s, ' +
+  "or a token on standard input.";
 /** Room for a token that is too long, so that the verifier can say so. */
 const MAX_INPUT_BYTES = 4 * MAX_TOKEN_LENGTH;
 
 export const explain: Command = {
   summary: "Says what a caller may use, and why.",
-  details: "Give the caller's --groups and --scopes, or neither and an access token on standard input.\n" +
+  details:
+    "Give the caller's --groups and --scopes, or neither and an access token on standard input.\n" +
     "A token is verified step by step as the gateway would, and is never printed. No tool runs.",
   options: {
     groups: GROUPS_OPTION,
@@ -26,7 +35,12 @@ export const explain: Command = {
     const config = invocation.loadConfig({});
     const servers = invocation.has("server") ? [invocation.server(config)] : config.servers;
     const subject = await subjectOf(invocation);
-    const explanation = await explainAccess(config, servers, subject, createFetch(config.caCertificates));
+    const explanation = await explainAccess(
+      config,
+      servers,
+      subject,
+      createFetch(config.caCertificates),
+    );
     printResult(invocation.has("json") ? formatJson(explanation) : formatExplanation(explanation));
     return explanation.ok ? EXIT_OK : EXIT_FAILED;
   },
@@ -34,22 +48,32 @@ export const explain: Command = {
 
 async function subjectOf(invocation: Invocation): Promise<Subject> {
   if (invocation.has("groups") || invocation.has("scopes")) {
-    return { groups: invocation.list("groups"), scopes: invocation.list("scopes").flatMap(splitScopes) };
+    return {
+      groups: invocation.list("groups"),
+      scopes: invocation.list("scopes").flatMap(splitScopes),
+    };
   }
   if (Deno.stdin.isTerminal()) throw new UsageError(WHOM);
   const input = await readText(Deno.stdin.readable, MAX_INPUT_BYTES).catch((error: unknown) => {
     if (!(error instanceof TooLargeError)) throw error;
-    throw new UsageError(`Standard input has more than ${MAX_INPUT_BYTES} bytes. Give the access token alone.`);
+    throw new UsageError(
+      `Standard input has more than ${MAX_INPUT_BYTES} bytes. Give the access token alone.`,
+    );
   });
   return { token: tokenIn(input) };
 }
 
 /** Takes a token as people copy it: in quotes, from a header, or wrapped over lines. */
 export function tokenIn(input: string): string {
-  const text = input.trim().replace(/^(["'])(.*)\1$/s, "$2").replace(/^(authorization:\s*)?bearer\s+/i, "");
+  const text = input.trim().replace(/^(["'])(.*)\1$/s, "$2").replace(
+    /^(authorization:\s*)?bearer\s+/i,
+    "",
+  );
   if (text === "") throw new UsageError(WHOM);
   if (/^\{\s*"/.test(text)) {
-    throw new UsageError("Standard input is JSON. Give the access token alone, as from jq -r .access_token.");
+    throw new UsageError(
+      "Standard input is JSON. Give the access token alone, as from jq -r .access_token.",
+    );
   }
   return text.split("\n").map((line) => line.trim()).join("");
 }

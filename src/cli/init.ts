@@ -11,18 +11,27 @@ export const init: Command = {
   summary: "Prints a commented starting configuration with fresh secrets.",
   details: "Save it where only you can read it: flowgate init > flowgate.yaml",
   options: {
-    "node-red": { value: "URL", about: "The address of Node-RED's editor. Default: http://127.0.0.1:1880." },
+    "node-red": {
+      value: "URL",
+      about: "The address of Node-RED's editor. Default: http://127.0.0.1:1880.",
+    },
     "public-url": { value: "URL", about: "The address at which clients reach the gateway." },
-    provider: { value: "NAME", about: `Signs in with ${PROVIDERS.join(", ")}, in place of a debug token.` },
+    provider: {
+      value: "NAME",
+      about: `Signs in with ${PROVIDERS.join(", ")}, in place of a debug token.`,
+    },
     docker: { about: "For containers named flowgate and node-red on one network." },
   },
   run(invocation): number {
     const docker = invocation.has("docker");
     const preset = presetFor(invocation.text("provider"));
-    const nodeRedUrl = address(invocation, "node-red", baseUrl) ?? `http://${docker ? "node-red" : "127.0.0.1"}:1880`;
+    const nodeRedUrl = address(invocation, "node-red", baseUrl) ??
+      `http://${docker ? "node-red" : "127.0.0.1"}:1880`;
     const publicUrl = address(invocation, "public-url", origin) ??
       (preset ? "https://mcp.example.com" : "http://127.0.0.1:8780");
-    printResult([listeners(docker, publicUrl), nodeRed(nodeRedUrl), servers(preset, publicUrl)].join("\n\n"));
+    printResult(
+      [listeners(docker, publicUrl), nodeRed(nodeRedUrl), servers(preset, publicUrl)].join("\n\n"),
+    );
     return EXIT_OK;
   },
 };
@@ -32,11 +41,16 @@ function presetFor(typed: string | undefined): ProviderPreset | undefined {
   const name = typed.toLowerCase().replace(/[-_ ]/g, "");
   if (PROVIDERS.includes(name)) return PROVIDER_PRESETS[name];
   throw new UsageError(
-    `There is no recipe for "${typed}".${suggestion(typed, PROVIDERS)} Choose from ${PROVIDERS.join(", ")}.`,
+    `There is no recipe for "${typed}".${suggestion(typed, PROVIDERS)} Choose from ` +
+      `${PROVIDERS.join(", ")}.`,
   );
 }
 
-function address(invocation: Invocation, option: string, schema: z.ZodType<string>): string | undefined {
+function address(
+  invocation: Invocation,
+  option: string,
+  schema: z.ZodType<string>,
+): string | undefined {
   const { data, error } = schema.optional().safeParse(invocation.text(option));
   if (error) throw new UsageError(`--${option} ${error.issues[0]!.message}`);
   return data;
@@ -55,7 +69,9 @@ publicUrl: ${publicUrl} # the address that clients use
 trustedProxies: [${docker ? "172.16.0.0/12" : "127.0.0.1"}] # whose X-Forwarded-For counts
 
 internal:
-  listen: ${host}:8781 # callbacks, health, metrics and the console; never expose this${docker ? reachedByName : ""}`;
+  listen: ${host}:8781 # callbacks, health, metrics and the console; never expose this${
+    docker ? reachedByName : ""
+  }`;
 }
 
 function nodeRed(url: string): string {
@@ -69,13 +85,19 @@ function nodeRed(url: string): string {
 function servers(preset: ProviderPreset | undefined, publicUrl: string): string {
   const debugToken = randomSecret();
   const auth = preset
-    ? [`# Sign-in with ${preset.title}; docs/providers.md has the steps.`, ...preset.auth(`${publicUrl}/mcp/home`)]
+    ? [
+      `# Sign-in with ${preset.title}; docs/providers.md has the steps.`,
+      ...preset.auth(`${publicUrl}/mcp/home`),
+    ]
     : [
       "# For a first try. `flowgate init --provider NAME` shows real sign-in.",
       `debugToken: ${debugToken}`,
       "debugGroups: [admin]",
     ];
-  const access = [...preset?.access ?? [], "defaultGroups: [admin] # who may use a tool that names no groups"];
+  const access = [
+    ...preset?.access ?? [],
+    "defaultGroups: [admin] # who may use a tool that names no groups",
+  ];
   const indented = (lines: string[]): string => lines.map((line) => `      ${line}`).join("\n");
   const header = preset
     ? " --client-id CLIENT-ID --callback-port 8790"

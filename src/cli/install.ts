@@ -13,7 +13,10 @@ import { printError, printResult } from "./output.ts";
 export const install: Command = {
   summary: "Adds or upgrades the subflows and the shared secret in a running Node-RED.",
   details: "Other nodes and credentials stay as they are. A second run changes nothing.",
-  options: { example: { about: "Also adds a tab with a first tool, greet." }, server: SERVER_OPTION },
+  options: {
+    example: { about: "Also adds a tab with a first tool, greet." },
+    server: SERVER_OPTION,
+  },
   async run(invocation): Promise<number> {
     const config = invocation.loadConfig({ nodeRed: true });
     const exampleServer = invocation.has("example") ? invocation.server(config).key : undefined;
@@ -35,8 +38,15 @@ export const install: Command = {
   },
 };
 
-/** A running node knows best: it may have the secret from Node-RED's environment, or have lost the stored one. */
-async function hasSecret(flows: readonly FlowNode[], admin: AdminClient, config: Config): Promise<boolean> {
+/**
+ * A running node knows best: it may have the secret from Node-RED's environment, or have lost the
+ * stored one.
+ */
+async function hasSecret(
+  flows: readonly FlowNode[],
+  admin: AdminClient,
+  config: Config,
+): Promise<boolean> {
   const [first] = findDeclarations(flows);
   if (first) {
     const client = createFlowClient(admin.config, await findFlowUrl(admin), config.caCertificates);

@@ -13,7 +13,7 @@ export interface Listener {
   shutdown(): Promise<void>;
 }
 
-/** `key` is the setting to name if the address cannot be had. */
+/** `key` is the setting to name if the address is taken. */
 export function listen(
   key: string,
   { host, port }: ListenAddress,
@@ -25,11 +25,16 @@ export function listen(
       port,
       onListen: (address: Deno.NetAddr) => void (port = address.port),
     };
-    const server = Deno.serve(options, (request, { remoteAddr }) => handle(request, remoteAddr.hostname));
+    const server = Deno.serve(
+      options,
+      (request, { remoteAddr }) => handle(request, remoteAddr.hostname),
+    );
     return { port, shutdown: () => server.shutdown() };
   } catch (error) {
     throw new CommandError(
-      `Cannot listen on ${host}:${port}: ${messageOf(error)}. Stop what holds it, or change ${key}.`,
+      `Cannot listen on ${host}:${port}: ${
+        messageOf(error)
+      }. Stop what holds it, or change ${key}.`,
     );
   }
 }
@@ -38,13 +43,21 @@ export function listen(
  * Takes callbacks on a free port, for a command that may run beside a serving gateway.
  * `url` stands in for `internal.url`.
  */
-export function listenForCallbacks(config: Config, calls: OpenCalls, log: Log): Listener & { url: string } {
-  const listener = listen("internal.listen", { ...config.internal.listen, port: 0 }, async (request) => {
-    try {
-      return await answerCallback(request, urlOf(request).pathname, calls, config.limits);
-    } catch (error) {
-      return errorResponse(error, log);
-    }
-  });
+export function listenForCallbacks(
+  config: Config,
+  calls: OpenCalls,
+  log: Log,
+): Listener & { url: string } {
+  const listener = listen(
+    "internal.listen",
+    { ...config.internal.listen, port: 0 },
+    async (request) => {
+      try {
+        return await answerCallback(request, urlOf(request).pathname, calls, config.limits);
+      } catch (error) {
+        return errorResponse(error, log);
+      }
+    },
+  );
   return { ...listener, url: `http://${new URL(config.internal.url).hostname}:${listener.port}` };
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { formatFault } from "../config/problem.ts";
+import { formatProblem } from "../config/problem.ts";
 import { parseConfig } from "../config/parse.ts";
 import { isJsonObject, messageOf } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
@@ -17,11 +17,14 @@ import { printError, printResult } from "./output.ts";
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 const ALWAYS_CHANGES = [
-  "Arguments are now checked against each tool's schema, so a loose schema may refuse calls that used to work.",
-  "A time-out is now an error result. A Buffer is now sent as media, and a list that is not MCP content as JSON.",
+  "Arguments are now checked against each tool's schema, " +
+  "so a loose schema may refuse calls that used to work.",
+  "A time-out is now an error result. A Buffer is now sent as media, " +
+  "and a list that is not MCP content as JSON.",
   "A token's audience is now always checked.",
   "A debug token is not carried over. One that you set as auth.debugToken has every scope.",
-  "Your proxy must send /mcp and the two /.well-known/oauth-* paths to flowgate, and no longer to Node-RED.",
+  "Your proxy must send /mcp and the two /.well-known/oauth-* paths to flowgate, " +
+  "and no longer to Node-RED.",
 ];
 
 interface Live extends Deployment {
@@ -31,7 +34,8 @@ interface Live extends Deployment {
 
 export const migrate: Command = {
   summary: "Converts from the in-process plug-in.",
-  details: "It reads the flow file FILE, or else the running Node-RED. Warnings go to standard error.\n" +
+  details:
+    "It reads the flow file FILE, or else the running Node-RED. Warnings go to standard error.\n" +
     "First save the configuration that it prints, then: flowgate migrate --apply > backup.json",
   operands: ["[FILE]"],
   options: {
@@ -44,15 +48,26 @@ export const migrate: Command = {
     const live = file === undefined ? await readLive(invocation) : undefined;
     const migration = convert(live?.flows ?? readFlowFile(file!));
     if (migration.changes.length === 0) {
-      throw new CommandError(`${file ?? "Node-RED"} has no mcp-server, mcp-in or mcp-out of the plug-in to convert.`);
+      throw new CommandError(
+        `${file ?? "Node-RED"} has no mcp-server, mcp-in or mcp-out of the plug-in to convert.`,
+      );
     }
-    refuseIfAny("Nothing was converted, because a gate might be lost:", migration.findings.faults);
+    refuseIfAny(
+      "Nothing was converted, because a gate might be lost:",
+      migration.findings.problems,
+    );
     if (action !== "flows" && migration.servers.size === 0) {
-      throw new CommandError("These flows have no running mcp-server node. Enable it, or export all flows with it.");
+      throw new CommandError(
+        "These flows have no running mcp-server node. Enable it, or export all flows with it.",
+      );
     }
     const plan = withSubflows({ flows: migration.flows, changes: migration.changes });
     const generated = configFile(migration.servers, live?.config);
-    const warnings = [...ALWAYS_CHANGES, ...migration.findings.warnings, ...rehearse(generated, plan.flows)];
+    const warnings = [
+      ...ALWAYS_CHANGES,
+      ...migration.findings.warnings,
+      ...rehearse(generated, plan.flows),
+    ];
     for (const warning of warnings) printError(`Warning: ${printable(warning)}`);
 
     if (action === "apply") await apply(live!, migration, plan);
@@ -65,7 +80,9 @@ function actionOf(invocation: Invocation): "config" | "flows" | "apply" {
   const print = invocation.text("print")?.toLowerCase();
   if (invocation.has("apply")) {
     if (print === undefined && invocation.operands.length === 0) return "apply";
-    throw new UsageError("--apply converts the running Node-RED, so it takes neither FILE nor --print.");
+    throw new UsageError(
+      "--apply converts the running Node-RED, so it takes neither FILE nor --print.",
+    );
   }
   if (print === undefined || print === "config" || print === "flows") return print ?? "config";
   throw new UsageError("--print must be config or flows.");
@@ -80,15 +97,23 @@ async function readLive(invocation: Invocation): Promise<Live> {
 function readFlowFile(file: string): FlowNode[] {
   try {
     const { isFile, size } = Deno.statSync(file);
-    if (!isFile || size > MAX_FILE_BYTES) throw new Error(`it is not a regular file of up to ${MAX_FILE_BYTES} bytes`);
-    const parsed: unknown = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)));
+    if (!isFile || size > MAX_FILE_BYTES) {
+      throw new Error(`it is not a regular file of up to ${MAX_FILE_BYTES} bytes`);
+    }
+    const parsed: unknown = JSON.parse(
+      new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)),
+    );
     // The admin API wraps the list.
     const flows = isJsonObject(parsed) ? parsed["flows"] : parsed;
-    if (!Array.isArray(flows) || !flows.every(isFlowNode)) throw new Error("it is not a list of nodes");
+    if (!Array.isArray(flows) || !flows.every(isFlowNode)) {
+      throw new Error("it is not a list of nodes");
+    }
     return flows;
   } catch (error) {
     const cause = describeReadError(error);
-    throw new UsageError(`Cannot read ${file}: ${cause}. Name Node-RED's flows.json, or an export of all flows.`);
+    throw new UsageError(
+      `Cannot read ${file}: ${cause}. Name Node-RED's flows.json, or an export of all flows.`,
+    );
   }
 }
 
@@ -100,20 +125,31 @@ function describeReadError(error: unknown): string {
   return `it is not JSON${/ \(line \d+ column \d+\)$/.exec(error.message)?.[0] ?? ""}`;
 }
 
-/** Loads the result as the gateway will, so that what it would refuse or hold back is known beforehand. */
+/**
+ * Loads the result as the gateway will, so that what it would refuse or hold back is known
+ * beforehand.
+ */
 function rehearse({ text, variables }: ConfigFile, flows: readonly FlowNode[]): string[] {
-  const env = (name: string): string | undefined => variables.find((variable) => variable.name === name)?.standIn;
-  const { config, faults } = parseConfig(text, { env, file: () => "" }, { auth: true });
-  const problems = config ? new Catalogue(config, flows, () => Promise.resolve(flows)).problems : [];
+  const env = (name: string): string | undefined =>
+    variables.find((variable) => variable.name === name)?.standIn;
+  const { config, problems } = parseConfig(text, { env, file: () => "" }, { auth: true });
+  const nodeProblems = config
+    ? new Catalogue(config, flows, () => Promise.resolve(flows)).problems
+    : [];
   return [
-    ...faults.map((fault) => `The configuration needs mending: ${formatFault(fault)}`),
-    ...problems.map(({ severity, node, name, message }) => {
-      return `Node ${node.id} (${name}) ${severity === "held-back" ? "will be held back" : "needs a look"}. ${message}`;
+    ...problems.map((problem) => `The configuration needs fixing: ${formatProblem(problem)}`),
+    ...nodeProblems.map(({ severity, node, name, message }) => {
+      return `Node ${node.id} (${name}) ` +
+        `${severity === "held-back" ? "will be held back" : "needs a look"}. ${message}`;
     }),
   ];
 }
 
-async function apply({ config, admin, flows, rev }: Live, migration: Migration, plan: Plan): Promise<void> {
+async function apply(
+  { config, admin, flows, rev }: Live,
+  migration: Migration,
+  plan: Plan,
+): Promise<void> {
   refuseIfAny(
     "Nothing was changed, because the configuration does not hold the old servers' gates. " +
       "Start from the one that `flowgate migrate` prints:",
@@ -125,7 +161,10 @@ async function apply({ config, admin, flows, rev }: Live, migration: Migration, 
   );
   const final = await withSecret(plan, admin.config.secret);
   printResult(asFlowFile(flows));
-  printError(`Standard output has the flows as they were, without credentials. Deploying to ${admin.config.url}.`);
+  printError(
+    "Standard output has the flows as they were, without credentials. " +
+      `Deploying to ${admin.config.url}.`,
+  );
   await admin.deploy(final.flows, rev);
   printError(listed("Done:", final.changes));
   printError("Reload any open editor before you deploy from it, or it will undo this.");
@@ -139,6 +178,6 @@ function listed(heading: string, lines: readonly string[]): string {
   return [heading, ...lines.map((line) => `  ${printable(line)}`)].join("\n");
 }
 
-function refuseIfAny(heading: string, faults: readonly string[]): void {
-  if (faults.length > 0) throw new CommandError(listed(heading, [...new Set(faults)]));
+function refuseIfAny(heading: string, problems: readonly string[]): void {
+  if (problems.length > 0) throw new CommandError(listed(heading, [...new Set(problems)]));
 }

@@ -15,11 +15,15 @@ export function printError(text: string): void {
   write(Deno.stderr, `${text}\n`);
 }
 
-export function logSettings({ log: { format, level } }: Config): Pick<LogOptions, "format" | "level"> {
+export function logSettings(
+  { log: { format, level } }: Config,
+): Pick<LogOptions, "format" | "level"> {
   return { level, format: format !== "auto" ? format : Deno.stderr.isTerminal() ? "text" : "json" };
 }
 
-/** The lines of one turn of the event loop share one write. Call `flushLog` before the process ends. */
+/**
+ * The lines of one turn of the event loop share one write. Call `flushLog` before the process ends.
+ */
 export function createLog(config: Config): Log {
   return new Log({
     ...logSettings(config),
@@ -38,7 +42,9 @@ export function flushLog(): void {
 
 function write(stream: Pick<typeof Deno.stdout, "writeSync">, text: string): void {
   try {
-    for (let bytes = encoder.encode(text); bytes.length > 0;) bytes = bytes.subarray(stream.writeSync(bytes));
+    for (let bytes = encoder.encode(text); bytes.length > 0;) {
+      bytes = bytes.subarray(stream.writeSync(bytes));
+    }
   } catch (error) {
     // Whoever was reading has gone, as `head` does.
     if (!(error instanceof Deno.errors.BrokenPipe)) throw error;

@@ -1,4 +1,7 @@
-/** What `init --provider` puts under a server's `auth` and `access`, as lines of YAML. See docs/providers.md. */
+/**
+ * What `init --provider` puts under a server's `auth` and `access`, as lines of YAML. See
+ * docs/providers.md.
+ */
 
 export interface ProviderPreset {
   title: string;
@@ -43,7 +46,8 @@ export const PROVIDER_PRESETS: Readonly<Record<string, ProviderPreset>> = {
   authelia: {
     title: "Authelia",
     auth: (url) => [
-      `# In Authelia, give the client the audience ${url}, and an access_token_signed_response_alg.`,
+      `# In Authelia, give the client the audience ${url}, ` +
+      "and an access_token_signed_response_alg.",
       "issuer: https://id.example.com",
       "advertisedScopes: [openid, profile, email, groups, offline_access]",
       USERINFO,

@@ -42,7 +42,9 @@ async function dispatch([first, ...rest]: readonly string[]): Promise<number> {
   }
   const name = first === "--version" ? "version" : first;
   if (!Object.hasOwn(COMMANDS, name)) {
-    const hint = name.startsWith("-") ? " Options come after the command." : suggestion(name, Object.keys(COMMANDS));
+    const hint = name.startsWith("-")
+      ? " Options come after the command."
+      : suggestion(name, Object.keys(COMMANDS));
     throw new UsageError(`There is no command "${name}".${hint} See flowgate --help.`);
   }
   const command = await COMMANDS[name]!();
@@ -53,7 +55,9 @@ async function dispatch([first, ...rest]: readonly string[]): Promise<number> {
   }
   const operands = command.operands ?? [];
   const required = operands.filter((operand) => !operand.startsWith("["));
-  if (invocation.operands.length < required.length || invocation.operands.length > operands.length) {
+  if (
+    invocation.operands.length < required.length || invocation.operands.length > operands.length
+  ) {
     throw new UsageError(`${usage(name, command)}\nSee flowgate ${name} --help.`);
   }
   return command.run(invocation);
@@ -81,7 +85,8 @@ function usage(name: string, { operands = [] }: Command): string {
 function help(name: string, command: Command): string {
   const options = Object.entries({ ...command.options, ...COMMON_OPTIONS })
     .map(([option, { value, about }]): [string, string] => [`--${option} ${value ?? ""}`, about]);
-  return [usage(name, command), command.summary, command.details, table(options)].filter(Boolean).join("\n\n");
+  return [usage(name, command), command.summary, command.details, table(options)].filter(Boolean)
+    .join("\n\n");
 }
 
 async function overview(): Promise<string> {
@@ -91,7 +96,8 @@ async function overview(): Promise<string> {
     "flowgate turns Node-RED flows into MCP tools behind OAuth.",
     "Usage: flowgate COMMAND [options]",
     table(rows),
-    "Each takes --config FILE and --help. Exit status: 0 fine, 1 failed, 2 wrong usage or configuration.",
+    "Each takes --config FILE and --help. Exit status: 0 fine, 1 failed, " +
+    "2 wrong usage or configuration.",
   ].join("\n\n");
 }
 

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { ConfigError, formatFault } from "../config/problem.ts";
+import { ConfigError, formatProblem } from "../config/problem.ts";
 import { permissionsToServe, whyRestartIsNeeded } from "../config/permissions.ts";
 import { type Command, EXIT_FAILED, type Invocation } from "./command.ts";
 import { createLog } from "./output.ts";
@@ -7,8 +7,8 @@ import { type RunningWorker, startWorker } from "./worker/start.ts";
 
 export const serve: Command = {
   summary: "Runs the gateway.",
-  details:
-    "SIGHUP reloads the configuration. SIGTERM or Ctrl-C lets calls in flight finish; a second one does not wait.",
+  details: "SIGHUP reloads the configuration. SIGTERM or Ctrl-C lets calls in flight finish; " +
+    "a second one does not wait.",
   run(invocation): Promise<number> {
     const config = invocation.loadConfig({ auth: true });
     const worker = startWorker({ job: "serve", config }, permissionsToServe(config));
@@ -35,7 +35,10 @@ function reload(invocation: Invocation, started: Config, worker: RunningWorker):
     if (obstacle) createLog(started).error(`${kept}: ${obstacle}. Restart flowgate to apply it.`);
     else worker.send({ order: "reload", config });
   } catch (error) {
-    const faults = error instanceof ConfigError ? error.faults.map(formatFault) : [String(error)];
-    createLog(started).error(`${kept}. Mend its faults, then reload again.`, { faults });
+    const problems = error instanceof ConfigError
+      ? error.problems.map(formatProblem)
+      : [String(error)];
+    // Log queries written for 0.1.0 know this field as `faults`.
+    createLog(started).error(`${kept}. Fix its problems, then reload again.`, { faults: problems });
   }
 }

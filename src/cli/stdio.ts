@@ -5,13 +5,17 @@ import { startWorker } from "./worker/start.ts";
 
 export const stdio: Command = {
   summary: "Serves one server on standard input and output.",
-  details: "The caller has the given groups and every scope. At the end of input, calls in flight finish.",
+  details:
+    "The caller has the given groups and every scope. At the end of input, calls in flight finish.",
   options: { server: SERVER_OPTION, groups: GROUPS_OPTION },
   run(invocation): Promise<number> {
     const config = invocation.loadConfig({});
     const server = invocation.server(config);
     const caller = trustedCaller("stdio", invocation.list("groups"));
-    return startWorker({ job: "stdio", config, server: server.key, caller }, permissionsToRunLocally(config, server))
+    return startWorker(
+      { job: "stdio", config, server: server.key, caller },
+      permissionsToRunLocally(config, server),
+    )
       .exited;
   },
 };

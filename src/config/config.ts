@@ -1,4 +1,7 @@
-/** A checked configuration with its defaults worked out. It is plain data, so that it can be sent to the worker. */
+/**
+ * A checked configuration with its defaults worked out. It is plain data, so that it can be sent to
+ * the worker.
+ */
 import { type ListenAddress, localUrl } from "../net/address.ts";
 import type { FileConfig } from "./schema.ts";
 
@@ -37,13 +40,25 @@ export function withDefaults(file: FileConfig): Config {
     servers: Object.entries(file.servers).map(([key, server]): ServerConfig => {
       const path = server.path ?? key;
       const origin = server.publicUrl ?? publicUrl;
-      return { ...server, key, name: server.name ?? key, path, publicUrl: origin, url: `${origin}/mcp/${path}` };
+      return {
+        ...server,
+        key,
+        name: server.name ?? key,
+        path,
+        publicUrl: origin,
+        url: `${origin}/mcp/${path}`,
+      };
     }),
   };
 }
 
 /** The long secrets. A password may be a common word, which could not be told from other text. */
 export function secretsOf({ nodeRed, internal, servers }: Config): string[] {
-  return [nodeRed?.secret, nodeRed?.token, internal.token, ...servers.map(({ auth }) => auth.debugToken)]
+  return [
+    nodeRed?.secret,
+    nodeRed?.token,
+    internal.token,
+    ...servers.map(({ auth }) => auth.debugToken),
+  ]
     .filter((secret) => secret !== undefined);
 }

@@ -1,7 +1,7 @@
-/** Faults that lie between keys, each of which is fine by itself. */
+/** Problems that lie between keys, each of which is fine by itself. */
 import { isLoopback } from "../net/address.ts";
 import type { Config, NodeRedConfig, ServerConfig } from "./config.ts";
-import type { Fault, KeyPath } from "./problem.ts";
+import type { ConfigProblem, KeyPath } from "./problem.ts";
 
 /** What a command needs of the configuration beyond `servers`. */
 export interface Needs {
@@ -10,8 +10,11 @@ export interface Needs {
   nodeRed?: boolean;
 }
 
-export interface Inconsistency extends Fault {
-  /** Other keys that the finding rests on. If one of them is faulty itself, the finding means nothing. */
+export interface Inconsistency extends ConfigProblem {
+  /**
+   * Other keys that the finding rests on. If one of them is invalid itself, the finding means
+   * nothing.
+   */
   restsOn?: KeyPath[];
 }
 
@@ -25,7 +28,10 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
   }
   if (config.nodeRed) yield* checkNodeRed(config.nodeRed);
   else if (needs.nodeRed) {
-    yield { path: ["nodeRed"], message: "is required by this command. Add it, with url and secret." };
+    yield {
+      path: ["nodeRed"],
+      message: "is required by this command. Add it, with url and secret.",
+    };
   }
   for (const server of config.servers) {
     yield* checkAuth(server, needs);
@@ -42,10 +48,14 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
 
 function* checkNodeRed(nodeRed: NodeRedConfig): Generator<Inconsistency> {
   if ((nodeRed.username === undefined) !== (nodeRed.password === undefined)) {
-    const [missing, present] = nodeRed.username === undefined ? ["username", "password"] : ["password", "username"];
+    const [missing, present] = nodeRed.username === undefined
+      ? ["username", "password"]
+      : ["password", "username"];
     yield { path: ["nodeRed", missing], message: `is required with ${present}. Add it.` };
   }
-  const logins = (["token", "username", "basicAuth"] as const).filter((key) => nodeRed[key] !== undefined);
+  const logins = (["token", "username", "basicAuth"] as const).filter((key) =>
+    nodeRed[key] !== undefined
+  );
   if (logins.length > 1) {
     yield {
       path: ["nodeRed", logins[1]!],
@@ -64,33 +74,51 @@ function* checkAuth(server: ServerConfig, needs: Needs): Generator<Inconsistency
         "Add one; for a file that only stdio uses, run check --stdio.",
     };
   }
-  if (auth.debugToken && auth.debugToken.length < 32 && !isLoopback(new URL(server.publicUrl).hostname)) {
+  if (
+    auth.debugToken && auth.debugToken.length < 32 &&
+    !isLoopback(new URL(server.publicUrl).hostname)
+  ) {
     yield {
       path: at("debugToken"),
-      message: "must be 32 characters or more, because publicUrl is not loopback. `flowgate init` prints a fresh one.",
+      message: "must be 32 characters or more, because publicUrl is not loopback. " +
+        "`flowgate init` prints a fresh one.",
     };
   }
   if (auth.dcrShim && !auth.clientId) {
-    yield { path: at("clientId"), message: "is required with dcrShim, which hands it to clients. Add it." };
+    yield {
+      path: at("clientId"),
+      message: "is required with dcrShim, which hands it to clients. Add it.",
+    };
   }
   if (!auth.issuer && (auth.dcrShim || auth.userinfo || auth.fetchUrl || auth.clientId)) {
-    yield { path: at("issuer"), message: "is required with clientId, fetchUrl, userinfo or dcrShim. Add it." };
+    yield {
+      path: at("issuer"),
+      message: "is required with clientId, fetchUrl, userinfo or dcrShim. Add it.",
+    };
   }
   if (auth.cimdClients.includes("any") && auth.cimdClients.length > 1) {
-    yield { path: at("cimdClients"), message: "has both any and addresses. Keep the addresses, or any alone." };
+    yield {
+      path: at("cimdClients"),
+      message: "has both any and addresses. Keep the addresses, or any alone.",
+    };
   }
 }
 
-function* checkPath(server: ServerConfig, servers: readonly ServerConfig[]): Generator<Inconsistency> {
+function* checkPath(
+  server: ServerConfig,
+  servers: readonly ServerConfig[],
+): Generator<Inconsistency> {
   const hostOf = ({ publicUrl }: ServerConfig): string => new URL(publicUrl).hostname;
   const rival = servers.slice(0, servers.indexOf(server)).find((other) => {
-    const toldApartByHost = other.filterHost && server.filterHost && hostOf(other) !== hostOf(server);
+    const toldApartByHost = other.filterHost && server.filterHost &&
+      hostOf(other) !== hostOf(server);
     return other.path === server.path && !toldApartByHost;
   });
   if (rival) {
     yield {
       path: ["servers", server.key, "path"],
-      message: `is also the path of ${rival.key}. Change it, or give both their own publicUrl and filterHost: true.`,
+      message: `is also the path of ${rival.key}. Change it, ` +
+        "or give both their own publicUrl and filterHost: true.",
     };
   }
 }

@@ -2,25 +2,34 @@ import { dirname, resolve } from "node:path";
 import { messageOf } from "../model.ts";
 import type { Config } from "./config.ts";
 import type { Needs } from "./consistency.ts";
-import { ConfigError, type Fault } from "./problem.ts";
+import { ConfigError, type ConfigProblem } from "./problem.ts";
 import { parseConfig } from "./parse.ts";
 import type { Sources } from "./variables.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
-/** Reads and checks a configuration file, with the files that it names. Throws `ConfigError` with every fault. */
+/**
+ * Reads and checks a configuration file, with the files that it names. Throws `ConfigError` with
+ * every problem.
+ */
 export function loadConfig(file: string, env: Sources["env"], needs: Needs): Config {
   let text: string;
   try {
     text = readSmallFile(file);
   } catch (error) {
-    const cure = "Name another with --config, or make one: flowgate init > flowgate.yaml";
-    throw new ConfigError(file, [{ path: [], message: `cannot be read (${messageOf(error)}). ${cure}` }]);
+    const fix = "Name another with --config, or make one: flowgate init > flowgate.yaml";
+    throw new ConfigError(file, [{
+      path: [],
+      message: `cannot be read (${messageOf(error)}). ${fix}`,
+    }]);
   }
   const beside = (path: string): string => resolve(dirname(file), path);
-  const { config, faults } = parseConfig(text, { env, file: (path) => readSmallFile(beside(path)) }, needs);
-  if (config) faults.push(...readAuthority(config, beside), ...resolveRoots(config, beside));
-  if (!config || faults.length > 0) throw new ConfigError(file, faults);
+  const { config, problems } = parseConfig(text, {
+    env,
+    file: (path) => readSmallFile(beside(path)),
+  }, needs);
+  if (config) problems.push(...readAuthority(config, beside), ...resolveRoots(config, beside));
+  if (!config || problems.length > 0) throw new ConfigError(file, problems);
   return config;
 }
 
@@ -41,21 +50,29 @@ function describeFileError(error: unknown): string {
   return messageOf(error);
 }
 
-function readAuthority(config: Config, beside: (path: string) => string): Fault[] {
+function readAuthority(config: Config, beside: (path: string) => string): ConfigProblem[] {
   if (config.caFile === undefined) return [];
   try {
     config.caCertificates = readSmallFile(beside(config.caFile));
-    if (!config.caCertificates.includes("-----BEGIN CERTIFICATE-----")) throw new Error("it holds no certificate");
+    if (!config.caCertificates.includes("-----BEGIN CERTIFICATE-----")) {
+      throw new Error("it holds no certificate");
+    }
     Deno.createHttpClient({ caCerts: [config.caCertificates] }).close();
     return [];
   } catch (error) {
-    return [{ path: ["caFile"], message: `cannot be used (${messageOf(error)}). Name a file of PEM certificates.` }];
+    return [{
+      path: ["caFile"],
+      message: `cannot be used (${messageOf(error)}). Name a file of PEM certificates.`,
+    }];
   }
 }
 
-/** Links are followed once, here, so that the worker's permission and the tool's own check mean the same folder. */
-function resolveRoots(config: Config, beside: (path: string) => string): Fault[] {
-  return config.servers.flatMap(({ key, builtins: { read_file } }): Fault[] => {
+/**
+ * Links are followed once, here, so that the worker's permission and the tool's own check mean the
+ * same folder.
+ */
+function resolveRoots(config: Config, beside: (path: string) => string): ConfigProblem[] {
+  return config.servers.flatMap(({ key, builtins: { read_file } }): ConfigProblem[] => {
     if (!read_file) return [];
     try {
       read_file.root = Deno.realPathSync(beside(read_file.root));
@@ -63,7 +80,10 @@ function resolveRoots(config: Config, beside: (path: string) => string): Fault[]
       return [];
     } catch (error) {
       const path = ["servers", key, "builtins", "read_file", "root"];
-      return [{ path, message: `cannot be used (${describeFileError(error)}). Name a folder that exists.` }];
+      return [{
+        path,
+        message: `cannot be used (${describeFileError(error)}). Name a folder that exists.`,
+      }];
     }
   });
 }

@@ -16,9 +16,14 @@ export function permissionsToServe(config: Config): Permissions {
   return permissions(config, [config.listen, config.internal.listen], providers, config.servers);
 }
 
-/** For `stdio` and `call`: a callback listener on a free port, Node-RED, and that one server's `read_file` root. */
+/**
+ * For `stdio` and `call`: a callback listener on a free port, Node-RED, and that one server's
+ * `read_file` root.
+ */
 export function permissionsToRunLocally(config: Config, server: ServerConfig): Permissions {
-  return permissions(config, config.nodeRed ? [{ ...config.internal.listen, port: 0 }] : [], [], [server]);
+  return permissions(config, config.nodeRed ? [{ ...config.internal.listen, port: 0 }] : [], [], [
+    server,
+  ]);
 }
 
 function permissions(
@@ -27,16 +32,25 @@ function permissions(
   providers: string[],
   servers: ServerConfig[],
 ): Permissions {
-  const nodeRedHosts = nodeRed ? [nodeRed.url, nodeRed.flowUrl ?? nodeRed.url].map(hostAndPort) : [];
+  const nodeRedHosts = nodeRed
+    ? [nodeRed.url, nodeRed.flowUrl ?? nodeRed.url].map(hostAndPort)
+    : [];
   return {
-    net: [...new Set([...listeners.map(({ host, port }) => `${host}:${port}`), ...nodeRedHosts, ...providers])],
+    net: [
+      ...new Set([
+        ...listeners.map(({ host, port }) => `${host}:${port}`),
+        ...nodeRedHosts,
+        ...providers,
+      ]),
+    ],
     read: [...new Set(servers.flatMap(({ builtins }) => builtins.read_file?.root ?? []))],
   };
 }
 
 /** Why `next` cannot replace the configuration that the worker was started with, if it cannot. */
 export function whyRestartIsNeeded(started: Config, next: Config): string | undefined {
-  const listeners = (config: Config): string => JSON.stringify([config.listen, config.internal.listen]);
+  const listeners = (config: Config): string =>
+    JSON.stringify([config.listen, config.internal.listen]);
   if (listeners(started) !== listeners(next)) return "it changes listen or internal.listen";
   const held = permissionsToServe(started);
   const needed = permissionsToServe(next);

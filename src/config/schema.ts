@@ -23,7 +23,10 @@ const login = block({ username: text, password });
 const nodeRed = block({
   /** The admin API, with `httpAdminRoot`. */
   url: value.baseUrl.default("http://127.0.0.1:1880"),
-  /** Where flows answer, with `httpNodeRoot`. Default: the origin of `url`, plus what Node-RED reports. */
+  /**
+   * Where flows answer, with `httpNodeRoot`. Default: the origin of `url`, plus what Node-RED
+   * reports.
+   */
   flowUrl: value.baseUrl.optional(),
   /** The editor as the operator's browser reaches it, for links. Default: `url`. */
   editorUrl: value.baseUrl.optional(),
@@ -52,7 +55,10 @@ const limits = block({
   registrationsPerMinute: value.wholeNumber(1, 100_000_000).default(20),
   /** How long a request's body may take to arrive. */
   uploadSeconds: value.seconds(0.1, 600).default(10),
-  /** How long new requests are still served after SIGTERM, while `/readyz` tells a load balancer to stop. */
+  /**
+   * How long new requests are still served after SIGTERM, while `/readyz` tells a load balancer to
+   * stop.
+   */
   drainSeconds: value.seconds(0, 3600).default(0),
   /** How long calls in flight may go on after that. */
   shutdownSeconds: value.seconds(0, 3600).default(30),
@@ -77,8 +83,10 @@ const auth = block({
   debugToken: value.secret(16).optional(),
   debugGroups: list(text).default(["admin"]),
 }, {
-  clientSecret: "is not supported: whoever can reach the gateway could read it through registration. " +
-    "At your provider, make the client public (authentication method none) with PKCE, then remove this key.",
+  clientSecret:
+    "is not supported: whoever can reach the gateway could read it through registration. " +
+    "At your provider, make the client public (authentication method none) with PKCE, " +
+    "then remove this key.",
 });
 
 const access = block({
@@ -125,8 +133,8 @@ const server = block({
   builtins: mayBeBare(builtins).prefault({}),
 });
 
-const SERVERS_WANTED =
-  "must name at least one server, such as `servers: {home: {}}`. `flowgate init` prints an example.";
+const SERVERS_WANTED = "must name at least one server, such as `servers: {home: {}}`. " +
+  "`flowgate init` prints an example.";
 
 export const fileSchema = block({
   listen: value.listenAddress.prefault("127.0.0.1:8780"),
@@ -156,7 +164,9 @@ export const fileSchema = block({
   })).prefault({}),
   servers: z.record(z.string(), mayBeBare(server), { error: SERVERS_WANTED }).check((context) => {
     const keys = Object.keys(context.value);
-    if (keys.length === 0) context.issues.push({ code: "custom", input: context.value, message: SERVERS_WANTED });
+    if (keys.length === 0) {
+      context.issues.push({ code: "custom", input: context.value, message: SERVERS_WANTED });
+    }
   }).superRefine((servers, context) => {
     for (const key of Object.keys(servers).filter((key) => !NAME.test(key))) {
       context.addIssue({

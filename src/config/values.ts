@@ -1,6 +1,7 @@
 /**
- * The kinds of value that a configuration holds. YAML is read with every scalar as text, so that `007` and a long
- * numeric client id stay as they were typed; these schemas give the text its meaning.
+ * The kinds of value that a configuration holds. YAML is read with every scalar as text, so that
+ * `007` and a long numeric client id stay as they were typed; these schemas give the text its
+ * meaning.
  */
 import { closest, distance } from "fastest-levenshtein";
 import ipaddr from "ipaddr.js";
@@ -8,7 +9,7 @@ import { z } from "zod";
 import { splitList } from "../model.ts";
 import type { ListenAddress } from "../net/address.ts";
 
-/** ` Did you mean "x"?` if one of the known words is near enough to be a slip, else nothing. */
+/** ` Did you mean "x"?` if one of the known words is near enough to be a mistake, else nothing. */
 export function suggestion(typed: string, known: readonly string[]): string {
   if (known.length === 0 || typed.length > 100) return "";
   const fold = (word: string): string => word.toLowerCase().replace(/[-_ ]/g, "");
@@ -20,7 +21,10 @@ export function suggestion(typed: string, known: readonly string[]): string {
 
 const BLANK = "is blank. Give it a value, or remove the key.";
 
-/** A block of keys. Unknown keys are faults, each with the nearest known key or a note from `retired`. */
+/**
+ * A block of keys. Unknown keys are problems, each with the nearest known key or a note from
+ * `retired`.
+ */
 export function block<Shape extends z.ZodRawShape>(
   shape: Shape,
   retired: Readonly<Record<string, string>> = {},
@@ -30,62 +34,100 @@ export function block<Shape extends z.ZodRawShape>(
     context.issues.push({ code: "custom", input: context.value, params: { known, retired } });
   });
   const error = ({ input }: { input?: unknown }): string =>
-    input === null ? BLANK : `must be a block of keys, indented below it. It takes: ${known.join(", ")}.`;
+    input === null
+      ? BLANK
+      : `must be a block of keys, indented below it. It takes: ${known.join(", ")}.`;
   // The catch-all never passes, so the output has the shape's keys alone.
-  return z.object(shape, { error }).catchall(unknownKey) as unknown as z.ZodObject<Shape, z.core.$strict>;
+  return z.object(shape, { error }).catchall(unknownKey) as unknown as z.ZodObject<
+    Shape,
+    z.core.$strict
+  >;
 }
 
 export function describeUnknownKey(key: string, params: Record<string, unknown>): string {
   const { known, retired } = params as { known: string[]; retired: Record<string, string> };
   if (Object.hasOwn(retired, key)) return retired[key]!;
-  if (/[:=]/.test(key)) return "is not a known key. Put a colon and a space between a key and its value.";
+  if (/[:=]/.test(key)) {
+    return "is not a known key. Put a colon and a space between a key and its value.";
+  }
   return `is not a known key.${suggestion(key, known) || ` Known here: ${known.join(", ")}.`}`;
 }
 
-/** In place of zod's `min`, which also runs on a value of the wrong type, and can throw on one with a key `length`. */
+/**
+ * In place of zod's `min`, which also runs on a value of the wrong type, and can throw on one with
+ * a key `length`.
+ */
 export function isFilled({ length }: { length: number }): boolean {
   return length > 0;
 }
 
 export const text: z.ZodString = z.string({
   error: ({ input }) =>
-    input === undefined ? "is required. Add it." : input === null ? BLANK : "must be one value, not a list or a block.",
+    input === undefined
+      ? "is required. Add it."
+      : input === null
+      ? BLANK
+      : "must be one value, not a list or a block.",
 }).trim().refine(isFilled, { error: BLANK, abort: true });
 
-/** Text that `read` turns into a value, or into undefined if it is not `wanted`. Never quotes it: it may be secret. */
-export function parsed<T>(wanted: string, read: (text: string) => T | undefined): z.ZodType<T, string> {
+/**
+ * Text that `read` turns into a value, or into undefined if it is not `wanted`. Never quotes it: it
+ * may be secret.
+ */
+export function parsed<T>(
+  wanted: string,
+  read: (text: string) => T | undefined,
+): z.ZodType<T, string> {
   return text.transform((input, context) => {
     const value = read(input);
-    if (value === undefined) context.issues.push({ code: "custom", input, message: `must be ${wanted}.` });
+    if (value === undefined) {
+      context.issues.push({ code: "custom", input, message: `must be ${wanted}.` });
+    }
     return value as T;
   });
 }
 
 export const flag: z.ZodType<boolean, string> = parsed(
   "true or false",
-  (input) => /^(true|yes|on)$/i.test(input) ? true : /^(false|no|off)$/i.test(input) ? false : undefined,
+  (input) =>
+    /^(true|yes|on)$/i.test(input) ? true : /^(false|no|off)$/i.test(input) ? false : undefined,
 );
 
 export function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return parsed(`a whole number from ${min} to ${max}, in digits alone`, (input) => {
-    return /^\d+$/.test(input) && Number(input) >= min && Number(input) <= max ? Number(input) : undefined;
+    return /^\d+$/.test(input) && Number(input) >= min && Number(input) <= max
+      ? Number(input)
+      : undefined;
   });
 }
 
 export function seconds(min: number, max: number): z.ZodType<number, string> {
   return parsed(`a number of seconds from ${min} to ${max}, such as 2 or 0.5`, (input) => {
-    return /^\d*\.?\d+$/.test(input) && Number(input) >= min && Number(input) <= max ? Number(input) : undefined;
+    return /^\d*\.?\d+$/.test(input) && Number(input) >= min && Number(input) <= max
+      ? Number(input)
+      : undefined;
   });
 }
 
 export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word, string> {
-  return parsed(`one of ${words.join(", ")}`, (input) => words.find((word) => word === input.toLowerCase()));
+  return parsed(
+    `one of ${words.join(", ")}`,
+    (input) => words.find((word) => word === input.toLowerCase()),
+  );
 }
 
-/** A list, one value, or `a, b`. A blank list is a fault, because for a gate it would mean "everyone". */
-export function list<T>(item: z.ZodType<T, string>, split: (text: string) => string[] = splitList): z.ZodType<T[]> {
+/**
+ * A list, one value, or `a, b`. A blank list is a problem, because for a gate it would mean
+ * "everyone".
+ */
+export function list<T>(
+  item: z.ZodType<T, string>,
+  split: (text: string) => string[] = splitList,
+): z.ZodType<T[]> {
   const error = ({ input }: { input?: unknown }): string =>
-    input === null ? "is blank. List its values, or write [] if you mean none." : "must be a list, such as [a, b].";
+    input === null
+      ? "is blank. List its values, or write [] if you mean none."
+      : "must be a list, such as [a, b].";
   return z.preprocess((input) => {
     if (typeof input !== "string") return input;
     const items = split(input);
@@ -102,11 +144,17 @@ export function splitScopes(input: string): string[] {
 }
 
 export const scopeList: z.ZodType<string[]> = list(
-  parsed("one scope, with no space, quote or backslash", (input) => SCOPE_PATTERN.test(input) ? input : undefined),
+  parsed(
+    "one scope, with no space, quote or backslash",
+    (input) => SCOPE_PATTERN.test(input) ? input : undefined,
+  ),
   splitScopes,
 );
 
-/** A reference with a slip in it, such as `$FLOWGATE_TOKEN`, would be a secret that anyone can guess. */
+/**
+ * A reference with a mistake in it, such as `$FLOWGATE_TOKEN`, would be a secret that anyone can
+ * guess.
+ */
 const MISTYPED_REFERENCE = /^\W*(file:|env:|FLOWGATE_)|^\$\W?[A-Z_]+\W?$/i;
 
 /** A secret that travels in a header. */
@@ -116,17 +164,23 @@ export function secret(minLength: number): z.ZodType<string, string> {
     return input.length >= minLength && /^[\x21-\x7e]+$/.test(input) ? input : undefined;
   }).refine(
     (input) => !MISTYPED_REFERENCE.test(input),
-    "looks like a reference, but would be taken as the secret itself. Write ${FLOWGATE_NAME} or ${file:PATH}.",
+    "looks like a reference, but would be taken as the secret itself. " +
+      "Write ${FLOWGATE_NAME} or ${file:PATH}.",
   );
 }
 
 function httpUrl(input: string): URL | undefined {
   if (!/^https?:\/\/[^\s*]+$/i.test(input) || !URL.canParse(input)) return undefined;
   const url = new URL(input);
-  return url.username || url.password || /[?#]/.test(input) || !isHostName(url.hostname) ? undefined : url;
+  return url.username || url.password || /[?#]/.test(input) || !isHostName(url.hostname)
+    ? undefined
+    : url;
 }
 
-/** Within the sizes that DNS allows. Deno cannot make a permission for a longer name, so `serve` could not start. */
+/**
+ * Within the sizes that DNS allows. Deno cannot make a permission for a longer name, so `serve`
+ * could not start.
+ */
 function isHostName(host: string): boolean {
   return /^([\w-]{1,63}(\.[\w-]{1,63})*\.?|\[[\da-f:.]+\])$/i.test(host) && host.length <= 253;
 }
@@ -145,7 +199,9 @@ export const origin: z.ZodType<string, string> = parsed(
   },
 );
 
-/** What a browser sends as `Origin`, which for extensions and desktop apps has a scheme of its own. */
+/**
+ * What a browser sends as `Origin`, which for extensions and desktop apps has a scheme of its own.
+ */
 export const browserOrigin: z.ZodType<string, string> = parsed(
   "a scheme and a host with no path or wildcard, such as https://app.example.com",
   (input) => {
@@ -158,7 +214,8 @@ export const listenAddress: z.ZodType<ListenAddress, string> = parsed(
   "host:port, such as 127.0.0.1:8780, or a port alone for loopback",
   (input) => {
     const [, host = "127.0.0.1", port] = /^(?:(.+):)?(\d{1,5})$/.exec(input) ?? [];
-    const valid = Number(port) >= 1 && Number(port) <= 65535 && isHostName(host) && URL.canParse(`http://${host}`);
+    const valid = Number(port) >= 1 && Number(port) <= 65535 && isHostName(host) &&
+      URL.canParse(`http://${host}`);
     return valid ? { host: new URL(`http://${host}`).hostname, port: Number(port) } : undefined;
   },
 );

@@ -3,7 +3,10 @@ import { parseDocument } from "yaml-npm";
 
 export { stringify } from "yaml-npm";
 
-/** Where the library would print a warning that quotes the file and go on, as for an unknown tag, this throws. */
+/**
+ * Where the library would print a warning that quotes the file and go on, as for an unknown tag,
+ * this throws.
+ */
 export function parse(text: string, options: { schema?: "failsafe" } = {}): unknown {
   const document = parseDocument(text, { ...options, logLevel: "error" });
   const [problem] = [...document.errors, ...document.warnings];

@@ -30,14 +30,16 @@ export function clientLines({ key, url, auth }: ServerConfig): ClientLines {
           inputs: [{ id, type: "promptString", description: "Debug token", password: true }],
         },
       ),
-      note: `This server takes only its debug token. Export it as ${TOKEN_VARIABLE} first; VS Code asks for it.`,
+      note: `This server takes only its debug token. Export it as ${TOKEN_VARIABLE} first; ` +
+        "VS Code asks for it.",
     };
   }
   const { clientId } = auth;
   if (!clientId || auth.dcrShim || auth.cimdClients.length > 0) {
     return {
       lines: lines("", "", {}),
-      note: "Each client opens a browser to sign in. In the Claude apps, add the address as a custom connector.",
+      note: "Each client opens a browser to sign in. In the Claude apps, " +
+        "add the address as a custom connector.",
     };
   }
   return {

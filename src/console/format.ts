@@ -3,7 +3,9 @@ import type { NodePlace } from "../model.ts";
 import { printable } from "../observe/log.ts";
 import { type Content, html } from "../net/html.ts";
 
-/** Someone else's text as one line of bounded length, with invisible and reordering marks spelt out. */
+/**
+ * Someone else's text as one line of bounded length, with invisible and reordering marks spelt out.
+ */
 export function clip(text: string, length = 80): string {
   const start = printable(text.slice(0, length).replace(/[ \t\r\n]+/g, " "));
   return text.length > length ? `${start}…` : start;
@@ -35,11 +37,18 @@ export function nodeLink(config: Config, node: NodePlace | undefined, name: stri
   const editor = editorUrl(config);
   if (!editor || !node) return html`<span class="name">${clip(name, 120)}</span>`;
   const href = `${editor}#node/${encodeURIComponent(node.id.toWellFormed())}`;
-  return html`<a class="name" href="${href}" title="Show this node in Node-RED">${clip(name, 120)}</a>`;
+  return html`<a class="name" href="${href}" title="Show this node in Node-RED">${
+    clip(name, 120)
+  }</a>`;
 }
 
 /** Says so where a table stops at its bound. */
 export function leftOut(total: number, bound: number, what: string, command: string): Content {
   return total > bound &&
-    html`<p class="note">${count(total - bound)} more ${what} are not shown. Use <code>flowgate ${command}</code>.</p>`;
+    html`
+      <p
+        class="note">${count(
+          total - bound,
+        )} more ${what} are not shown. Use <code>flowgate ${command}</code>.</p>
+    `;
 }

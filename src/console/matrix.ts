@@ -3,7 +3,7 @@ import type { Config, ServerConfig } from "../config/config.ts";
 import { decide, type Decision, gatesOf, isInAllowlist } from "../access/decide.ts";
 import { describeRule } from "../access/rules.ts";
 import type { Tool } from "../model.ts";
-import type { Shelf } from "../catalogue/server_catalogue.ts";
+import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
 import { clip, leftOut, nodeLink } from "./format.ts";
 import { type Content, type Html, html } from "../net/html.ts";
 
@@ -11,10 +11,14 @@ export const MAX_TOOLS = 200;
 export const MAX_GROUPS = 24;
 const MAX_RULES = 5;
 
-const MARKS = { allowed: "allowed", partly: "only together with one of the server's groups", denied: "denied" };
+const MARKS = {
+  allowed: "allowed",
+  partly: "only together with one of the server's groups",
+  denied: "denied",
+};
 type Mark = keyof typeof MARKS;
 
-export function matrix(config: Config, { server, entries }: Shelf): Html {
+export function matrix(config: Config, { server, entries }: ServerCatalogue): Html {
   const tools = entries.slice(0, MAX_TOOLS);
   const allGroups = groupsNamed(server, tools);
   const groups = allGroups.slice(0, MAX_GROUPS);
@@ -35,11 +39,15 @@ export function matrix(config: Config, { server, entries }: Shelf): Html {
           </tr>
         </thead>
         <tbody>
-          ${rows.map(({ tool, cells }) => html`<tr>${heading(config, server, tool)}${cells.map(cell)}</tr>`)}
+          ${rows.map(({ tool, cells }) =>
+            html`<tr>${heading(config, server, tool)}${cells.map(cell)}</tr>`
+          )}
         </tbody>
       </table>
     </div>
-    <p class="legend">${legend.map((mark) => html`<span><span class="mark ${mark}"></span>${MARKS[mark]}</span>`)}</p>
+    <p class="legend">${legend.map((mark) =>
+      html`<span><span class="mark ${mark}"></span>${MARKS[mark]}</span>`
+    )}</p>
     ${leftOut(entries.length, MAX_TOOLS, "tools", "explain")}
     ${leftOut(allGroups.length, MAX_GROUPS, "groups", "explain")}
   `;
@@ -48,14 +56,23 @@ export function matrix(config: Config, { server, entries }: Shelf): Html {
 /** The server's own groups come first. */
 function groupsNamed(server: ServerConfig, tools: readonly Tool[]): string[] {
   const named = tools.filter(({ name }) => isInAllowlist(server, name)).flatMap((tool) => {
-    const lists = gatesOf(server, tool).filter(({ of }) => of === "groups").map(({ anyOf }) => anyOf);
+    const lists = gatesOf(server, tool).filter(({ of }) => of === "groups").map(({ anyOf }) =>
+      anyOf
+    );
     return [...lists, ...tool.rules.map(({ groups }) => groups)].flat();
   });
   return [...new Set([...server.access.groups, ...named.sort()])];
 }
 
-/** Scopes are the client's affair and not the person's, so they are taken as given and shown beside the name. */
-function judge(server: ServerConfig, tool: Tool, held: readonly string[]): { mark: Mark; reason: string } {
+/**
+ * Scopes are the client's affair and not the person's, so they are taken as given and shown beside
+ * the name.
+ */
+function judge(
+  server: ServerConfig,
+  tool: Tool,
+  held: readonly string[],
+): { mark: Mark; reason: string } {
   const ask = (...groups: string[]): Decision => decide(server, tool, { groups, scopes: "every" });
   const { verdict, reason } = ask(...held);
   if (verdict === "allowed") return { mark: "allowed", reason };
@@ -67,11 +84,17 @@ function judge(server: ServerConfig, tool: Tool, held: readonly string[]): { mar
 
 function cell({ mark, reason }: { mark: Mark; reason: string }): Html {
   const title = `${MARKS[mark]}: ${clip(reason, 160)}`;
-  return html`<td title="${title}"><span class="mark ${mark}" role="img" aria-label="${MARKS[mark]}"></span></td>`;
+  return html`
+    <td
+      title="${title}"><span class="mark ${mark}" role="img" aria-label="${MARKS[
+        mark
+      ]}"></span></td>
+  `;
 }
 
 function heading(config: Config, server: ServerConfig, tool: Tool): Html {
-  const tag = (text: string, style = ""): Html => html`<span class="tag ${style}">${clip(text)}</span>`;
+  const tag = (text: string, style = ""): Html =>
+    html`<span class="tag ${style}">${clip(text)}</span>`;
   const scopeGates = gatesOf(server, tool).filter(({ of }) => of === "scopes");
   const tags: Content = [
     tool.kind !== "tool" && tag(tool.kind),

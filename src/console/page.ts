@@ -3,7 +3,7 @@ import { randomSecret } from "../net/secret.ts";
 import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
 import { VERSION } from "../version.ts";
 import { HttpError } from "../http/http_error.ts";
-import type { Parts } from "../http/context.ts";
+import type { Services } from "../http/context.ts";
 import css from "./console.css" with { type: "text" };
 import { clockTime, count, editorUrl } from "./format.ts";
 import { type Content, html, styleElement } from "../net/html.ts";
@@ -17,19 +17,26 @@ const REFRESH_SECONDS = 5;
 const LOGO = html`
   <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">
     <rect width="32" height="32" rx="8" fill="#0d8577"></rect>
-    <path d="M16 6v5m0 10v5M6 16h20m-4-4 4 4-4 4" fill="none" stroke="#fff" stroke-width="2.6" stroke-linecap="round"
+    <path d="M16 6v5m0 10v5M6 16h20m-4-4 4 4-4 4" fill="none" stroke="#fff" stroke-width="2.6"
+      stroke-linecap="round"
       stroke-linejoin="round"></path>
   </svg>
 `;
 
 /** `?server=KEY` picks the server to show, and `?live` makes the page reload itself. */
-export function answerConsole({ searchParams }: URL, { toolbox, providers, activity, now: clock }: Parts): Response {
+export function answerConsole(
+  { searchParams }: URL,
+  { toolbox, providers, activity, now: clock }: Services,
+): Response {
   const { catalogue, catalogue: { config, current } } = toolbox;
   const key = searchParams.get("server") ?? config.servers[0]!.key;
-  const shelf = current.shelves.get(key);
-  if (!shelf) throw new HttpError(404, "not_found", "No server has this key. The page at / lists them.");
+  const offered = current.servers.get(key);
+  if (!offered) {
+    throw new HttpError(404, "not_found", "No server has this key. The page at / lists them.");
+  }
   const live = searchParams.has("live");
-  const address = (server: string, live: boolean): string => `?server=${server}${live ? "&live" : ""}`;
+  const address = (server: string, live: boolean): string =>
+    `?server=${server}${live ? "&live" : ""}`;
 
   const now = clock();
   const minutes = activity.timeline.hourUpTo(now);
@@ -52,19 +59,28 @@ export function answerConsole({ searchParams }: URL, { toolbox, providers, activ
           <p class="status">
             ${nodeRedStatus(catalogue)} ${problemCount(problems)}
             <span class="pill">${count(toolbox.callsInFlight)} in flight</span>
-            <a class="pill" href="${address(key, !live)}">${live ? "Stop reloading" : "Keep reloading"}</a>
+            <a class="pill" href="${address(key, !live)}">${live
+              ? "Stop reloading"
+              : "Keep reloading"}</a>
           </p>
         </header>
         <main>
           ${problemsCard(problems)}
           <div class="pair">${ratePlot(minutes)}${latencyPlot(minutes)}</div>
-          ${serverCard(config, shelf, current.loaded, (other) => `${address(other, live)}#server`)}
+          ${serverCard(
+            config,
+            offered,
+            current.loaded,
+            (other) => `${address(other, live)}#server`,
+          )}
           <div class="pair">
             ${recentCard("calls", activity.calls, recentOptions)}
             ${recentCard("refusals", activity.refusals, recentOptions)}
           </div>
         </main>
-        <footer>This replica at ${clockTime(now)}. Times are UTC. <a href="metrics">Metrics</a></footer>
+        <footer>This replica at ${clockTime(
+          now,
+        )}. Times are UTC. <a href="metrics">Metrics</a></footer>
       </body>
     </html>
   `;

@@ -1,4 +1,7 @@
-/** The last hour's rate and latency, as SVG that stretches to its card. Labels are HTML, so that they do not. */
+/**
+ * The last hour's rate and latency, as SVG that stretches to its card. Labels are HTML, so that
+ * they do not.
+ */
 import { Tally, TIMELINE_MINUTES, type Tone } from "../observe/timeline.ts";
 import { clockTime, count, duration } from "./format.ts";
 import { type Content, type Html, html } from "../net/html.ts";
@@ -23,15 +26,19 @@ export function ratePlot(minutes: readonly Tally[]): Html {
     return TONES.filter((tone) => minute[tone] > 0).map((tone) => {
       const height = Math.max(THINNEST_BAR, minute[tone] / top * HEIGHT);
       y -= height;
-      return html`<rect class="${tone}" x="${index * STEP + 1.5}" y="${y.toFixed(1)}" width="${STEP - 3}" height="${
-        height.toFixed(1)
-      }"></rect>`;
+      return html`
+        <rect class="${tone}" x="${index * STEP + 1.5}" y="${y.toFixed(1)}" width="${STEP - 3}"
+          height="${height.toFixed(1)}"></rect>
+      `;
     });
   });
   return plot("rate", "Calls a minute", {
     figures: TONES.map((tone) => figure(tone, count(hour[tone]), tone)),
     top: count(top),
-    shapes: [bars, hints(minutes, (minute) => TONES.map((tone) => `${count(minute[tone])} ${tone}`))],
+    shapes: [
+      bars,
+      hints(minutes, (minute) => TONES.map((tone) => `${count(minute[tone])} ${tone}`)),
+    ],
   });
 }
 
@@ -59,7 +66,13 @@ export function latencyPlot(minutes: readonly Tally[]): Html {
   return plot("latency", "Latency", {
     figures: QUANTILES.map(({ style, label, share }) => figure(style, read(hour, share), label)),
     top: duration(top),
-    shapes: [lines, hints(minutes, (minute) => QUANTILES.map(({ label, share }) => `${label} ${read(minute, share)}`))],
+    shapes: [
+      lines,
+      hints(
+        minutes,
+        (minute) => QUANTILES.map(({ label, share }) => `${label} ${read(minute, share)}`),
+      ),
+    ],
   });
 }
 
@@ -75,7 +88,8 @@ function plot(
         <p class="figures">${figures}</p>
       </header>
       <div class="scale"><span>${top}</span><span>0</span></div>
-      <svg viewBox="0 0 ${WIDTH} ${HEIGHT}" preserveAspectRatio="none" role="img" aria-label="${title}, last hour">
+      <svg viewBox="0 0 ${WIDTH} ${HEIGHT}" preserveAspectRatio="none" role="img"
+        aria-label="${title}, last hour">
         <path class="grid" d="M0 0H${WIDTH}M0 ${HEIGHT / 2}H${WIDTH}M0 ${HEIGHT}H${WIDTH}"></path>
         ${shapes}
       </svg>

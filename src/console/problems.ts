@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { formatFault } from "../config/problem.ts";
+import { formatProblem } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { CHECK_PROVIDER } from "../auth/verify/provider.ts";
 import type { ProviderPool } from "../auth/verify/provider_pool.ts";
@@ -16,8 +16,13 @@ export interface ShownProblem {
 }
 
 /** The gravest first. */
-export function findProblems({ config, current, link }: LiveCatalogue, providers: ProviderPool): ShownProblem[] {
-  const ofNodes = current.problems.map(({ severity, server, name, node, message }): ShownProblem => ({
+export function findProblems(
+  { config, current, link }: LiveCatalogue,
+  providers: ProviderPool,
+): ShownProblem[] {
+  const ofNodes = current.problems.map((
+    { severity, server, name, node, message },
+  ): ShownProblem => ({
     severity: severity === "held-back" ? "held back" : "warning",
     subject: [
       nodeLink(config, node, name || node.label || node.id),
@@ -27,11 +32,16 @@ export function findProblems({ config, current, link }: LiveCatalogue, providers
   }));
   const stale = current.loaded ? " The tools shown are those last read." : "";
   return [
-    ...link?.problem === undefined ? [] : [{ severity: "down" as const, message: link.problem + stale }],
+    ...link?.problem === undefined
+      ? []
+      : [{ severity: "down" as const, message: link.problem + stale }],
     ...providerProblems(config, providers),
     ...ofNodes.filter(({ severity }) => severity === "held back"),
     ...ofNodes.filter(({ severity }) => severity === "warning"),
-    ...[...configWarnings(config)].map((fault) => ({ severity: "warning" as const, message: formatFault(fault) })),
+    ...[...configWarnings(config)].map((problem) => ({
+      severity: "warning" as const,
+      message: formatProblem(problem),
+    })),
   ];
 }
 
@@ -41,8 +51,13 @@ function providerProblems({ servers }: Config, providers: ProviderPool): ShownPr
   return [...issuers].flatMap(([provider, issuer]): ShownProblem[] => {
     const problem = provider?.keys.problem ?? provider?.discovery.problem;
     if (problem === undefined) return [];
-    const [severity, what] = provider?.keys.problem ? ["down" as const, "keys"] : ["warning" as const, "metadata"];
-    return [{ severity, message: `The ${what} of ${issuer} could not be had: ${problem}. ${CHECK_PROVIDER}` }];
+    const [severity, what] = provider?.keys.problem
+      ? ["down" as const, "keys"]
+      : ["warning" as const, "metadata"];
+    return [{
+      severity,
+      message: `The ${what} of ${issuer} could not be fetched: ${problem}. ${CHECK_PROVIDER}`,
+    }];
   });
 }
 

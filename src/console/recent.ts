@@ -1,4 +1,4 @@
-import type { Happening, Recent } from "../observe/activity.ts";
+import type { ActivityEvent, Recent } from "../observe/activity.ts";
 import { clip, clockTime, duration } from "./format.ts";
 import { type Html, html } from "../net/html.ts";
 
@@ -10,8 +10,12 @@ export interface RecentOptions {
   namesServers: boolean;
 }
 
-export function recentCard(what: "calls" | "refusals", recent: Recent, options: RecentOptions): Html {
-  const items = recent.newestFirst().map((happening) => item(happening, options));
+export function recentCard(
+  what: "calls" | "refusals",
+  recent: Recent,
+  options: RecentOptions,
+): Html {
+  const items = recent.newestFirst().map((event) => item(event, options));
   const older = items.slice(OPEN_ROWS[what]);
   return html`
     <section class="card recent" id="${what}">
@@ -28,16 +32,21 @@ export function recentCard(what: "calls" | "refusals", recent: Recent, options: 
   `;
 }
 
-function item(happening: Happening, { now, namesServers }: RecentOptions): Html {
-  const { time, server, what, who, client, tone, outcome, reason, durationMs } = happening;
+function item(event: ActivityEvent, { now, namesServers }: RecentOptions): Html {
+  const { time, server, what, who, client, tone, outcome, reason, durationMs } = event;
   const stamp = new Date(time).toISOString();
   const isToday = stamp.startsWith(new Date(now).toISOString().slice(0, 10));
-  const by = `${namesServers ? `on ${server}, ` : ""}by ${clip(who)}${client ? ` with ${clip(client)}` : ""}`;
+  const by = `${namesServers ? `on ${server}, ` : ""}by ${clip(who)}${
+    client ? ` with ${clip(client)}` : ""
+  }`;
   return html`
     <li>
-      <time datetime="${stamp}" title="${stamp}">${isToday ? clockTime(time) : stamp.slice(0, 10)}</time>
+      <time datetime="${stamp}" title="${stamp}">${isToday
+        ? clockTime(time)
+        : stamp.slice(0, 10)}</time>
       <div><span class="name">${clip(what)}</span> <span class="who">${by}</span></div>
-      <span class="took">${tone !== "refused" && durationMs !== undefined && duration(durationMs)}</span>
+      <span class="took">${tone !== "refused" && durationMs !== undefined &&
+        duration(durationMs)}</span>
       <span class="tag ${tone}">${outcome}</span>
       ${outcome !== "ok" && html`<p>${clip(reason, 400)}</p>`}
     </li>

@@ -1,14 +1,24 @@
 import type { Config, ServerConfig } from "../config/config.ts";
-import type { Shelf } from "../catalogue/server_catalogue.ts";
+import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
 import { clientLines } from "./client_lines.ts";
 import { clip } from "./format.ts";
 import { type Html, html } from "../net/html.ts";
 import { matrix } from "./matrix.ts";
 
-/** One server: who may use what, and how to connect. `linkTo` gives the address of another server's card. */
-export function serverCard(config: Config, shelf: Shelf, loaded: boolean, linkTo: (key: string) => string): Html {
+/**
+ * One server: who may use what, and how to connect. `linkTo` gives the address of another server's
+ * card.
+ */
+export function serverCard(
+  config: Config,
+  offered: ServerCatalogue,
+  loaded: boolean,
+  linkTo: (key: string) => string,
+): Html {
   const tab = ({ key, name }: ServerConfig): Html =>
-    html`<a href="${linkTo(key)}" aria-current="${key === shelf.server.key ? "page" : "false"}">${clip(name, 40)}</a>`;
+    html`<a href="${linkTo(key)}" aria-current="${key === offered.server.key ? "page" : "false"}">${
+      clip(name, 40)
+    }</a>`;
   const nothing = loaded
     ? "No tools yet. Deploy a flow that starts with an mcp-in node."
     : "The tools will show once Node-RED has been read.";
@@ -18,9 +28,11 @@ export function serverCard(config: Config, shelf: Shelf, loaded: boolean, linkTo
       <div class="server">
         <div class="access">
           <h2>Who may use what</h2>
-          ${loaded && shelf.entries.length > 0 ? matrix(config, shelf) : html`<p class="empty">${nothing}</p>`}
+          ${loaded && offered.entries.length > 0
+            ? matrix(config, offered)
+            : html`<p class="empty">${nothing}</p>`}
         </div>
-        ${connect(shelf.server)}
+        ${connect(offered.server)}
       </div>
     </section>
   `;

@@ -3,8 +3,18 @@ import type { NodeRedConfig } from "../config/config.ts";
 import type { Declaration } from "../sources/node_red/declarations.ts";
 import { createFlowClient, probe, type Refusal } from "../sources/node_red/flow_client.ts";
 import { checkCallback } from "./callback_check.ts";
-import { causeAndCure, count, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
-import type { Surroundings } from "./context.ts";
+import {
+  causeAndFix,
+  count,
+  fail,
+  type Finding,
+  ok,
+  orElse,
+  skip,
+  someOf,
+  warn,
+} from "./finding.ts";
+import type { DoctorContext } from "./context.ts";
 
 export const SEE_LOG = "See Node-RED's log.";
 const OWN_SECRET = "Remove any FLOWGATE_SECRET that their tab, group or subflow sets.";
@@ -15,30 +25,42 @@ interface Probed {
   refusal: Refusal | undefined;
 }
 
-/** Every node is asked, because a tab can have a secret of its own and a single node can fail to start. */
+/**
+ * Every node is asked, because a tab can have a secret of its own and a single node can fail to
+ * start.
+ */
 export async function checkCalls(
   nodeRed: NodeRedConfig,
   flowUrl: string,
   declarations: readonly Declaration[],
-  surroundings: Surroundings,
+  context: DoctorContext,
   isServing: boolean,
 ): Promise<{ findings: Finding[]; hasNoRoutes?: boolean }> {
-  // A subflow from a later flowgate has no fields that we can read, and might take a probe for something else.
+  // A subflow from a later flowgate has no fields that we can read, and might take a probe for
+  // something else.
   const nodes = declarations.filter(({ fields }) => Object.keys(fields).length > 0);
   if (nodes.length === 0) {
-    const cure = "Add one in the editor, or run flowgate install --example.";
+    const fix = "Add one in the editor, or run flowgate install --example.";
     return {
-      findings: [warn("routes", "No usable mcp-in is deployed.", cure), ...skip(["secret", "callback"], UNASKED)],
+      findings: [
+        warn("routes", "No usable mcp-in is deployed.", fix),
+        ...skip(["secret", "callback"], UNASKED),
+      ],
     };
   }
 
-  const client = createFlowClient(nodeRed, flowUrl, surroundings.config.caCertificates);
+  const client = createFlowClient(nodeRed, flowUrl, context.config.caCertificates);
   const probed: Probed[] = [];
   for (const node of nodes) {
     const refusal = await probe(client, node.route);
     if (refusal?.code === "unreachable" || refusal?.code === "login") {
-      const [cause, cure] = causeAndCure(refusal.message, SEE_LOG);
-      return { findings: [fail("routes", `${flowUrl}: ${cause}`, cure), ...skip(["secret", "callback"], UNASKED)] };
+      const [cause, fix] = causeAndFix(refusal.message, SEE_LOG);
+      return {
+        findings: [
+          fail("routes", `${flowUrl}: ${cause}`, fix),
+          ...skip(["secret", "callback"], UNASKED),
+        ],
+      };
     }
     probed.push({ node, refusal });
   }
@@ -55,17 +77,35 @@ export async function checkCalls(
     ];
     return { findings, hasNoRoutes: probed.every(({ refusal }) => refusal?.code === "no-route") };
   }
-  const callback = await checkCallback((ping) => probe(client, willing.route, ping), surroundings, isServing);
-  return { findings: [...routes, ...orElse(secrets, ok("secret", "Node-RED has the same secret.")), callback] };
+  const callback = await checkCallback(
+    (ping) => probe(client, willing.route, ping),
+    context,
+    isServing,
+  );
+  return {
+    findings: [
+      ...routes,
+      ...orElse(secrets, ok("secret", "Node-RED has the same secret.")),
+      callback,
+    ],
+  };
 }
 
 /** Nodes that refuse for the same reason share a line. */
-function failures(check: "routes" | "secret", probed: readonly Probed[], flowUrl: string): Finding[] {
-  const refused = probed.filter(({ refusal }) => refusal && (refusal.code === "secret") === (check === "secret"));
+function failures(
+  check: "routes" | "secret",
+  probed: readonly Probed[],
+  flowUrl: string,
+): Finding[] {
+  const refused = probed.filter(({ refusal }) =>
+    refusal && (refusal.code === "secret") === (check === "secret")
+  );
   return [...Map.groupBy(refused, ({ refusal }) => refusal!.message)].map(([message, alike]) => {
-    const [cause, cure] = causeAndCure(message, SEE_LOG);
-    if (alike.length === probed.length) return fail(check, check === "secret" ? cause : `${flowUrl}: ${cause}`, cure);
+    const [cause, fix] = causeAndFix(message, SEE_LOG);
+    if (alike.length === probed.length) {
+      return fail(check, check === "secret" ? cause : `${flowUrl}: ${cause}`, fix);
+    }
     const names = someOf(alike.map(({ node }) => node.name || node.node.id));
-    return fail(check, `${names}: ${cause}`, check === "secret" ? `${OWN_SECRET} ${cure}` : cure);
+    return fail(check, `${names}: ${cause}`, check === "secret" ? `${OWN_SECRET} ${fix}` : fix);
   });
 }

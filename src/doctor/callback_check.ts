@@ -3,60 +3,68 @@ import { messageOf } from "../model.ts";
 import { hostAndPort, isLoopback } from "../net/address.ts";
 import type { Ping, Refusal } from "../sources/node_red/flow_client.ts";
 import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
-import { causeAndCure, fail, type Finding, ok, warn } from "./finding.ts";
-import { gatewayAnswersAt, type Listening, type Surroundings } from "./context.ts";
+import { causeAndFix, fail, type Finding, ok, warn } from "./finding.ts";
+import { type DoctorContext, gatewayAnswersAt, type Listening } from "./context.ts";
 
 type SendPing = (ping: Ping) => Promise<Refusal | undefined>;
 
-const CURE = "Set internal.url to this gateway's address as Node-RED sees it, and internal.listen to an interface " +
+const FIX = "Set internal.url to this gateway's address as Node-RED sees it, " +
+  "and internal.listen to an interface " +
   "that Node-RED can reach. Inside a container, 127.0.0.1 is that container.";
 
-export async function checkCallback(send: SendPing, surroundings: Surroundings, isServing: boolean): Promise<Finding> {
+export async function checkCallback(
+  send: SendPing,
+  context: DoctorContext,
+  isServing: boolean,
+): Promise<Finding> {
   try {
-    return await (isServing ? besideGateway : inPlaceOfGateway)(send, surroundings);
+    return await (isServing ? besideGateway : inPlaceOfGateway)(send, context);
   } catch (error) {
-    return fail("callback", ...causeAndCure(messageOf(error), CURE));
+    return fail("callback", ...causeAndFix(messageOf(error), FIX));
   }
 }
 
 /** The gateway's own port is free, so the very address that it would use is tried. */
-async function inPlaceOfGateway(send: SendPing, surroundings: Surroundings): Promise<Finding> {
-  const { listen, url } = surroundings.config.internal;
-  if (await arrives(send, surroundings, listen.port, () => url)) {
+async function inPlaceOfGateway(send: SendPing, context: DoctorContext): Promise<Finding> {
+  const { listen, url } = context.config.internal;
+  if (await arrives(send, context, listen.port, () => url)) {
     return ok("callback", `A callback from Node-RED arrived through ${url}.`);
   }
-  if (await gatewayAnswersAt(surroundings.fetch, url)) {
-    const cure = "If that gateway is this configuration's, run doctor on its machine or in its container. " +
+  if (await gatewayAnswersAt(context.fetch, url)) {
+    const fix =
+      "If that gateway is this configuration's, run doctor on its machine or in its container. " +
       "If not, correct internal.url.";
-    return warn("callback", `${url} leads to a gateway that is not at internal.listen here.`, cure);
+    return warn("callback", `${url} leads to a gateway that is not at internal.listen here.`, fix);
   }
-  return fail("callback", `No callback from Node-RED arrived through ${url}.`, CURE);
+  return fail("callback", `No callback from Node-RED arrived through ${url}.`, FIX);
 }
 
 /** The gateway holds its port, so a spare one on the same host stands in. That proves less. */
-async function besideGateway(send: SendPing, surroundings: Surroundings): Promise<Finding> {
-  const { listen, url } = surroundings.config.internal;
+async function besideGateway(send: SendPing, context: DoctorContext): Promise<Finding> {
+  const { listen, url } = context.config.internal;
   const { hostname } = new URL(url);
   const isDirect = url.startsWith("http:") && hostAndPort(url) === `${hostname}:${listen.port}`;
   const toBeSure = `Stop the gateway and run doctor again, to try ${url} itself.`;
 
-  if (!await arrives(send, surroundings, 0, (port) => `http://${hostname}:${port}`)) {
+  if (!await arrives(send, context, 0, (port) => `http://${hostname}:${port}`)) {
     const message = `No callback from Node-RED arrived at a spare port of ${hostname}.`;
     // Elsewhere, a firewall or a port mapping may pass the gateway's port and no other.
     return isDirect && isLoopback(hostname)
-      ? fail("callback", message, CURE)
+      ? fail("callback", message, FIX)
       : warn("callback", message, `That port alone may be closed. ${toBeSure}`);
   }
-  if (isDirect || await gatewayAnswersAt(surroundings.fetch, url)) {
+  if (isDirect || await gatewayAnswersAt(context.fetch, url)) {
     return ok("callback", `A callback from Node-RED arrived at a spare port of ${hostname}.`);
   }
   const message = `Node-RED reaches ${hostname}, but no gateway answers at ${url}.`;
-  return isLoopback(hostname) ? fail("callback", message, CURE) : warn("callback", message, toBeSure);
+  return isLoopback(hostname)
+    ? fail("callback", message, FIX)
+    : warn("callback", message, toBeSure);
 }
 
 async function arrives(
   send: SendPing,
-  { config, listen, callbackMs }: Surroundings,
+  { config, listen, callbackMs }: DoctorContext,
   port: number,
   originOf: (port: number) => string,
 ): Promise<boolean> {

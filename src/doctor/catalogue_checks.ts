@@ -3,21 +3,34 @@ import type { ServerConfig } from "../config/config.ts";
 import { suggestion } from "../config/values.ts";
 import { decide } from "../access/decide.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
-import type { Shelf } from "../catalogue/server_catalogue.ts";
-import { causeAndCure, describeNode, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
+import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
+import {
+  causeAndFix,
+  describeNode,
+  fail,
+  type Finding,
+  ok,
+  orElse,
+  skip,
+  someOf,
+  warn,
+} from "./finding.ts";
 
 const UNREAD = "Node-RED's flows could not be read.";
-const MEND = "Correct the node in the editor, and deploy.";
+const CORRECT_IT = "Correct the node in the editor, and deploy.";
 
-export function checkHeldBack({ loaded, problems }: Catalogue, servers: readonly ServerConfig[]): Finding[] {
+export function checkHeldBack(
+  { loaded, problems }: Catalogue,
+  servers: readonly ServerConfig[],
+): Finding[] {
   if (!loaded) return skip(["held-back"], UNREAD);
   const findings = problems
     .filter(({ server }) => server === undefined || servers.some(({ key }) => key === server))
     .map((problem): Finding => {
-      const [cause, cure] = causeAndCure(problem.message, MEND);
+      const [cause, fix] = causeAndFix(problem.message, CORRECT_IT);
       const finding = problem.severity === "held-back"
-        ? fail("held-back", `${describeNode(problem)} is not served. ${cause}`, cure)
-        : warn("held-back", `${describeNode(problem)} is served, with a doubt. ${cause}`, cure);
+        ? fail("held-back", `${describeNode(problem)} is not served. ${cause}`, fix)
+        : warn("held-back", `${describeNode(problem)} is served, with a doubt. ${cause}`, fix);
       return { ...finding, server: problem.server, node: problem.node };
     });
   return orElse(findings, ok("held-back", "No tool is held back."));
@@ -25,35 +38,43 @@ export function checkHeldBack({ loaded, problems }: Catalogue, servers: readonly
 
 export function checkGates(catalogue: Catalogue, { key }: ServerConfig): Finding[] {
   if (!catalogue.loaded) return skip(["open-tools", "allow"], UNREAD);
-  const shelf = catalogue.shelves.get(key)!;
-  return [checkOpenTools(shelf), ...checkAllow(shelf, catalogue)];
+  const offered = catalogue.servers.get(key)!;
+  return [checkOpenTools(offered), ...checkAllow(offered, catalogue)];
 }
 
-function checkOpenTools({ server, entries }: Shelf): Finding {
+function checkOpenTools({ server, entries }: ServerCatalogue): Finding {
   const anyone = { groups: [], scopes: [] };
   const open = entries.filter((entry) => decide(server, entry, anyone).verdict === "allowed");
   if (open.length === 0) return ok("open-tools", "No tool is open to every valid token.");
   return warn(
     "open-tools",
     `Every valid token can use ${someOf(open.map(({ name }) => name))}.`,
-    `If that is not meant, give each its groups, or set servers.${server.key}.access.groups or defaultGroups.`,
+    "If that is not meant, give each its groups, " +
+      `or set servers.${server.key}.access.groups or defaultGroups.`,
   );
 }
 
-function checkAllow({ server, entries }: Shelf, { problems }: Catalogue): Finding[] {
-  if (server.allow === undefined) return [ok("allow", "There is no allow list, so every deployed tool exists.")];
+function checkAllow({ server, entries }: ServerCatalogue, { problems }: Catalogue): Finding[] {
+  if (server.allow === undefined) {
+    return [ok("allow", "There is no allow list, so every deployed tool exists.")];
+  }
   const setting = `servers.${server.key}.allow`;
   if (server.allow.length === 0) {
     return [
-      warn("allow", "The allow list is empty, so no tool exists.", `Name the tools in ${setting}, or remove it.`),
+      warn(
+        "allow",
+        "The allow list is empty, so no tool exists.",
+        `Name the tools in ${setting}, or remove it.`,
+      ),
     ];
   }
   // A name that is held back does match a node, and has its own line.
   const heldBack = problems.filter((problem) => problem.server === server.key);
   const names = new Set([...entries, ...heldBack].map(({ name }) => name));
   const findings = server.allow.filter((name) => !names.has(name)).map((name) => {
-    const cure = `${suggestion(name, [...names])} Correct ${setting}, or deploy or turn on the tool.`;
-    return warn("allow", `"${name}" in the allow list matches nothing.`, cure.trim());
+    const fix = `${suggestion(name, [...names])} Correct ${setting}, ` +
+      "or deploy or turn on the tool.";
+    return warn("allow", `"${name}" in the allow list matches nothing.`, fix.trim());
   });
   return orElse(findings, ok("allow", "Every name in the allow list matches."));
 }

@@ -4,11 +4,14 @@ import { type Fetch, fetchText, type TextResponse } from "../net/outbound.ts";
 import { Log } from "../observe/log.ts";
 
 /** What the checks are given to work with. */
-export interface Surroundings {
+export interface DoctorContext {
   readonly config: Config;
   readonly fetch: Fetch;
-  /** Throws if the address cannot be had. */
-  readonly listen: (address: ListenAddress, handle: (request: Request) => Promise<Response>) => Listening;
+  /** Throws if the address is taken. */
+  readonly listen: (
+    address: ListenAddress,
+    handle: (request: Request) => Promise<Response>,
+  ) => Listening;
   readonly now: () => number;
   /** How long Node-RED's callback may take to arrive. */
   readonly callbackMs: number;
@@ -23,13 +26,17 @@ const TIMEOUT_MS = 5_000;
 const MAX_BYTES = 1024 * 1024;
 
 /** Throws, with a short cause, if nothing answers. */
-export function visit(fetch: Fetch, url: string, init: RequestInit = {}): Promise<TextResponse> {
+export function fetchPage(
+  fetch: Fetch,
+  url: string,
+  init: RequestInit = {},
+): Promise<TextResponse> {
   return fetchText(fetch, url, { ...init, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES });
 }
 
 /** Whether a gateway's internal listener answers at this origin. */
 export async function gatewayAnswersAt(fetch: Fetch, origin: string): Promise<boolean> {
-  const response = await visit(fetch, `${origin}/healthz`).catch(() => undefined);
+  const response = await fetchPage(fetch, `${origin}/healthz`).catch(() => undefined);
   return response?.status === 200 && response.text === "ok\n";
 }
 

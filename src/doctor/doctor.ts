@@ -1,25 +1,30 @@
 /** Runs every check of the live system. It only reads, and no user's flow runs. */
 import type { Config, ServerConfig } from "../config/config.ts";
-import { formatFault } from "../config/problem.ts";
+import { formatProblem } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { localUrl } from "../net/address.ts";
 import { Catalogue } from "../catalogue/catalogue.ts";
 import { checkGates, checkHeldBack } from "./catalogue_checks.ts";
-import { causeAndCure, type Finding, ok, orElse, skip, warn } from "./finding.ts";
+import { causeAndFix, type Finding, ok, orElse, skip, warn } from "./finding.ts";
 import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
 import { checkNodeRed, type NodeRedOutcome } from "./node_red_checks.ts";
 import { checkProvider } from "./provider_checks.ts";
-import { gatewayAnswersAt, type Surroundings } from "./context.ts";
+import { type DoctorContext, gatewayAnswersAt } from "./context.ts";
 
 /** What all servers share comes first, and then each of `servers`. */
-export async function diagnose(surroundings: Surroundings, servers: readonly ServerConfig[]): Promise<Finding[]> {
-  const { config, fetch } = surroundings;
+export async function diagnose(
+  context: DoctorContext,
+  servers: readonly ServerConfig[],
+): Promise<Finding[]> {
+  const { config, fetch } = context;
   const isServing = await gatewayAnswersAt(fetch, localUrl(config.internal.listen));
-  const withoutNodeRed: NodeRedOutcome = { findings: skip(["node-red"], "The configuration has no nodeRed block.") };
+  const withoutNodeRed: NodeRedOutcome = {
+    findings: skip(["node-red"], "The configuration has no nodeRed block."),
+  };
   const [gateway, { findings: nodeRed, flows }, signIns] = await Promise.all([
-    checkGateway(surroundings, isServing),
-    config.nodeRed ? checkNodeRed(config.nodeRed, surroundings, isServing) : withoutNodeRed,
-    Promise.all(servers.map((server) => checkSignIn(server, surroundings, isServing))),
+    checkGateway(context, isServing),
+    config.nodeRed ? checkNodeRed(config.nodeRed, context, isServing) : withoutNodeRed,
+    Promise.all(servers.map((server) => checkSignIn(server, context, isServing))),
   ]);
   const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows ?? []));
   return [
@@ -28,27 +33,38 @@ export async function diagnose(surroundings: Surroundings, servers: readonly Ser
     ...nodeRed,
     ...checkHeldBack(catalogue, servers),
     ...servers.flatMap((server, index) => {
-      return [...checkGates(catalogue, server), ...signIns[index]!].map((found) => ({ ...found, server: server.key }));
+      return [...checkGates(catalogue, server), ...signIns[index]!].map((found) => ({
+        ...found,
+        server: server.key,
+      }));
     }),
   ];
 }
 
 function checkConfig(config: Config, servers: readonly ServerConfig[]): Finding[] {
   const doubts = [...configWarnings({ ...config, servers: [...servers] })].map((warning) => {
-    return warn("config", ...causeAndCure(formatFault(warning), "Change it, unless it is meant."));
+    return warn("config", ...causeAndFix(formatProblem(warning), "Change it, unless it is meant."));
   });
   for (const { key } of servers.filter((server) => !hasSignIn(server))) {
-    const cure = "Add an issuer or a debugToken, unless this file is only for stdio and call.";
-    doubts.push(warn("config", `servers.${key}.auth has no way to sign in, so serve will not start.`, cure));
+    const fix = "Add an issuer or a debugToken, unless this file is only for stdio and call.";
+    doubts.push(
+      warn("config", `servers.${key}.auth has no way to sign in, so serve will not start.`, fix),
+    );
   }
   return orElse(doubts, ok("config", "The configuration is valid."));
 }
 
-async function checkSignIn(server: ServerConfig, surroundings: Surroundings, isServing: boolean): Promise<Finding[]> {
+async function checkSignIn(
+  server: ServerConfig,
+  context: DoctorContext,
+  isServing: boolean,
+): Promise<Finding[]> {
   if (!hasSignIn(server)) return [];
   const findings = await Promise.all([
-    server.auth.issuer ? checkProvider(server, surroundings) : skip(["discovery"], "There is no issuer."),
-    checkPublicUrl(server, surroundings, isServing),
+    server.auth.issuer
+      ? checkProvider(server, context)
+      : skip(["discovery"], "There is no issuer."),
+    checkPublicUrl(server, context, isServing),
   ]);
   return findings.flat();
 }

@@ -1,4 +1,6 @@
-/** What one caller may use and why, worked out with the gateway's own verifier, catalogue and gate. */
+/**
+ * What one caller may use and why, worked out with the gateway's own verifier, catalogue and gate.
+ */
 import type { Config, ServerConfig } from "../config/config.ts";
 import type { Caller } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
@@ -8,7 +10,7 @@ import { ProtectedResource } from "../auth/protected_resource.ts";
 import { ProviderPool } from "../auth/verify/provider_pool.ts";
 import type { RefusalCode } from "../auth/refusal.ts";
 import { Catalogue } from "../catalogue/catalogue.ts";
-import { type Standing, standingsOf } from "./tool_access.ts";
+import { accessToTools, type ToolAccess } from "./tool_access.ts";
 import { silentLog } from "./context.ts";
 
 /** Whom to explain: the holder of a token, or anyone with these groups and scopes. */
@@ -29,14 +31,14 @@ export interface ServerExplanation {
   readonly token?: Verification;
   /** Absent where the token is refused. */
   readonly caller?: Partial<Pick<Caller, "sub" | "client">> & Pick<Caller, "groups" | "scopes">;
-  readonly tools: readonly Standing[];
+  readonly tools: readonly ToolAccess[];
 }
 
 export interface Verification {
   readonly accepted: boolean;
   /** The steps that it passed. */
   readonly steps: readonly { step: string; finding: string }[];
-  readonly refusal?: { code: RefusalCode; message: string; cure: string };
+  readonly refusal?: { code: RefusalCode; message: string; fix: string };
 }
 
 export async function explainAccess(
@@ -49,35 +51,49 @@ export async function explainAccess(
   const [{ flows, problem }, identities] = await Promise.all([
     readFlows(config, fetch),
     Promise.all(servers.map((server): Identity | Promise<Identity> => {
-      return "token" in subject ? verify(subject.token, server, config, providers) : { caller: subject };
+      return "token" in subject
+        ? verify(subject.token, server, config, providers)
+        : { caller: subject };
     })),
   ]);
   const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows ?? []));
   const explained = servers.map((server, index): ServerExplanation => {
     const identity = identities[index]!;
-    const tools = identity.caller ? standingsOf(catalogue, server, identity.caller) : [];
+    const tools = identity.caller ? accessToTools(catalogue, server, identity.caller) : [];
     return { server: server.key, url: server.url, ...identity, tools };
   });
-  return { ok: problem === undefined && explained.some(({ caller }) => caller), problem, servers: explained };
+  return {
+    ok: problem === undefined && explained.some(({ caller }) => caller),
+    problem,
+    servers: explained,
+  };
 }
 
 type Identity = Pick<ServerExplanation, "token" | "caller">;
 
-async function verify(token: string, server: ServerConfig, config: Config, providers: ProviderPool): Promise<Identity> {
+async function verify(
+  token: string,
+  server: ServerConfig,
+  config: Config,
+  providers: ProviderPool,
+): Promise<Identity> {
   const options = { servers: config.servers, providers, log: silentLog(), toolScopes: () => [] };
   const steps: { step: string; finding: string }[] = [];
   const outcome = await new ProtectedResource(server, options)
     .authenticate(token, (step, finding) => steps.push({ step, finding }));
   if ("refusal" in outcome) {
-    const { code, message, cure } = outcome.refusal;
-    return { token: { accepted: false, steps, refusal: { code, message, cure } } };
+    const { code, message, fix } = outcome.refusal;
+    return { token: { accepted: false, steps, refusal: { code, message, fix } } };
   }
   // The other claims are the person's, and decide nothing here.
   const { sub, client, groups, scopes } = outcome.caller;
   return { token: { accepted: true, steps }, caller: { sub, client, groups, scopes } };
 }
 
-async function readFlows({ nodeRed }: Config, fetch: Fetch): Promise<{ flows?: FlowNode[]; problem?: string }> {
+async function readFlows(
+  { nodeRed }: Config,
+  fetch: Fetch,
+): Promise<{ flows?: FlowNode[]; problem?: string }> {
   try {
     return nodeRed ? await new AdminClient(nodeRed, fetch).readFlows() : {};
   } catch (error) {

@@ -1,13 +1,16 @@
 import type { Caller } from "../model.ts";
 import { printable } from "../observe/log.ts";
 import type { Explanation, ServerExplanation, Verification } from "./explain.ts";
-import type { Standing } from "./tool_access.ts";
+import type { ToolAccess } from "./tool_access.ts";
 
 /** A longer name pushes its own line along, and no other. */
 const MAX_NAME_WIDTH = 32;
 const VERDICT_WIDTH = "held-back".length;
 
-/** For each server: the steps of verification if there is a token, the caller, and a line for each tool. */
+/**
+ * For each server: the steps of verification if there is a token, the caller, and a line for each
+ * tool.
+ */
 export function formatExplanation({ servers, problem }: Explanation): string {
   const paragraphs = servers.map(serverLines);
   if (problem) paragraphs.push([`The tools of flows are missing above. ${problem}`]);
@@ -19,8 +22,13 @@ function serverLines({ server, url, token, caller, tools }: ServerExplanation): 
   if (!caller) return lines;
   const who = caller.sub === undefined ? "The caller" : `"${caller.sub}"`;
   const client = caller.client === undefined ? "" : `, through the client "${caller.client}",`;
-  lines.push(`${who}${client} has ${held("groups", caller.groups)} and ${held("scopes", caller.scopes)}.`);
-  const width = tools.reduce((widest, tool) => Math.max(widest, Math.min(nameOf(tool).length, MAX_NAME_WIDTH)), 0);
+  lines.push(
+    `${who}${client} has ${held("groups", caller.groups)} and ${held("scopes", caller.scopes)}.`,
+  );
+  const width = tools.reduce(
+    (widest, tool) => Math.max(widest, Math.min(nameOf(tool).length, MAX_NAME_WIDTH)),
+    0,
+  );
   const rows = tools.map((tool) =>
     `  ${tool.verdict.padEnd(VERDICT_WIDTH)}  ${nameOf(tool).padEnd(width)}  ${why(tool)}`
   );
@@ -34,22 +42,24 @@ function verificationLines({ steps, refusal }: Verification): string[] {
   return [
     ...passed,
     `  FAIL  ${refusal.message}`,
-    `        → ${refusal.cure}`,
+    `        → ${refusal.fix}`,
     "The token is refused, so it can use nothing here.",
   ];
 }
 
-function nameOf({ kind, name, node }: Standing): string {
+function nameOf({ kind, name, node }: ToolAccess): string {
   if (name === "") return `(node ${node})`;
   return kind === undefined || kind === "tool" ? name : `${name} (${kind})`;
 }
 
-function why({ verdict, reason, lists, conditions, node }: Standing): string {
+function why({ verdict, reason, lists, conditions, node }: ToolAccess): string {
   if (verdict === "held-back") return `node ${node}: ${reason}`;
   const holdings = new Set(lists.map(({ of, callerHas }) => held(of, callerHas)));
   const met = lists.map(({ name, anyOf }) => `the ${name} [${anyOf.join(", ")}]`);
   return [
-    verdict === "allowed" && met.length > 0 ? `it takes one of ${met.join(" and one of ")}` : reason,
+    verdict === "allowed" && met.length > 0
+      ? `it takes one of ${met.join(" and one of ")}`
+      : reason,
     ...holdings.size > 0 ? [`the caller has ${[...holdings].join(" and ")}`] : [],
     ...verdict === "step-up" ? ["it is listed, and a call asks the client to sign in again"] : [],
     ...conditions,

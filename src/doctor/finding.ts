@@ -32,7 +32,7 @@ export interface Finding {
   readonly status: Status;
   readonly message: string;
   /** Every warning and failure has one. */
-  readonly cure?: string;
+  readonly fix?: string;
   readonly server?: string | undefined;
   readonly node?: NodePlace;
 }
@@ -41,25 +41,28 @@ export function ok(check: Check, message: string): Finding {
   return { check, status: "ok", message };
 }
 
-export function warn(check: Check, message: string, cure: string): Finding {
-  return { check, status: "warn", message, cure };
+export function warn(check: Check, message: string, fix: string): Finding {
+  return { check, status: "warn", message, fix };
 }
 
-export function fail(check: Check, message: string, cure: string): Finding {
-  return { check, status: "fail", message, cure };
+export function fail(check: Check, message: string, fix: string): Finding {
+  return { check, status: "fail", message, fix };
 }
 
 export function skip(checks: readonly Check[], why: string): Finding[] {
   return checks.map((check) => ({ check, status: "skip", message: why }));
 }
 
-/** The faults that a check found, or else its one line of approval. */
-export function orElse(faults: Finding[], fine: Finding): Finding[] {
-  return faults.length > 0 ? faults : [fine];
+/** The problems that a check found, or else its one line of approval. */
+export function orElse(problems: Finding[], fine: Finding): Finding[] {
+  return problems.length > 0 ? problems : [fine];
 }
 
-/** The gateway's own messages end with their cure, as a sentence of its own. `otherwise` is for one that does not. */
-export function causeAndCure(message: string, otherwise: string): [cause: string, cure: string] {
+/**
+ * The gateway's own messages end with their fix, as a sentence of its own. `otherwise` is for one
+ * that does not.
+ */
+export function causeAndFix(message: string, otherwise: string): [cause: string, fix: string] {
   const end = message.lastIndexOf(". ");
   return end < 0 ? [message, otherwise] : [message.slice(0, end + 1), message.slice(end + 2)];
 }

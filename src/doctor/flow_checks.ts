@@ -13,37 +13,61 @@ export function checkSubflows(flows: readonly FlowNode[]): Finding[] {
   const findings: Finding[] = [];
   const unknown = [...new Set(markers.filter(({ name }) => !name).map(({ text }) => text))];
   if (unknown.length > 0) {
-    const message = `Node-RED has ${someOf(unknown)}, and this flowgate knows versions up to ${SUBFLOW_VERSION}.`;
+    const message = `Node-RED has ${someOf(unknown)}, ` +
+      `and this flowgate knows versions up to ${SUBFLOW_VERSION}.`;
     findings.push(fail("subflows", message, "Upgrade flowgate."));
   }
-  const missing = ["mcp-in", "mcp-out"].filter((name) => !markers.some(({ text }) => text.startsWith(`${name}@`)));
+  const missing = ["mcp-in", "mcp-out"].filter((name) =>
+    !markers.some(({ text }) => text.startsWith(`${name}@`))
+  );
   const { changes } = withSubflows({ flows: [...flows], changes: [] });
   if (missing.length > 0) {
     findings.push(fail("subflows", `Node-RED does not have ${missing.join(" or ")}.`, INSTALL));
   } else if (changes.length > 0) {
     // Earlier versions are still served, so this is no failure.
-    findings.push(warn("subflows", `They are not as this flowgate would have them: ${someOf(changes)}.`, INSTALL));
+    findings.push(
+      warn(
+        "subflows",
+        `They are not as this flowgate would have them: ${someOf(changes)}.`,
+        INSTALL,
+      ),
+    );
   }
-  return orElse(findings, ok("subflows", `The subflows are current, at version ${SUBFLOW_VERSION}.`));
+  return orElse(
+    findings,
+    ok("subflows", `The subflows are current, at version ${SUBFLOW_VERSION}.`),
+  );
 }
 
 export function checkPlugIn(flows: readonly FlowNode[]): Finding {
-  const leftovers = flows.filter(({ type }) => PLUG_IN_TYPE.test(type)).map(({ type, id }) => `${type} ${id}`);
+  const leftovers = flows.filter(({ type }) => PLUG_IN_TYPE.test(type)).map(({ type, id }) =>
+    `${type} ${id}`
+  );
   if (leftovers.length === 0) return ok("plug-in", "No node of the in-process plug-in is left.");
   return warn(
     "plug-in",
     `The in-process plug-in still has ${count(leftovers.length, "node")}: ${someOf(leftovers)}.`,
     "Convert them with flowgate migrate, or delete them. " +
-      "They bypass flowgate's gates while the plug-in is installed, and stop every flow once it is not.",
+      "They bypass flowgate's gates while the plug-in is installed, " +
+      "and stop every flow once it is not.",
   );
 }
 
-/** A flow may hand its call id on where no wire shows it, as through MQTT, so a missing path is only a doubt. */
-export function checkWiring(flows: readonly FlowNode[], declarations: readonly Declaration[]): Finding[] {
+/**
+ * A flow may hand its call id on where no wire shows it, as through MQTT, so a missing path is only
+ * a doubt.
+ */
+export function checkWiring(
+  flows: readonly FlowNode[],
+  declarations: readonly Declaration[],
+): Finding[] {
   const answered = nodesThatReachAnAnswer(flows);
-  const cure = "Wire the end of its flow to an mcp-out that is not set to progress or log, or its calls time out.";
-  const findings = declarations.filter(({ node }) => !answered.has(node.id)).map((declaration): Finding => ({
-    ...warn("wiring", `${describeNode(declaration)} has no path to an mcp-out.`, cure),
+  const fix = "Wire the end of its flow to an mcp-out that is not set to progress or log, " +
+    "or its calls time out.";
+  const findings = declarations.filter(({ node }) => !answered.has(node.id)).map((
+    declaration,
+  ): Finding => ({
+    ...warn("wiring", `${describeNode(declaration)} has no path to an mcp-out.`, fix),
     node: declaration.node,
   }));
   return orElse(findings, ok("wiring", "Every mcp-in has a path to an mcp-out."));

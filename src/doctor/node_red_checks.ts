@@ -5,9 +5,9 @@ import { AdminClient, findFlowUrl, NodeRedError } from "../sources/node_red/admi
 import { findDeclarations } from "../sources/node_red/declarations.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
 import { checkCalls, SEE_LOG } from "./call_checks.ts";
-import { causeAndCure, fail, type Finding, ok, skip, warn } from "./finding.ts";
+import { causeAndFix, fail, type Finding, ok, skip, warn } from "./finding.ts";
 import { checkPlugIn, checkSubflows, checkWiring } from "./flow_checks.ts";
-import type { Surroundings } from "./context.ts";
+import type { DoctorContext } from "./context.ts";
 
 export interface NodeRedOutcome {
   findings: Finding[];
@@ -18,14 +18,15 @@ export interface NodeRedOutcome {
 const CALL_CHECKS = ["routes", "secret", "callback"] as const;
 const FLOW_CHECKS = ["subflows", "flows", ...CALL_CHECKS, "plug-in", "wiring"] as const;
 const MISSING_TYPES =
-  "If Node-RED's log is waiting for missing types, install or delete those nodes: one stops every flow.";
+  "If Node-RED's log is waiting for missing types, install or delete those nodes: " +
+  "one stops every flow.";
 
 export async function checkNodeRed(
   nodeRed: NodeRedConfig,
-  surroundings: Surroundings,
+  context: DoctorContext,
   isServing: boolean,
 ): Promise<NodeRedOutcome> {
-  const admin = new AdminClient(nodeRed, surroundings.fetch);
+  const admin = new AdminClient(nodeRed, context.fetch);
   const reached = ok("node-red", `Node-RED answers at ${nodeRed.url}.`);
   let flows: FlowNode[];
   let flowUrl: string;
@@ -34,11 +35,11 @@ export async function checkNodeRed(
     flowUrl = await findFlowUrl(admin);
   } catch (error) {
     if (!(error instanceof NodeRedError)) throw error;
-    const fault = causeAndCure(error.message, SEE_LOG);
+    const problem = causeAndFix(error.message, SEE_LOG);
     const unread = "Node-RED's flows could not be read.";
     const findings = error.code === "login"
-      ? [reached, fail("login", ...fault)]
-      : [fail("node-red", ...fault), ...skip(["login"], unread)];
+      ? [reached, fail("login", ...problem)]
+      : [fail("node-red", ...problem), ...skip(["login"], unread)];
     return { findings: [...findings, ...skip(FLOW_CHECKS, unread)] };
   }
 
@@ -46,7 +47,7 @@ export async function checkNodeRed(
   const state = await checkRunning(admin);
   const { findings: calls, hasNoRoutes } = state.status === "fail"
     ? { findings: skip(CALL_CHECKS, "The flows are not running."), hasNoRoutes: false }
-    : await checkCalls(nodeRed, flowUrl, declarations, surroundings, isServing);
+    : await checkCalls(nodeRed, flowUrl, declarations, context, isServing);
   const running = hasNoRoutes ? doubtRunning(flows) : state;
   const login = ok("login", `The flows can be read ${describeLogin(nodeRed)}.`);
   return {
@@ -74,18 +75,33 @@ async function checkRunning(admin: AdminClient): Promise<Finding> {
   try {
     state = await admin.readFlowState();
   } catch (error) {
-    const [cause] = causeAndCure(messageOf(error), SEE_LOG);
-    return warn("flows", `Node-RED does not say whether its flows run: ${cause}`, "Let /flows/state through to it.");
+    const [cause] = causeAndFix(messageOf(error), SEE_LOG);
+    return warn(
+      "flows",
+      `Node-RED does not say whether its flows run: ${cause}`,
+      "Let /flows/state through to it.",
+    );
   }
   if (state === "start") return ok("flows", "The flows are running.");
-  if (state === "safe") return fail("flows", "Node-RED is in safe mode, so no flow runs.", "Deploy from the editor.");
-  return fail("flows", "The flows are stopped.", `Start them from the editor's Deploy menu. ${MISSING_TYPES}`);
+  if (state === "safe") {
+    return fail("flows", "Node-RED is in safe mode, so no flow runs.", "Deploy from the editor.");
+  }
+  return fail(
+    "flows",
+    "The flows are stopped.",
+    `Start them from the editor's Deploy menu. ${MISSING_TYPES}`,
+  );
 }
 
-/** While it waits for a missing type, Node-RED runs nothing and still reports that its flows have started. */
+/**
+ * While it waits for a missing type, Node-RED runs nothing and still reports that its flows have
+ * started.
+ */
 function doubtRunning(flows: readonly FlowNode[]): Finding {
   const message = "No mcp-in has a route, so the flows seem not to be running.";
-  return checkPlugIn(flows).status === "ok"
-    ? warn("flows", message, MISSING_TYPES)
-    : fail("flows", message, `The plug-in's nodes are the likely cause; run flowgate migrate. ${MISSING_TYPES}`);
+  return checkPlugIn(flows).status === "ok" ? warn("flows", message, MISSING_TYPES) : fail(
+    "flows",
+    message,
+    `The plug-in's nodes are the likely cause; run flowgate migrate. ${MISSING_TYPES}`,
+  );
 }

@@ -5,7 +5,7 @@ import { describeRule } from "../access/rules.ts";
 import type { Caller, Kind, Problem, Tool } from "../model.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
 
-export interface Standing {
+export interface ToolAccess {
   readonly name: string;
   /** Absent for a node that is held back. */
   readonly kind?: Kind;
@@ -25,19 +25,30 @@ export interface DecidingList extends Gate {
   readonly callerHas: Caller["scopes"];
 }
 
-export function standingsOf(catalogue: Catalogue, server: ServerConfig, caller: GatedCaller): Standing[] {
-  const served = catalogue.shelves.get(server.key)!.entries.map((tool) => standingWith(server, tool, caller));
+export function accessToTools(
+  catalogue: Catalogue,
+  server: ServerConfig,
+  caller: GatedCaller,
+): ToolAccess[] {
+  const served = catalogue.servers.get(server.key)!.entries.map((tool) =>
+    accessToTool(server, tool, caller)
+  );
   // A node that names no known server may be the very one that is being looked for.
   const heldBack = catalogue.problems
-    .filter((problem) => problem.severity === "held-back" && (problem.server ?? server.key) === server.key);
-  return [...served, ...heldBack.map(standingOfProblem)];
+    .filter((problem) =>
+      problem.severity === "held-back" && (problem.server ?? server.key) === server.key
+    );
+  return [...served, ...heldBack.map(accessToHeldBack)];
 }
 
-function standingWith(server: ServerConfig, tool: Tool, caller: GatedCaller): Standing {
+function accessToTool(server: ServerConfig, tool: Tool, caller: GatedCaller): ToolAccess {
   const decision = decide(server, tool, caller);
   const allowed = decision.verdict === "allowed";
   const gates = "gate" in decision ? [decision.gate] : allowed ? gatesOf(server, tool) : [];
-  const conditions = [...tool.rules.map(describeRule), ...tool.confirm ? ["the user must approve each call"] : []];
+  const conditions = [
+    ...tool.rules.map(describeRule),
+    ...tool.confirm ? ["the user must approve each call"] : [],
+  ];
   return {
     name: tool.name,
     kind: tool.kind,
@@ -50,6 +61,14 @@ function standingWith(server: ServerConfig, tool: Tool, caller: GatedCaller): St
   };
 }
 
-function standingOfProblem({ name, message, node }: Problem): Standing {
-  return { name, allowed: false, verdict: "held-back", reason: message, lists: [], conditions: [], node: node.id };
+function accessToHeldBack({ name, message, node }: Problem): ToolAccess {
+  return {
+    name,
+    allowed: false,
+    verdict: "held-back",
+    reason: message,
+    lists: [],
+    conditions: [],
+    node: node.id,
+  };
 }

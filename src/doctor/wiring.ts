@@ -9,9 +9,13 @@ type Edge = readonly [from: string, to: string];
  * Catch nodes are not followed: a tool that answers only when it fails is not wired.
  */
 export function nodesThatReachAnAnswer(flows: readonly FlowNode[]): Set<string> {
-  const disabledTabs = new Set(flows.filter((node) => node.type === "tab" && node["disabled"]).map(({ id }) => id));
+  const disabledTabs = new Set(
+    flows.filter((node) => node.type === "tab" && node["disabled"]).map(({ id }) => id),
+  );
   const live = flows.filter((node) => !node["d"] && !disabledTabs.has(asText(node["z"])));
-  const definitions = new Map(flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]));
+  const definitions = new Map(
+    flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]),
+  );
   const answers: string[] = [];
   const wires = live.flatMap(edgesOf);
   const entrances: Edge[] = [];
@@ -53,19 +57,30 @@ function edgesOf(node: FlowNode): Edge[] {
   // Node-RED makes a link that either of its ends names.
   if (node.type === "link in") backwards.push(...idsIn(node["links"]));
   if (node.type === "complete") backwards.push(...idsIn(node["scope"]));
-  return [...onwards.map((id): Edge => [node.id, id]), ...backwards.map((id): Edge => [id, node.id])];
+  return [
+    ...onwards.map((id): Edge => [node.id, id]),
+    ...backwards.map((id): Edge => [id, node.id]),
+  ];
 }
 
 function endsTheCall(node: FlowNode, definition: FlowNode): boolean {
-  const as = [...variablesOf(definition), ...variablesOf(node)].findLast(({ name }) => name === "as")?.["value"];
+  const as = [...variablesOf(definition), ...variablesOf(node)].findLast(({ name }) =>
+    name === "as"
+  )?.["value"];
   return !(typeof as === "string" && /^(progress|log)$/i.test(as.trim()));
 }
 
-function upstreamOf(targets: Iterable<string>, edges: readonly Edge[], isLive: ReadonlySet<string>): Set<string> {
+function upstreamOf(
+  targets: Iterable<string>,
+  edges: readonly Edge[],
+  isLive: ReadonlySet<string>,
+): Set<string> {
   const into = Map.groupBy(edges, ([, to]) => to);
   const found = new Set(targets);
   // A set's iterator also visits what is added on the way.
-  for (const id of found) for (const [from] of into.get(id) ?? []) if (isLive.has(from)) found.add(from);
+  for (const id of found) {
+    for (const [from] of into.get(id) ?? []) if (isLive.has(from)) found.add(from);
+  }
   return found;
 }
 
@@ -75,7 +90,9 @@ function outputOf(definition: FlowNode, port: number): string {
 
 /** The nodes inside a subflow that one of its ports is wired to. */
 function wiredTo(port: unknown): string[] {
-  return idsIn(listOf(isJsonObject(port) && port["wires"]).map((wire) => isJsonObject(wire) && wire["id"]));
+  return idsIn(
+    listOf(isJsonObject(port) && port["wires"]).map((wire) => isJsonObject(wire) && wire["id"]),
+  );
 }
 
 function listOf(value: unknown): unknown[] {

@@ -5,7 +5,10 @@ import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
 import { HttpError, methodNotAllowed } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
 
-/** Takes an event from `mcp-out` for a message that lost its reply function. The call's id is the credential. */
+/**
+ * Takes an event from `mcp-out` for a message that lost its reply function. The call's id is the
+ * credential.
+ */
 export async function answerCallback(
   request: Request,
   path: string,
@@ -16,7 +19,10 @@ export async function answerCallback(
   const call = calls.get(path.slice(CALLBACK_PATH.length));
   if (!call) throw new HttpError(404, "not_found", "No call with this id is open.");
   try {
-    const text = await readBody(request, { maxBytes: limits.resultBytes, seconds: limits.uploadSeconds });
+    const text = await readBody(request, {
+      maxBytes: limits.resultBytes,
+      seconds: limits.uploadSeconds,
+    });
     deliver(call, parseJson(text), limits.resultBytes);
   } catch (error) {
     if (error instanceof HttpError && error.status === 413) {

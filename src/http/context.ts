@@ -10,7 +10,7 @@ import type { Metrics } from "../observe/metrics.ts";
 import type { Toolbox } from "../calls/toolbox.ts";
 
 /** What lasts as long as the gateway, through every reload. */
-export interface Parts {
+export interface Services {
   readonly log: Log;
   readonly now: () => number;
   readonly audit: AuditListener;
@@ -19,17 +19,20 @@ export interface Parts {
   readonly toolbox: Toolbox;
   readonly providers: ProviderPool;
   readonly subscriptions: Subscriptions;
-  /** Apart, so that a flood of addresses cannot push callers' buckets out. `refusals` paces the audit log. */
+  /**
+   * Apart, so that a flood of addresses cannot push callers' buckets out. `refusals` paces the
+   * audit log.
+   */
   readonly rates: Readonly<Record<"callers" | "signIns" | "registrations" | "refusals", RateLimit>>;
 }
 
 /** One request to one server on the public listener. */
-export interface Visit {
+export interface RequestContext {
   readonly request: Request;
   readonly config: Config;
   readonly server: ServerConfig;
   readonly resource: ProtectedResource;
-  readonly parts: Parts;
+  readonly services: Services;
   /** The client's address, worked out only when a limit or a log line needs it. */
   readonly address: () => string;
 }

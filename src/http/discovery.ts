@@ -2,32 +2,47 @@
 import { parseJson } from "../net/json.ts";
 import { methodNotAllowed, tooManyRequests } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
-import type { Visit } from "./context.ts";
+import type { RequestContext } from "./context.ts";
 
 const MAX_REGISTRATION_BYTES = 16 * 1024;
 
-export async function answerResourceMetadata({ request, resource }: Visit): Promise<Response> {
+export async function answerResourceMetadata(
+  { request, resource }: RequestContext,
+): Promise<Response> {
   requireGet(request);
   return document(await resource.metadata());
 }
 
-export async function answerAuthorizationServerMetadata({ request, resource }: Visit): Promise<Response> {
+export async function answerAuthorizationServerMetadata(
+  { request, resource }: RequestContext,
+): Promise<Response> {
   requireGet(request);
   return document(await resource.authorizationServerMetadata());
 }
 
-export async function answerRegistration(visit: Visit): Promise<Response> {
-  const { request, server, resource, config: { limits }, parts: { audit, rates } } = visit;
+export async function answerRegistration(context: RequestContext): Promise<Response> {
+  const { request, server, resource, config: { limits }, services: { audit, rates } } = context;
   if (request.method !== "POST") throw methodNotAllowed("POST");
-  const address = visit.address();
-  const wait = limits.requestsPerMinute && rates.registrations.take(address, limits.registrationsPerMinute);
+  const address = context.address();
+  const wait = limits.requestsPerMinute &&
+    rates.registrations.take(address, limits.registrationsPerMinute);
   if (wait > 0) {
-    const reason =
-      `More than ${limits.registrationsPerMinute} registrations in a minute (limits.registrationsPerMinute).`;
-    audit.onRefusal({ server: server.key, stage: "limit", code: "registrations", reason, address, flood: true });
+    const reason = `More than ${limits.registrationsPerMinute} registrations in a minute ` +
+      "(limits.registrationsPerMinute).";
+    audit.onRefusal({
+      server: server.key,
+      stage: "limit",
+      code: "registrations",
+      reason,
+      address,
+      flood: true,
+    });
     throw tooManyRequests(reason, wait);
   }
-  const text = await readBody(request, { maxBytes: MAX_REGISTRATION_BYTES, seconds: limits.uploadSeconds });
+  const text = await readBody(request, {
+    maxBytes: MAX_REGISTRATION_BYTES,
+    seconds: limits.uploadSeconds,
+  });
   const { status, body } = await resource.register(parseJson(text));
   return document(body, status);
 }

@@ -20,12 +20,24 @@ export function methodNotAllowed(allow: string): HttpError {
   return new HttpError(405, "method_not_allowed", `This address takes ${allow}.`, { allow });
 }
 
-export function tooManyRequests(description: string, seconds: number, headers: Record<string, string> = {}): HttpError {
+export function tooManyRequests(
+  description: string,
+  seconds: number,
+  headers: Record<string, string> = {},
+): HttpError {
   const retry = { ...headers, "retry-after": String(seconds) };
-  return new HttpError(429, "too_many_requests", `${description} Try again in ${seconds} s.`, retry);
+  return new HttpError(
+    429,
+    "too_many_requests",
+    `${description} Try again in ${seconds} s.`,
+    retry,
+  );
 }
 
-/** The one place where an error becomes a response. Anything unforeseen is logged, and is a bare 500. */
+/**
+ * The one place where an error becomes a response. Anything unforeseen is logged, and is a bare
+ * 500.
+ */
 export function errorResponse(error: unknown, log: Log): Response {
   const { status, code, message, headers } = error instanceof HttpError
     ? error

@@ -1,81 +1,149 @@
-/** `/mcp/P`: the token first, then the limits, then the protocol. Nothing is read or run before the token has passed. */
+/**
+ * `/mcp/P`: the token first, then the limits, then the protocol. Nothing is read or run before the
+ * token has passed.
+ */
 import { isJsonContentType } from "@modelcontextprotocol/server";
 import { parseFrame } from "../mcp/json_rpc.ts";
 import { answerOverHttp, MAX_BATCH } from "../mcp/over_http.ts";
 import type { Caller } from "../model.ts";
 import { HttpError, methodNotAllowed, tooManyRequests } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
-import type { Visit } from "./context.ts";
+import type { RequestContext } from "./context.ts";
 
 const PROVIDER_RETRY_SECONDS = "10";
 
-export async function answerMcp(visit: Visit): Promise<Response> {
-  const { request, server, resource, config: { limits }, parts: { toolbox, subscriptions, log } } = visit;
-  const caller = await signIn(visit);
+export async function answerMcp(context: RequestContext): Promise<Response> {
+  const {
+    request,
+    server,
+    resource,
+    config: { limits },
+    services: { toolbox, subscriptions, log },
+  } = context;
+  const caller = await signIn(context);
   if (request.method !== "POST") throw methodNotAllowed("POST");
-  chargeCaller(visit, caller, 1);
+  chargeCaller(context, caller, 1);
   if (!isJsonContentType(request.headers.get("content-type"))) {
-    throw new HttpError(415, "unsupported_media_type", "Send the header Content-Type: application/json.");
+    throw new HttpError(
+      415,
+      "unsupported_media_type",
+      "Send the header Content-Type: application/json.",
+    );
   }
 
-  const parsed = parseFrame(await readBody(request, { maxBytes: limits.bodyBytes, seconds: limits.uploadSeconds }));
+  const parsed = parseFrame(
+    await readBody(request, { maxBytes: limits.bodyBytes, seconds: limits.uploadSeconds }),
+  );
   if ("error" in parsed) return Response.json(parsed.error, { status: 400 });
   const { frame } = parsed;
-  if (Array.isArray(frame) && frame.length > 1 && frame.length <= MAX_BATCH) chargeBatch(visit, caller, frame.length);
+  if (Array.isArray(frame) && frame.length > 1 && frame.length <= MAX_BATCH) {
+    chargeBatch(context, caller, frame.length);
+  }
 
   let stepUpTo: readonly string[] | undefined;
   const onStepUp = (scopes: readonly string[]): void => void (stepUpTo = scopes);
-  const response = await answerOverHttp({ request, frame, server, caller, toolbox, subscriptions, log, onStepUp });
-  if (!stepUpTo) return response;
-  throw new HttpError(403, "insufficient_scope", "This needs a scope that the token lacks. Sign in again.", {
-    "www-authenticate": resource.challenge("insufficient_scope", stepUpTo),
+  const response = await answerOverHttp({
+    request,
+    frame,
+    server,
+    caller,
+    toolbox,
+    subscriptions,
+    log,
+    onStepUp,
   });
+  if (!stepUpTo) return response;
+  throw new HttpError(
+    403,
+    "insufficient_scope",
+    "This needs a scope that the token lacks. Sign in again.",
+    {
+      "www-authenticate": resource.challenge("insufficient_scope", stepUpTo),
+    },
+  );
 }
 
-async function signIn(visit: Visit): Promise<Caller> {
-  const { request, server, resource, config: { limits }, parts: { audit, rates } } = visit;
+async function signIn(context: RequestContext): Promise<Caller> {
+  const { request, server, resource, config: { limits }, services: { audit, rates } } = context;
   const authorization = request.headers.get("authorization") ?? "";
   if (!/^bearer /i.test(authorization)) {
-    // This is how every sign-in begins, so it is no failure, and gets no error code (RFC 6750, 3.1).
-    throw new HttpError(401, "unauthorized", "Sign in first.", { "www-authenticate": resource.challenge() });
+    // This is how every sign-in begins, so it is no failure, and gets no error code (RFC 6750,
+    // 3.1).
+    throw new HttpError(401, "unauthorized", "Sign in first.", {
+      "www-authenticate": resource.challenge(),
+    });
   }
   // Every token is verified, however many have failed, so that a flood never locks a good one out.
   const authentication = await resource.authenticate(authorization.slice("bearer ".length).trim());
   if ("caller" in authentication) return authentication.caller;
 
   const { code, status, message } = authentication.refusal;
-  const address = visit.address();
-  const wait = limits.requestsPerMinute && rates.signIns.take(address, limits.failedSignInsPerMinute);
-  audit.onRefusal({ server: server.key, stage: "sign-in", code, reason: message, address, flood: wait > 0 });
+  const address = context.address();
+  const wait = limits.requestsPerMinute &&
+    rates.signIns.take(address, limits.failedSignInsPerMinute);
+  audit.onRefusal({
+    server: server.key,
+    stage: "sign-in",
+    code,
+    reason: message,
+    address,
+    flood: wait > 0,
+  });
   if (status === 503) {
-    const description = "The token cannot be checked, because the identity provider cannot be reached.";
-    throw new HttpError(503, "temporarily_unavailable", description, { "retry-after": PROVIDER_RETRY_SECONDS });
+    const description =
+      "The token cannot be checked, because the identity provider cannot be reached.";
+    throw new HttpError(503, "temporarily_unavailable", description, {
+      "retry-after": PROVIDER_RETRY_SECONDS,
+    });
   }
   const challenge = { "www-authenticate": resource.challenge("invalid_token") };
   // An expired token was a good one, and only a 401 makes its client refresh it.
-  if (wait > 0 && code !== "expired") throw tooManyRequests("Too many sign-ins have failed.", wait, challenge);
-  throw new HttpError(401, "invalid_token", "The token was not accepted. The gateway's log says why.", challenge);
+  if (wait > 0 && code !== "expired") {
+    throw tooManyRequests("Too many sign-ins have failed.", wait, challenge);
+  }
+  throw new HttpError(
+    401,
+    "invalid_token",
+    "The token was not accepted. The gateway's log says why.",
+    challenge,
+  );
 }
 
 /** One of its messages was charged before the body was read. */
-function chargeBatch(visit: Visit, caller: Caller, size: number): void {
-  const { requestsPerMinute } = visit.config.limits;
+function chargeBatch(context: RequestContext, caller: Caller, size: number): void {
+  const { requestsPerMinute } = context.config.limits;
   if (requestsPerMinute === 0) return;
   if (size > requestsPerMinute) {
-    const description = "The batch holds more than limits.requestsPerMinute allows. Send the requests one by one.";
+    const description =
+      "The batch holds more than limits.requestsPerMinute allows. Send the requests one by one.";
     throw new HttpError(400, "invalid_request", description);
   }
   // A second try pays for that first message again, so the wait must cover it.
-  chargeCaller(visit, caller, size - 1, Math.ceil(60 / requestsPerMinute));
+  chargeCaller(context, caller, size - 1, Math.ceil(60 / requestsPerMinute));
 }
 
-function chargeCaller(visit: Visit, { sub }: Caller, requests: number, extraWait = 0): void {
-  const { server, config: { limits }, parts: { audit, rates } } = visit;
+function chargeCaller(
+  context: RequestContext,
+  { sub }: Caller,
+  requests: number,
+  extraWait = 0,
+): void {
+  const { server, config: { limits }, services: { audit, rates } } = context;
   const key = `${server.key} ${sub}`;
-  const wait = limits.requestsPerMinute && rates.callers.take(key, limits.requestsPerMinute, requests);
+  const wait = limits.requestsPerMinute &&
+    rates.callers.take(key, limits.requestsPerMinute, requests);
   if (wait === 0) return;
-  const reason = `More than ${limits.requestsPerMinute} requests in a minute (limits.requestsPerMinute).`;
+  const reason =
+    `More than ${limits.requestsPerMinute} requests in a minute (limits.requestsPerMinute).`;
   const flood = rates.refusals.take(key, limits.failedSignInsPerMinute) > 0;
-  audit.onRefusal({ server: server.key, stage: "limit", code: "rate", reason, address: visit.address(), sub, flood });
+  audit.onRefusal({
+    server: server.key,
+    stage: "limit",
+    code: "rate",
+    reason,
+    address: context.address(),
+    sub,
+    flood,
+  });
   throw tooManyRequests(reason, wait + extraWait);
 }

@@ -2,15 +2,16 @@ import { isInAllowlist } from "../access/decide.ts";
 import { KINDS } from "../model.ts";
 import { EXPOSITION_TYPE, family, type Sample } from "../observe/exposition.ts";
 import { VERSION } from "../version.ts";
-import type { Parts } from "./context.ts";
+import type { Services } from "./context.ts";
 
 /** `/metrics`: what has been counted, and the state of the gateway at this moment. */
-export function answerMetrics({ metrics, toolbox }: Parts): Response {
-  const { current: { loaded, shelves, problems }, link } = toolbox.catalogue;
-  const served = [...shelves.values()].flatMap(({ server, entries }) =>
+export function answerMetrics({ metrics, toolbox }: Services): Response {
+  const { current: { loaded, servers, problems }, link } = toolbox.catalogue;
+  const served = [...servers.values()].flatMap(({ server, entries }) =>
     KINDS.map((kind) => ({
       labels: { server: server.key, kind },
-      value: entries.filter((entry) => entry.kind === kind && isInAllowlist(server, entry.name)).length,
+      value:
+        entries.filter((entry) => entry.kind === kind && isInAllowlist(server, entry.name)).length,
     }))
   );
   const troubled = ["held-back", "warning"].map((severity) => ({
@@ -18,7 +19,9 @@ export function answerMetrics({ metrics, toolbox }: Parts): Response {
     value: problems.filter((problem) => problem.severity === severity).length,
   }));
   const age = link?.readAt === undefined ? [] : [{ value: (Date.now() - link.readAt) / 1000 }];
-  const up = link ? [{ value: Number(link.readAt !== undefined && link.problem === undefined) }] : [];
+  const up = link
+    ? [{ value: Number(link.readAt !== undefined && link.problem === undefined) }]
+    : [];
   const text = [
     metrics.render(),
     gauge("calls_in_flight", "Calls that are running.", [{ value: toolbox.callsInFlight }]),
@@ -29,7 +32,9 @@ export function answerMetrics({ metrics, toolbox }: Parts): Response {
     gauge("catalogue_problems", "Nodes that are held back, and warnings about others.", troubled),
     gauge("build_info", "The version, as a label.", [{ labels: { version: VERSION }, value: 1 }]),
   ].join("");
-  return new Response(text, { headers: { "content-type": EXPOSITION_TYPE, "cache-control": "no-store" } });
+  return new Response(text, {
+    headers: { "content-type": EXPOSITION_TYPE, "cache-control": "no-store" },
+  });
 }
 
 function gauge(name: string, help: string, samples: readonly Sample[]): string {

@@ -2,7 +2,10 @@ import ipaddr from "ipaddr.js";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
-/** Says who a request is from, believing `X-Forwarded-*` only from the proxies that the operator named. */
+/**
+ * Says who a request is from, believing `X-Forwarded-*` only from the proxies that the operator
+ * named.
+ */
 export class TrustedProxies {
   readonly #ranges: [Address, number][];
 
@@ -10,7 +13,10 @@ export class TrustedProxies {
     this.#ranges = ranges.map((range) => ipaddr.parseCIDR(range));
   }
 
-  /** The nearest address that is not a trusted proxy. An IPv6 address stands for its /64, which one client may hold. */
+  /**
+   * The nearest address that is not a trusted proxy. An IPv6 address stands for its /64, which one
+   * client may hold.
+   */
   clientAddress(request: Request, peer: string): string {
     const hops = request.headers.get("x-forwarded-for")?.split(",") ?? [];
     let address = parse(peer);
@@ -19,11 +25,16 @@ export class TrustedProxies {
       if (!earlier) break;
       address = earlier;
     }
-    if (address?.kind() !== "ipv6" || address.range() === "loopback") return address?.toString() ?? peer;
+    if (address?.kind() !== "ipv6" || address.range() === "loopback") {
+      return address?.toString() ?? peer;
+    }
     return `${ipaddr.IPv6.networkAddressFromCIDR(`${address.toString().split("%")[0]}/64`)}/64`;
   }
 
-  /** The host name that the client asked for. It only chooses among servers, and is never advertised. */
+  /**
+   * The host name that the client asked for. It only chooses among servers, and is never
+   * advertised.
+   */
   hostName(request: Request, url: URL, peer: string): string {
     const forwarded = request.headers.get("x-forwarded-host")?.split(",").at(-1)?.trim();
     const proxy = forwarded && parse(peer);
@@ -36,7 +47,10 @@ export class TrustedProxies {
   }
 }
 
-/** Some proxies write `ADDRESS:PORT`. Unread, that would make all their clients share one address's limits. */
+/**
+ * Some proxies write `ADDRESS:PORT`. Unread, that would make all their clients share one address's
+ * limits.
+ */
 function withoutPort(hop: string): string {
   return hop.trim().replace(/^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/, "$1$2");
 }

@@ -1,17 +1,21 @@
 import type { Config, ServerConfig } from "../config/config.ts";
 import { ProtectedResource } from "../auth/protected_resource.ts";
 import { isAllowedOrigin, preflight, shareWith } from "./cors.ts";
-import { answerAuthorizationServerMetadata, answerRegistration, answerResourceMetadata } from "./discovery.ts";
+import {
+  answerAuthorizationServerMetadata,
+  answerRegistration,
+  answerResourceMetadata,
+} from "./discovery.ts";
 import { errorResponse, HttpError, notFound, urlOf } from "./http_error.ts";
 import { answerMcp } from "./mcp_endpoint.ts";
 import { TrustedProxies } from "./proxies.ts";
-import type { Parts, Visit } from "./context.ts";
+import type { RequestContext, Services } from "./context.ts";
 
 interface Route {
   server: ServerConfig;
   resource: ProtectedResource;
   methods: string;
-  answer: (visit: Visit) => Promise<Response>;
+  answer: (context: RequestContext) => Promise<Response>;
 }
 
 /** The public listener for one configuration: MCP and discovery, and nothing else. */
@@ -22,24 +26,34 @@ export class PublicRoutes {
   readonly #resources = new Map<string, ProtectedResource>();
   readonly #proxies: TrustedProxies;
 
-  /** A server whose settings are as they were in `earlier` keeps the tokens that it has verified. */
-  constructor(private readonly config: Config, private readonly parts: Parts, earlier?: PublicRoutes) {
+  /**
+   * A server whose settings are as they were in `earlier` keeps the tokens that it has verified.
+   */
+  constructor(
+    private readonly config: Config,
+    private readonly services: Services,
+    earlier?: PublicRoutes,
+  ) {
     this.#proxies = new TrustedProxies(config.trustedProxies);
     for (const server of config.servers) {
       const settings = JSON.stringify([server, config.servers.map(({ url }) => url)]);
-      const resource = (earlier && earlier.#resources.get(settings)) ?? createResource(server, config, parts);
+      const resource = (earlier && earlier.#resources.get(settings)) ??
+        createResource(server, config, services);
       this.#resources.set(settings, resource);
       this.#addRoutes(server, resource);
     }
   }
 
-  /** Contacts each provider now, so that the first sign-in need not wait and faults show at start-up. */
+  /**
+   * Contacts each provider now, so that the first sign-in need not wait and problems show at
+   * start-up.
+   */
   async warmUp(): Promise<void> {
     await Promise.all([...this.#resources.values()].map((resource) => resource.warmUp()));
   }
 
   async handle(request: Request, peer: string): Promise<Response> {
-    const { config, parts } = this;
+    const { config, services } = this;
     let sharedWith: string | undefined;
     let response: Response;
     try {
@@ -48,9 +62,9 @@ export class PublicRoutes {
       const address = (): string => this.#proxies.clientAddress(request, peer);
       response = request.method === "OPTIONS"
         ? preflight(request, methods)
-        : await answer({ request, config, server, resource, parts, address });
+        : await answer({ request, config, server, resource, services, address });
     } catch (error) {
-      response = errorResponse(error, parts.log);
+      response = errorResponse(error, services.log);
     }
     if (sharedWith !== undefined) shareWith(sharedWith, response);
     return response;
@@ -59,7 +73,12 @@ export class PublicRoutes {
   #addRoutes(server: ServerConfig, resource: ProtectedResource): void {
     const base = `/mcp/${server.path}`;
     const add = (path: string, methods: string, answer: Route["answer"]): void => {
-      this.#routes.set(path, [...this.#routes.get(path) ?? [], { server, resource, methods, answer }]);
+      this.#routes.set(path, [...this.#routes.get(path) ?? [], {
+        server,
+        resource,
+        methods,
+        answer,
+      }]);
     };
     // The RFCs put the well-known part before the path; many clients look after it.
     const addWellKnown = (name: string, answer: Route["answer"]): void => {
@@ -77,7 +96,8 @@ export class PublicRoutes {
   #find(request: Request, peer: string): Route {
     const url = urlOf(request);
     const route = this.#routes.get(url.pathname)?.find(({ server }) => {
-      return !server.filterHost || new URL(server.publicUrl).hostname === this.#proxies.hostName(request, url, peer);
+      return !server.filterHost ||
+        new URL(server.publicUrl).hostname === this.#proxies.hostName(request, url, peer);
     });
     if (!route) throw notFound();
     return route;
@@ -88,14 +108,27 @@ export class PublicRoutes {
     const origin = request.headers.get("origin") ?? undefined;
     if (origin === undefined || isAllowedOrigin(origin, this.config, server)) return origin;
     const message =
-      "A request from a browser origin that is not allowed was refused. If it is yours, add it to origins.";
-    this.parts.log.once(`origin ${server.key}`, "warn", message, { server: server.key, origin: origin.slice(0, 200) });
-    throw new HttpError(403, "forbidden_origin", "This origin is not allowed. The operator can add it to origins.");
+      "A request from a browser origin that is not allowed was refused. If it is yours, " +
+      "add it to origins.";
+    this.services.log.once(`origin ${server.key}`, "warn", message, {
+      server: server.key,
+      origin: origin.slice(0, 200),
+    });
+    throw new HttpError(
+      403,
+      "forbidden_origin",
+      "This origin is not allowed. The operator can add it to origins.",
+    );
   }
 }
 
-function createResource(server: ServerConfig, { servers }: Config, parts: Parts): ProtectedResource {
-  const { providers, log, now, toolbox } = parts;
-  const toolScopes = (): readonly string[] => toolbox.catalogue.current.shelves.get(server.key)?.scopes ?? [];
+function createResource(
+  server: ServerConfig,
+  { servers }: Config,
+  services: Services,
+): ProtectedResource {
+  const { providers, log, now, toolbox } = services;
+  const toolScopes = (): readonly string[] =>
+    toolbox.catalogue.current.servers.get(server.key)?.scopes ?? [];
   return new ProtectedResource(server, { servers, providers, log, now, toolScopes });
 }

@@ -10,14 +10,22 @@ export interface BodyLimits {
 const CLOSE = { connection: "close" };
 
 /** Reads a request's body within its limits of size and time, or throws the answer to give. */
-export async function readBody(request: Request, { maxBytes, seconds }: BodyLimits): Promise<string> {
-  const declared = request.headers.has("transfer-encoding") ? null : request.headers.get("content-length");
+export async function readBody(
+  request: Request,
+  { maxBytes, seconds }: BodyLimits,
+): Promise<string> {
+  const declared = request.headers.has("transfer-encoding")
+    ? null
+    : request.headers.get("content-length");
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     if (Number(declared) > maxBytes) throw new TooLargeError(maxBytes);
     return await new Promise<string>((resolve, reject) => {
       const tooSlow = `The body did not arrive within ${seconds} s (limits.uploadSeconds).`;
-      timer = setTimeout(() => reject(new HttpError(408, "request_timeout", tooSlow, CLOSE)), seconds * 1000);
+      timer = setTimeout(
+        () => reject(new HttpError(408, "request_timeout", tooSlow, CLOSE)),
+        seconds * 1000,
+      );
       // The server reads no more than a declared length, so only a body without one needs counting.
       (declared === null ? readText(request.body, maxBytes) : request.text()).then(resolve, reject);
     });
@@ -26,7 +34,12 @@ export async function readBody(request: Request, { maxBytes, seconds }: BodyLimi
     if (!(error instanceof TooLargeError)) {
       throw new HttpError(400, "invalid_request", "The body could not be read.", CLOSE);
     }
-    throw new HttpError(413, "content_too_large", `The body is larger than ${maxBytes} bytes. Send less.`, CLOSE);
+    throw new HttpError(
+      413,
+      "content_too_large",
+      `The body is larger than ${maxBytes} bytes. Send less.`,
+      CLOSE,
+    );
   } finally {
     clearTimeout(timer);
   }

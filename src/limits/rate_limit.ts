@@ -9,12 +9,18 @@ export class RateLimit {
 
   constructor(private readonly now: () => number) {}
 
-  /** Takes `count` tokens and returns 0, or takes none and returns the seconds until there are enough. */
+  /**
+   * Takes `count` tokens and returns 0, or takes none and returns the seconds until there are
+   * enough.
+   */
   take(key: string, perMinute: number, count = 1): number {
     const now = this.now();
     let bucket = this.#buckets.get(key);
     if (!bucket) this.#buckets.set(key, bucket = { tokens: perMinute, at: now });
-    bucket.tokens = Math.min(perMinute, bucket.tokens + Math.max(0, now - bucket.at) * perMinute / MINUTE_MS);
+    bucket.tokens = Math.min(
+      perMinute,
+      bucket.tokens + Math.max(0, now - bucket.at) * perMinute / MINUTE_MS,
+    );
     bucket.at = now;
     if (bucket.tokens < count) return Math.ceil((count - bucket.tokens) * 60 / perMinute);
     bucket.tokens -= count;

@@ -1,11 +1,11 @@
 import type { ServerConfig } from "../config/config.ts";
 import { type Caller, type Kind, KINDS, type Notice, type Revision } from "../model.ts";
 import type { Log } from "../observe/log.ts";
-import type { Ending } from "../calls/call.ts";
+import type { CallOutcome } from "../calls/call.ts";
 import type { Toolbox } from "../calls/toolbox.ts";
 
 /** One caller at one server: for a single HTTP request, or for the life of a stdio connection. */
-export interface Session {
+export interface McpContext {
   server: ServerConfig;
   caller: Caller;
   toolbox: Toolbox;
@@ -13,7 +13,7 @@ export interface Session {
 }
 
 /** Takes over a call that is already under way, with the notices that it has sent so far. */
-export type BegunCall = (onNotice: (notice: Notice) => void) => Promise<Ending>;
+export type BegunCall = (onNotice: (notice: Notice) => void) => Promise<CallOutcome>;
 
 /** What the way that a session is connected allows. */
 export interface Channel {
@@ -33,8 +33,14 @@ export interface Channel {
   begun?: BegunCall | undefined;
 }
 
-/** Calls `onChange` when a list changes for this caller, and not when only what is hidden from them does. */
-export function watchLists({ server, caller, toolbox }: Session, onChange: (kind: Kind) => void): () => void {
+/**
+ * Calls `onChange` when a list changes for this caller, and not when only what is hidden from them
+ * does.
+ */
+export function watchLists(
+  { server, caller, toolbox }: McpContext,
+  onChange: (kind: Kind) => void,
+): () => void {
   const snapshot = (kind: Kind): unknown[] =>
     (toolbox.list(server.key, caller, kind) ?? []).flatMap((entry) => {
       const { name, description, schema, outputSchema, mimeType, hints, node } = entry;
@@ -54,7 +60,9 @@ export function watchLists({ server, caller, toolbox }: Session, onChange: (kind
     for (const [kind, before] of seen) {
       const now = snapshot(kind);
       seen.set(kind, now);
-      if (now.length !== before.length || now.some((value, index) => value !== before[index])) onChange(kind);
+      if (now.length !== before.length || now.some((value, index) => value !== before[index])) {
+        onChange(kind);
+      }
     }
   });
 }

@@ -17,10 +17,16 @@ export function errorFrame(code: number, message: string, request?: unknown): JS
 export function parseFrame(text: string): { frame: unknown } | { error: JSONRPCErrorResponse } {
   const frame = parseJson(text);
   if (frame === undefined) {
-    return { error: errorFrame(ProtocolErrorCode.ParseError, "Parse error: this is not valid JSON.") };
+    return {
+      error: errorFrame(ProtocolErrorCode.ParseError, "Parse error: this is not valid JSON."),
+    };
   }
   if (!nestsTooDeep(frame)) return { frame };
   return {
-    error: errorFrame(ProtocolErrorCode.InvalidRequest, `The JSON nests deeper than ${MAX_JSON_DEPTH}.`, frame),
+    error: errorFrame(
+      ProtocolErrorCode.InvalidRequest,
+      `The JSON nests deeper than ${MAX_JSON_DEPTH}.`,
+      frame,
+    ),
   };
 }

@@ -11,8 +11,8 @@ import { LineSplitter } from "../net/lines.ts";
 import { errorFrame, parseFrame, TRANSPORT_ERROR } from "./json_rpc.ts";
 
 /**
- * One JSON-RPC frame a line. Unlike the SDK's stdio transport, it answers a bad line with its error, and lets calls
- * in flight finish when the input ends.
+ * One JSON-RPC frame a line. Unlike the SDK's stdio transport, it answers a bad line with its
+ * error, and lets calls in flight finish when the input ends.
  */
 export class LineTransport implements Transport {
   onmessage?: ((message: JSONRPCMessage) => void) | undefined;
@@ -35,7 +35,10 @@ export class LineTransport implements Transport {
     return Promise.resolve();
   }
 
-  /** Resolves when the input has ended and each request has had its answer, or when no one reads the output. */
+  /**
+   * Resolves when the input has ended and each request has had its answer, or when no one reads the
+   * output.
+   */
   async serve(input: ReadableStream<Uint8Array>): Promise<void> {
     const lines = new LineSplitter(this.maxLineBytes, (line) => this.#receive(line), (bytes) => {
       const message = `The line is ${bytes} bytes, and limits.bodyBytes is ${this.maxLineBytes}.`;
@@ -73,13 +76,20 @@ export class LineTransport implements Transport {
     if ("error" in parsed) return void this.#write(parsed.error);
     const { frame } = parsed;
     if (isJSONRPCRequest(frame)) {
-      if (this.#owed.has(frame.id)) return this.#refuse("This id belongs to a request that is still open.", frame);
+      if (this.#owed.has(frame.id)) {
+        return this.#refuse("This id belongs to a request that is still open.", frame);
+      }
       if (frame.method !== "subscriptions/listen") this.#owed.add(frame.id);
     } else if (isJSONRPCNotification(frame)) {
       // A cancelled request gets no answer.
-      if (frame.method === "notifications/cancelled") this.#owed.delete(frame.params?.["requestId"] as RequestId);
+      if (frame.method === "notifications/cancelled") {
+        this.#owed.delete(frame.params?.["requestId"] as RequestId);
+      }
     } else if (isJSONRPCResponse(frame)) this.#awaited.delete(frame.id!);
-    else return this.#refuse("Each line must be one JSON-RPC 2.0 request, notification or response.", frame);
+    else {return this.#refuse(
+        "Each line must be one JSON-RPC 2.0 request, notification or response.",
+        frame,
+      );}
     this.onmessage?.(frame);
   }
 
@@ -91,7 +101,11 @@ export class LineTransport implements Transport {
     if (!this.#inputEnded) return;
     for (const id of this.#awaited) {
       this.#awaited.delete(id);
-      this.onmessage?.({ jsonrpc: "2.0", id, error: { code: TRANSPORT_ERROR, message: "The input has ended." } });
+      this.onmessage?.({
+        jsonrpc: "2.0",
+        id,
+        error: { code: TRANSPORT_ERROR, message: "The input has ended." },
+      });
     }
     if (this.#owed.size === 0) this.#finished.resolve();
   }

@@ -1,5 +1,10 @@
 /** How entries of the catalogue appear in MCP's lists. */
-import type { Prompt, Resource, ResourceTemplateType, Tool as ToolListing } from "@modelcontextprotocol/server";
+import type {
+  Prompt,
+  Resource,
+  ResourceTemplateType,
+  Tool as ToolListing,
+} from "@modelcontextprotocol/server";
 import { isJsonObject, type Tool } from "../model.ts";
 import { alternativesOf, enumOf, propertiesOf, propertyOf } from "../schema/shape.ts";
 
@@ -15,7 +20,13 @@ export function toolListing({ name, description, schema, outputSchema, hints }: 
     ...outputSchema && { outputSchema },
     // With no box ticked the author has said nothing, and clients should go on assuming the worst.
     ...(readOnly || destructive || idempotent) &&
-      { annotations: { readOnlyHint: readOnly, destructiveHint: destructive, idempotentHint: idempotent } },
+      {
+        annotations: {
+          readOnlyHint: readOnly,
+          destructiveHint: destructive,
+          idempotentHint: idempotent,
+        },
+      },
   } as ToolListing;
 }
 
@@ -28,7 +39,11 @@ export function templateListing(resource: Tool): ResourceTemplateType {
 }
 
 function resourceDetails({ name, description, mimeType, node }: Tool): Omit<Resource, "uri"> {
-  return { name: node?.label || name, ...description && { description }, ...mimeType && { mimeType } };
+  return {
+    name: node?.label || name,
+    ...description && { description },
+    ...mimeType && { mimeType },
+  };
 }
 
 export function promptListing({ name, description, schema }: Tool): Prompt {

@@ -2,10 +2,13 @@ import { isSpecType, type ServerContext } from "@modelcontextprotocol/server";
 import { asText, type Notice } from "../model.ts";
 
 /**
- * Passes a flow's progress and log lines to the client. They stop at `maxCharacters` in all, because a client that
- * does not read would otherwise make them pile up.
+ * Passes a flow's progress and log lines to the client. They stop at `maxCharacters` in all,
+ * because a client that does not read would otherwise make them pile up.
  */
-export function noticeSender({ mcpReq }: ServerContext, maxCharacters: number): (notice: Notice) => void {
+export function noticeSender(
+  { mcpReq }: ServerContext,
+  maxCharacters: number,
+): (notice: Notice) => void {
   const progressToken = mcpReq._meta?.progressToken;
   let lastProgress = -Infinity;
   let characters = 0;

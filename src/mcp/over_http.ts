@@ -12,13 +12,13 @@ import { isJsonObject, type Revision, REVISIONS } from "../model.ts";
 import { errorFrame, TRANSPORT_ERROR } from "./json_rpc.ts";
 import { asRevision, hasBatches, MODERN, UNSTATED } from "./revisions.ts";
 import { createServer } from "./server.ts";
-import type { BegunCall, Channel, Session } from "./context.ts";
+import type { BegunCall, Channel, McpContext } from "./context.ts";
 import { answerByShortcut } from "./shortcut.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 
 export const MAX_BATCH = 32;
 
-export interface Exchange extends Session {
+export interface Exchange extends McpContext {
   request: Request;
   /** The parsed body. */
   frame: unknown;
@@ -32,8 +32,12 @@ export function answerOverHttp(
   shortcut: typeof answerByShortcut = answerByShortcut,
 ): Promise<Response> | Response {
   const { request, frame, server: { protocol: pin } } = exchange;
-  // Whatever era it is from, a notification has no one to answer to, and a stateless server has nothing to do.
-  if (isJsonObject(frame) && frame["jsonrpc"] === "2.0" && typeof frame["method"] === "string" && !("id" in frame)) {
+  // Whatever era it is from, a notification has no one to answer to, and a stateless server has
+  // nothing to do.
+  if (
+    isJsonObject(frame) && frame["jsonrpc"] === "2.0" && typeof frame["method"] === "string" &&
+    !("id" in frame)
+  ) {
     return accepted();
   }
   const stated = request.headers.get("mcp-protocol-version") ?? undefined;
@@ -44,13 +48,24 @@ export function answerOverHttp(
   });
   if (pin === MODERN || (!pin && kind !== "legacy")) {
     if (kind !== "modern") return answerModern(exchange);
-    return shortcut(exchange, request, frame as JSONRPCRequest, MODERN, (begun) => answerModern(exchange, begun));
+    return shortcut(
+      exchange,
+      request,
+      frame as JSONRPCRequest,
+      MODERN,
+      (begun) => answerModern(exchange, begun),
+    );
   }
   if (kind !== "legacy") {
     // No error of the modern era, so that a client that probes falls back to the handshake.
-    return rejected(TRANSPORT_ERROR, `This server takes requests of MCP ${pin} only. Begin with initialize.`, frame);
+    return rejected(
+      TRANSPORT_ERROR,
+      `This server takes requests of MCP ${pin} only. Begin with initialize.`,
+      frame,
+    );
   }
-  const revision = pin ?? (stated === undefined || methodOf(frame) === "initialize" ? UNSTATED : asRevision(stated));
+  const revision = pin ??
+    (stated === undefined || methodOf(frame) === "initialize" ? UNSTATED : asRevision(stated));
   if (!revision) {
     return rejected(
       TRANSPORT_ERROR,
@@ -84,13 +99,19 @@ async function answerLegacy(
   streams: boolean,
   begun?: BegunCall,
 ): Promise<Response> {
-  // This transport answers with one JSON body, and turns to a stream only if there is something to send first.
-  const transport = new PerRequestHTTPServerTransport({ classification: { era: "legacy", revision } });
-  await createServer(exchange, { ...channelFor(exchange, frame, revision, streams), begun }).connect(transport);
+  // This transport answers with one JSON body, and turns to a stream only if there is something to
+  // send first.
+  const transport = new PerRequestHTTPServerTransport({
+    classification: { era: "legacy", revision },
+  });
+  await createServer(exchange, { ...channelFor(exchange, frame, revision, streams), begun })
+    .connect(transport);
   try {
     const response = await transport.handleMessage(frame, { request: exchange.request });
     // Before 2026-07-28, a 404 tells the client that its session is gone.
-    return response.status === 404 ? new Response(response.body, { headers: response.headers }) : response;
+    return response.status === 404
+      ? new Response(response.body, { headers: response.headers })
+      : response;
   } catch (error) {
     if (exchange.request.signal.aborted) {
       return Response.json(errorFrame(TRANSPORT_ERROR, "Cancelled.", frame), { status: 499 });
@@ -99,12 +120,19 @@ async function answerLegacy(
   }
 }
 
-async function answerBatch(exchange: Exchange, frames: unknown[], revision: Revision): Promise<Response> {
+async function answerBatch(
+  exchange: Exchange,
+  frames: unknown[],
+  revision: Revision,
+): Promise<Response> {
   if (!hasBatches(revision) || frames.length > MAX_BATCH) {
-    const why = hasBatches(revision) ? `A batch holds at most ${MAX_BATCH} messages` : `MCP ${revision} has no batches`;
+    const why = hasBatches(revision)
+      ? `A batch holds at most ${MAX_BATCH} messages`
+      : `MCP ${revision} has no batches`;
     return rejected(ProtocolErrorCode.InvalidRequest, `${why}. Send the requests one by one.`);
   }
-  // A 403 for one call would hide the results of the others, and the client would send them all again.
+  // A 403 for one call would hide the results of the others, and the client would send them all
+  // again.
   const withoutStepUp = { ...exchange, onStepUp: (): void => {} };
   const replies = await Promise.all(
     frames.filter(isJSONRPCRequest).map(async (frame) => {
@@ -112,13 +140,27 @@ async function answerBatch(exchange: Exchange, frames: unknown[], revision: Revi
     }),
   );
   if (replies.length === 0) return accepted();
-  return new Response(`[${replies.join(",")}]`, { headers: { "content-type": "application/json" } });
+  return new Response(`[${replies.join(",")}]`, {
+    headers: { "content-type": "application/json" },
+  });
 }
 
-function channelFor({ onStepUp }: Exchange, frame: unknown, revision: Revision, streams: boolean): Channel {
+function channelFor(
+  { onStepUp }: Exchange,
+  frame: unknown,
+  revision: Revision,
+  streams: boolean,
+): Channel {
   const method = methodOf(frame);
   const introduces = method === "initialize" || method === "server/discover";
-  return { revision, streams, introduces, onStepUp, asks: revision === MODERN, listens: revision === MODERN };
+  return {
+    revision,
+    streams,
+    introduces,
+    onStepUp,
+    asks: revision === MODERN,
+    listens: revision === MODERN,
+  };
 }
 
 function methodOf(frame: unknown): unknown {

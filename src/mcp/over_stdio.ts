@@ -3,7 +3,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { LineTransport } from "./line_transport.ts";
 import { MODERN } from "./revisions.ts";
 import { createServer } from "./server.ts";
-import { type Session, watchLists } from "./context.ts";
+import { type McpContext, watchLists } from "./context.ts";
 
 const LIST_CHANGED = {
   tool: "sendToolListChanged",
@@ -11,18 +11,27 @@ const LIST_CHANGED = {
   prompt: "sendPromptListChanged",
 } as const;
 
-/** Serves one connection, with or without a handshake, until its input ends and its calls have finished. */
+/**
+ * Serves one connection, with or without a handshake, until its input ends and its calls have
+ * finished.
+ */
 export async function serveOverStdio(
-  session: Session,
+  mcp: McpContext,
   input: ReadableStream<Uint8Array>,
   output: WritableStream<Uint8Array>,
 ): Promise<void> {
-  const pin = session.server.protocol;
-  const transport = new LineTransport(output, session.toolbox.catalogue.config.limits.bodyBytes);
+  const pin = mcp.server.protocol;
+  const transport = new LineTransport(output, mcp.toolbox.catalogue.config.limits.bodyBytes);
   let server: Server | undefined;
   const create = ({ era }: { era: string }): Server => {
     const revision = era === "modern" ? MODERN : pin;
-    return server = createServer(session, { revision, asks: true, streams: true, listens: true, introduces: true });
+    return server = createServer(mcp, {
+      revision,
+      asks: true,
+      streams: true,
+      listens: true,
+      introduces: true,
+    });
   };
 
   let connection: { close(): Promise<void> };
@@ -32,7 +41,7 @@ export async function serveOverStdio(
     await pinned.connect(transport);
   } else connection = serveStdio(create, { transport, legacy: pin ? "reject" : "serve" });
 
-  const unwatch = watchLists(session, (kind) => server?.[LIST_CHANGED[kind]]().catch(() => {}));
+  const unwatch = watchLists(mcp, (kind) => server?.[LIST_CHANGED[kind]]().catch(() => {}));
   await transport.serve(input);
   unwatch();
   await connection.close();

@@ -11,38 +11,65 @@ import {
   type Server,
 } from "@modelcontextprotocol/server";
 import type { Revision } from "../model.ts";
-import type { Ending } from "../calls/call.ts";
+import type { CallOutcome } from "../calls/call.ts";
 import { textBlock } from "../calls/results.ts";
-import { adaptPromptResult, adaptToolResult, reportsBadArgumentsAsProtocolError } from "./revisions.ts";
+import {
+  adaptPromptResult,
+  adaptToolResult,
+  reportsBadArgumentsAsProtocolError,
+} from "./revisions.ts";
 
-export function toolReply(ending: Ending, revision: Revision, server: Server): CallToolResult | InputRequiredResult {
-  if (ending.is === "done") {
+export function toolReply(
+  outcome: CallOutcome,
+  revision: Revision,
+  server: Server,
+): CallToolResult | InputRequiredResult {
+  if (outcome.is === "done") {
     return adaptToolResult(
-      server.projectCallToolResult(ending.result as CallToolResult, ending.outputSchema),
+      server.projectCallToolResult(outcome.result as CallToolResult, outcome.outputSchema),
       revision,
     );
   }
-  if (ending.is === "asked" || ending.is === "not-found") return questionOrError(ending);
-  const isProtocolError = ending.is === "refused" &&
-    (ending.outcome === "unknown" || ending.badState ||
-      (ending.outcome === "invalid" && reportsBadArgumentsAsProtocolError(revision)));
-  return isProtocolError ? questionOrError(ending) : { content: [textBlock(ending.message)], isError: true };
+  if (outcome.is === "asked" || outcome.is === "not-found") return questionOrError(outcome);
+  const isProtocolError = outcome.is === "refused" &&
+    (outcome.outcome === "unknown" || outcome.badState ||
+      (outcome.outcome === "invalid" && reportsBadArgumentsAsProtocolError(revision)));
+  return isProtocolError
+    ? questionOrError(outcome)
+    : { content: [textBlock(outcome.message)], isError: true };
 }
 
-export function promptReply(ending: Ending, revision: Revision): GetPromptResult | InputRequiredResult {
-  return ending.is === "done" ? adaptPromptResult(ending.result as GetPromptResult, revision) : questionOrError(ending);
+export function promptReply(
+  outcome: CallOutcome,
+  revision: Revision,
+): GetPromptResult | InputRequiredResult {
+  return outcome.is === "done"
+    ? adaptPromptResult(outcome.result as GetPromptResult, revision)
+    : questionOrError(outcome);
 }
 
-export function resourceReply(ending: Ending, uri: string): ReadResourceResult | InputRequiredResult {
-  if (ending.is === "done") return ending.result as ReadResourceResult;
-  const isMissing = ending.is === "not-found" || (ending.is === "refused" && ending.outcome === "unknown");
+export function resourceReply(
+  outcome: CallOutcome,
+  uri: string,
+): ReadResourceResult | InputRequiredResult {
+  if (outcome.is === "done") return outcome.result as ReadResourceResult;
+  const isMissing = outcome.is === "not-found" ||
+    (outcome.is === "refused" && outcome.outcome === "unknown");
   if (isMissing) throw new ResourceNotFoundError(uri);
-  return questionOrError(ending);
+  return questionOrError(outcome);
 }
 
-function questionOrError(ending: Exclude<Ending, { is: "done" }>): InputRequiredResult {
-  if (ending.is === "asked") return inputRequired({ inputRequests: ending.questions, requestState: ending.state });
-  if (ending.is === "not-found") throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Not found.");
-  const isOurs = ending.is === "failed" || ending.outcome === "limit" || ending.outcome === "unavailable";
-  throw new ProtocolError(isOurs ? ProtocolErrorCode.InternalError : ProtocolErrorCode.InvalidParams, ending.message);
+function questionOrError(outcome: Exclude<CallOutcome, { is: "done" }>): InputRequiredResult {
+  if (outcome.is === "asked") {
+    return inputRequired({ inputRequests: outcome.questions, requestState: outcome.state });
+  }
+  if (outcome.is === "not-found") {
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Not found.");
+  }
+  const isOurs = outcome.is === "failed" || outcome.outcome === "limit" ||
+    outcome.outcome === "unavailable";
+  throw new ProtocolError(
+    isOurs ? ProtocolErrorCode.InternalError : ProtocolErrorCode.InvalidParams,
+    outcome.message,
+  );
 }

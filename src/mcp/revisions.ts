@@ -1,5 +1,13 @@
-/** All that differs between MCP revisions in what we send. Nothing else looks at the client's revision. */
-import type { CallToolResult, ContentBlock, GetPromptResult, Tool as ToolListing } from "@modelcontextprotocol/server";
+/**
+ * All that differs between MCP revisions in what we send. Nothing else looks at the client's
+ * revision.
+ */
+import type {
+  CallToolResult,
+  ContentBlock,
+  GetPromptResult,
+  Tool as ToolListing,
+} from "@modelcontextprotocol/server";
 import { type Revision, REVISIONS } from "../model.ts";
 import { textBlock } from "../calls/results.ts";
 
@@ -21,7 +29,10 @@ export function hasBatches(revision: Revision): boolean {
   return revision <= "2025-03-26";
 }
 
-/** Later revisions report bad arguments in the result, where the model sees them and can correct itself. */
+/**
+ * Later revisions report bad arguments in the result, where the model sees them and can correct
+ * itself.
+ */
 export function reportsBadArgumentsAsProtocolError(revision: Revision): boolean {
   return revision <= "2025-06-18";
 }
@@ -39,11 +50,17 @@ export function adaptToolResult(result: CallToolResult, revision: Revision): Cal
 }
 
 export function adaptPromptResult(result: GetPromptResult, revision: Revision): GetPromptResult {
-  const messages = result.messages.map((message) => ({ ...message, content: adaptBlock(message.content, revision) }));
+  const messages = result.messages.map((message) => ({
+    ...message,
+    content: adaptBlock(message.content, revision),
+  }));
   return { ...result, messages };
 }
 
-/** A block that the client's revision lacks becomes the nearest one that it has, so that nothing is lost. */
+/**
+ * A block that the client's revision lacks becomes the nearest one that it has, so that nothing is
+ * lost.
+ */
 function adaptBlock(block: ContentBlock, revision: Revision): ContentBlock {
   if (block.type === "audio" && revision < "2025-03-26") {
     return {
@@ -51,6 +68,8 @@ function adaptBlock(block: ContentBlock, revision: Revision): ContentBlock {
       resource: { uri: "flowgate://result/audio", mimeType: block.mimeType, blob: block.data },
     };
   }
-  if (block.type === "resource_link" && revision < "2025-06-18") return textBlock(`${block.name}: ${block.uri}`);
+  if (block.type === "resource_link" && revision < "2025-06-18") {
+    return textBlock(`${block.name}: ${block.uri}`);
+  }
   return block;
 }

@@ -10,35 +10,55 @@ import {
 import { z } from "zod";
 import type { JsonObject, Kind, Revision } from "../model.ts";
 import { NOT_LOADED, shortName } from "../calls/admission.ts";
-import type { Ending } from "../calls/call.ts";
+import type { CallOutcome } from "../calls/call.ts";
 import type { Entry } from "../catalogue/entry.ts";
 import { askableFrom } from "../calls/questions.ts";
 import { VERSION } from "../version.ts";
-import { completionsOf, promptListing, resourceListing, templateListing, toolListing } from "./listings.ts";
+import {
+  completionsOf,
+  promptListing,
+  resourceListing,
+  templateListing,
+  toolListing,
+} from "./listings.ts";
 import { noticeSender } from "./notices.ts";
 import { promptReply, resourceReply, toolReply } from "./replies.ts";
 import { adaptToolListing, asRevision, handshakeRevisions, UNSTATED } from "./revisions.ts";
-import type { Channel, Session } from "./context.ts";
+import type { Channel, McpContext } from "./context.ts";
 
-/** The SDK's own schema would drop an argument named `__proto__`, so the arguments pass through as they came. */
+/**
+ * The SDK's own schema would drop an argument named `__proto__`, so the arguments pass through as
+ * they came.
+ */
 const CALL = { params: z.object({ name: z.string(), arguments: z.unknown().optional() }) };
 const MAX_TOOLS_NAMED = 100;
 
 /** The SDK would build an Ajv for each server, to check answers that `isAnswerTo` checks. */
 const NO_VALIDATOR: NonNullable<ServerOptions["jsonSchemaValidator"]> = {
-  getValidator: () => () => ({ valid: false, data: undefined, errorMessage: "flowgate checks answers itself" }),
+  getValidator: () => () => ({
+    valid: false,
+    data: undefined,
+    errorMessage: "flowgate checks answers itself",
+  }),
 };
 
-export function createServer(session: Session, channel: Channel): Server {
-  const { server: config, caller, toolbox } = session;
+export function createServer(mcp: McpContext, channel: Channel): Server {
+  const { server: config, caller, toolbox } = mcp;
   const changes = channel.listens ? { listChanged: true } : {};
   const server = new Server({ name: config.name, version: VERSION }, {
-    capabilities: { tools: changes, resources: changes, prompts: changes, completions: {}, logging: {} },
+    capabilities: {
+      tools: changes,
+      resources: changes,
+      prompts: changes,
+      completions: {},
+      logging: {},
+    },
     supportedProtocolVersions: handshakeRevisions(config.protocol),
     jsonSchemaValidator: NO_VALIDATOR,
-    ...channel.introduces && { instructions: instructionsFor(session) },
+    ...channel.introduces && { instructions: instructionsFor(mcp) },
   });
-  const revision = (): Revision => channel.revision ?? asRevision(server.getNegotiatedProtocolVersion()) ?? UNSTATED;
+  const revision = (): Revision =>
+    channel.revision ?? asRevision(server.getNegotiatedProtocolVersion()) ?? UNSTATED;
 
   function list(kind: Kind): Entry[] {
     const entries = toolbox.list(config.key, caller, kind);
@@ -46,34 +66,47 @@ export function createServer(session: Session, channel: Channel): Server {
     return entries;
   }
 
-  async function call(kind: Kind, name: string, args: unknown, context: ServerContext): Promise<Ending> {
+  async function call(
+    kind: Kind,
+    name: string,
+    args: unknown,
+    context: ServerContext,
+  ): Promise<CallOutcome> {
     const { envelope, inputResponses, requestState, signal } = context.mcpReq;
     const capabilities = (envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
-    const onNotice = channel.streams ? noticeSender(context, toolbox.catalogue.config.limits.resultBytes) : () => {};
+    const onNotice = channel.streams
+      ? noticeSender(context, toolbox.catalogue.config.limits.resultBytes)
+      : () => {};
     const ended = channel.begun?.(onNotice) ?? toolbox.call({
       server: config.key,
       caller,
       kind,
       name,
       arguments: args,
-      askable: channel.asks ? askableFrom(capabilities ?? server.getClientCapabilities()) : undefined,
+      askable: channel.asks
+        ? askableFrom(capabilities ?? server.getClientCapabilities())
+        : undefined,
       state: requestState<string>(),
       responses: inputResponses ?? {},
       signal,
       onNotice,
     });
-    const ending = await ended.catch((error: unknown) => {
-      throw new ProtocolError(ProtocolErrorCode.InternalError, session.log.unexpected(error));
+    const outcome = await ended.catch((error: unknown) => {
+      throw new ProtocolError(ProtocolErrorCode.InternalError, mcp.log.unexpected(error));
     });
-    if (ending.is === "refused" && ending.stepUpTo) channel.onStepUp?.(ending.stepUpTo);
-    return ending;
+    if (outcome.is === "refused" && outcome.stepUpTo) channel.onStepUp?.(outcome.stepUpTo);
+    return outcome;
   }
 
   server.setRequestHandler("tools/list", () => ({
     tools: list("tool").map((tool) => adaptToolListing(toolListing(tool), revision())),
   }));
   server.setRequestHandler("tools/call", CALL, async (params, context) => {
-    return toolReply(await call("tool", params.name, params.arguments, context), revision(), server);
+    return toolReply(
+      await call("tool", params.name, params.arguments, context),
+      revision(),
+      server,
+    );
   });
   server.setRequestHandler("prompts/list", () => ({ prompts: list("prompt").map(promptListing) }));
   server.setRequestHandler("prompts/get", async ({ params }, context) => {
@@ -89,17 +122,26 @@ export function createServer(session: Session, channel: Channel): Server {
     return resourceReply(await call("resource", params.uri, undefined, context), params.uri);
   });
   server.setRequestHandler("completion/complete", ({ params: { ref, argument } }) => {
-    const [kind, name] = ref.type === "ref/prompt" ? ["prompt", ref.name] as const : ["resource", ref.uri] as const;
+    const [kind, name] = ref.type === "ref/prompt"
+      ? ["prompt", ref.name] as const
+      : ["resource", ref.uri] as const;
     const entry = list(kind).find((entry) => entry.name === name);
-    if (!entry) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Unknown ${kind}: ${shortName(name)}`);
+    if (!entry) {
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        `Unknown ${kind}: ${shortName(name)}`,
+      );
+    }
     return { completion: completionsOf(entry, argument.name, argument.value) };
   });
   return server;
 }
 
-function instructionsFor({ server, caller, toolbox }: Session): string {
+function instructionsFor({ server, caller, toolbox }: McpContext): string {
   const names = toolbox.list(server.key, caller, "tool")?.map(({ name }) => name);
-  const more = names && names.length > MAX_TOOLS_NAMED ? `, and ${names.length - MAX_TOOLS_NAMED} more` : "";
+  const more = names && names.length > MAX_TOOLS_NAMED
+    ? `, and ${names.length - MAX_TOOLS_NAMED} more`
+    : "";
   const tools = names &&
     (names.length > 0
       ? `Tools available to you: ${names.slice(0, MAX_TOOLS_NAMED).join(", ")}${more}.`

@@ -1,7 +1,8 @@
 /**
- * The SDK builds a server for each request, which costs more than all of flowgate's checks together. So a plain
- * `tools/list`, and a plain `tools/call` that ends in text, are answered from here. They go through the same toolbox,
- * and whatever is not plain is left to the SDK. A test holds both ways to the same answers.
+ * The SDK builds a server for each request, which costs more than all of flowgate's checks
+ * together. So a plain `tools/list`, and a plain `tools/call` that ends in text, are answered from
+ * here. They go through the same toolbox, and whatever is not plain is left to the SDK. A test
+ * holds both ways to the same answers.
  */
 import {
   type CallToolResult,
@@ -10,13 +11,13 @@ import {
   SERVER_INFO_META_KEY,
 } from "@modelcontextprotocol/server";
 import { isJsonObject, type JsonObject, type Notice, type Revision } from "../model.ts";
-import type { Ending } from "../calls/call.ts";
+import type { CallOutcome } from "../calls/call.ts";
 import type { Entry } from "../catalogue/entry.ts";
 import { askableFrom } from "../calls/questions.ts";
 import { VERSION } from "../version.ts";
 import { toolListing } from "./listings.ts";
 import { adaptToolListing, MODERN } from "./revisions.ts";
-import type { BegunCall, Session } from "./context.ts";
+import type { BegunCall, McpContext } from "./context.ts";
 
 /** Other names may be encoded in the `Mcp-Name` header. */
 const PLAIN_NAME = /^[\w-]+$/;
@@ -25,33 +26,55 @@ const listings = new WeakMap<Entry, Partial<Record<Revision, string>>>();
 
 export type AnswerBySdk = (begun?: BegunCall) => Promise<Response>;
 
-/** `frame` must be one that the SDK's `classifyInboundRequest` has taken as a request of this revision. */
+/**
+ * `frame` must be one that the SDK's `classifyInboundRequest` has taken as a request of this
+ * revision.
+ */
 export function answerByShortcut(
-  session: Session,
+  mcp: McpContext,
   request: Request,
   frame: JSONRPCRequest,
   revision: Revision,
   answerBySdk: AnswerBySdk,
 ): Response | Promise<Response> {
   if (!isPlain(frame, request.headers, revision)) return answerBySdk();
-  if (frame.method === "tools/call") return callTool(session, request.signal, frame, revision, answerBySdk);
-  const entries = session.toolbox.list(session.server.key, session.caller, "tool");
+  if (frame.method === "tools/call") {
+    return callTool(mcp, request.signal, frame, revision, answerBySdk);
+  }
+  const entries = mcp.toolbox.list(mcp.server.key, mcp.caller, "tool");
   // The SDK wraps such a schema for older clients.
-  if (!entries || entries.some(({ outputSchema }) => outputSchema && outputSchema["type"] !== "object")) {
+  if (
+    !entries ||
+    entries.some(({ outputSchema }) => outputSchema && outputSchema["type"] !== "object")
+  ) {
     return answerBySdk();
   }
   const tools = `"tools":[${entries.map((entry) => listingOf(entry, revision)).join(",")}]`;
-  return reply(session, frame, revision, revision === MODERN ? `${tools},"ttlMs":0,"cacheScope":"private"` : tools);
+  return reply(
+    mcp,
+    frame,
+    revision,
+    revision === MODERN ? `${tools},"ttlMs":0,"cacheScope":"private"` : tools,
+  );
 }
 
-function isPlain({ method, params = {} }: JSONRPCRequest, headers: Headers, revision: Revision): boolean {
+function isPlain(
+  { method, params = {} }: JSONRPCRequest,
+  headers: Headers,
+  revision: Revision,
+): boolean {
   const { _meta, name, arguments: args, ...others } = params;
-  const mirrors = (header: string, value: unknown): boolean => revision !== MODERN || headers.get(header) === value;
-  if (Object.keys(others).length > 0 || !mirrors("mcp-protocol-version", MODERN) || !mirrors("mcp-method", method)) {
+  const mirrors = (header: string, value: unknown): boolean =>
+    revision !== MODERN || headers.get(header) === value;
+  if (
+    Object.keys(others).length > 0 || !mirrors("mcp-protocol-version", MODERN) ||
+    !mirrors("mcp-method", method)
+  ) {
     return false;
   }
   return method === "tools/list" ||
-    (method === "tools/call" && typeof name === "string" && PLAIN_NAME.test(name) && mirrors("mcp-name", name) &&
+    (method === "tools/call" && typeof name === "string" && PLAIN_NAME.test(name) &&
+      mirrors("mcp-name", name) &&
       (args === undefined || isJsonObject(args)));
 }
 
@@ -62,26 +85,28 @@ function listingOf(entry: Entry, revision: Revision): string {
 }
 
 async function callTool(
-  session: Session,
+  mcp: McpContext,
   signal: AbortSignal,
   frame: JSONRPCRequest,
   revision: Revision,
   answerBySdk: AnswerBySdk,
 ): Promise<Response> {
   const { _meta, name, arguments: args } = frame.params!;
-  const first = Promise.withResolvers<Ending | undefined>();
+  const first = Promise.withResolvers<CallOutcome | undefined>();
   const heldNotices: Notice[] = [];
   let onNotice = (notice: Notice): void => {
     heldNotices.push(notice);
     first.resolve(undefined);
   };
-  const ended = session.toolbox.call({
-    server: session.server.key,
-    caller: session.caller,
+  const ended = mcp.toolbox.call({
+    server: mcp.server.key,
+    caller: mcp.caller,
     kind: "tool",
     name: name as string,
     arguments: args,
-    askable: revision === MODERN ? askableFrom((_meta as JsonObject)[CLIENT_CAPABILITIES_META_KEY]) : undefined,
+    askable: revision === MODERN
+      ? askableFrom((_meta as JsonObject)[CLIENT_CAPABILITIES_META_KEY])
+      : undefined,
     state: undefined,
     responses: {},
     signal,
@@ -89,9 +114,9 @@ async function callTool(
   });
   ended.then(first.resolve, () => first.resolve(undefined));
 
-  const ending = await first.promise;
-  if (ending?.is === "done" && isPlainText(ending.result as CallToolResult)) {
-    return reply(session, frame, revision, `"content":${JSON.stringify(ending.result["content"])}`);
+  const outcome = await first.promise;
+  if (outcome?.is === "done" && isPlainText(outcome.result as CallToolResult)) {
+    return reply(mcp, frame, revision, `"content":${JSON.stringify(outcome.result["content"])}`);
   }
   return await answerBySdk((listener) => {
     onNotice = listener;
@@ -106,9 +131,16 @@ function isPlainText(result: CallToolResult): boolean {
 }
 
 /** `members` is the result's JSON without its braces. */
-function reply({ server }: Session, { id }: JSONRPCRequest, revision: Revision, members: string): Response {
+function reply(
+  { server }: McpContext,
+  { id }: JSONRPCRequest,
+  revision: Revision,
+  members: string,
+): Response {
   if (revision === MODERN) {
-    const meta = JSON.stringify({ [SERVER_INFO_META_KEY]: { name: server.name, version: VERSION } });
+    const meta = JSON.stringify({
+      [SERVER_INFO_META_KEY]: { name: server.name, version: VERSION },
+    });
     members += `,"resultType":"complete","_meta":${meta}`;
   }
   const body = `{"result":{${members}},"jsonrpc":"2.0","id":${JSON.stringify(id)}}`;

@@ -1,6 +1,6 @@
 import type { InMemoryServerEventBus, McpHttpHandler } from "@modelcontextprotocol/server";
 import { Slots } from "../limits/slots.ts";
-import { type Session, watchLists } from "./context.ts";
+import { type McpContext, watchLists } from "./context.ts";
 
 const MAX_PER_CALLER = 16;
 const MAX_IN_ALL = 1024;
@@ -12,11 +12,14 @@ export class Subscriptions {
   readonly #slots = new Slots();
   readonly #open = new Set<() => void>();
 
-  /** Tells `handler`'s stream of changes until the client goes or its token expires. False if there are too many. */
-  add(session: Session, handler: McpHttpHandler, signal: AbortSignal): boolean {
-    const key = `${session.server.key} ${session.caller.sub}`;
+  /**
+   * Tells `handler`'s stream of changes until the client goes or its token expires. False if there
+   * are too many.
+   */
+  add(mcp: McpContext, handler: McpHttpHandler, signal: AbortSignal): boolean {
+    const key = `${mcp.server.key} ${mcp.caller.sub}`;
     if (this.#slots.take(key, MAX_PER_CALLER, MAX_IN_ALL) !== "taken") return false;
-    const unwatch = watchLists(session, (kind) => handler.notify[`${kind}sChanged`]());
+    const unwatch = watchLists(mcp, (kind) => handler.notify[`${kind}sChanged`]());
     const end = (): void => {
       if (!this.#open.delete(end)) return;
       this.#slots.release(key);
@@ -24,7 +27,10 @@ export class Subscriptions {
       unwatch();
       void handler.close();
     };
-    const timer = setTimeout(end, Math.min(MAX_LIFETIME_MS, (session.caller.expiresAt ?? Infinity) - Date.now()));
+    const timer = setTimeout(
+      end,
+      Math.min(MAX_LIFETIME_MS, (mcp.caller.expiresAt ?? Infinity) - Date.now()),
+    );
     this.#open.add(end);
     // A stream that has nothing to listen for has ended by itself already.
     if (signal.aborted || (handler.bus as InMemoryServerEventBus).listenerCount === 0) end();

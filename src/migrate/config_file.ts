@@ -11,8 +11,13 @@ export interface ConfigFile {
   variables: NeededVariable[];
 }
 
-/** `source` is the configuration by which the flows were read, if they came from a running Node-RED. */
-export function configFile(servers: ReadonlyMap<string, ServerBlock>, source: Config | undefined): ConfigFile {
+/**
+ * `source` is the configuration by which the flows were read, if they came from a running Node-RED.
+ */
+export function configFile(
+  servers: ReadonlyMap<string, ServerBlock>,
+  source: Config | undefined,
+): ConfigFile {
   const variables: NeededVariable[] = [];
   const written = (value: unknown): unknown => {
     if (value instanceof NeededVariable) {
@@ -43,7 +48,10 @@ export function configFile(servers: ReadonlyMap<string, ServerBlock>, source: Co
     "Set these variables, or write their values in:",
     ...variables.map(({ name, about }) => `  ${name}: ${about}`),
   ];
-  return { text: [...header.map((line) => `# ${printable(line)}`), "", body.trimEnd()].join("\n"), variables };
+  return {
+    text: [...header.map((line) => `# ${printable(line)}`), "", body.trimEnd()].join("\n"),
+    variables,
+  };
 }
 
 /** Secrets become variables, as no output holds one. */
@@ -56,7 +64,11 @@ function nodeRedBlock(known: NodeRedConfig | undefined): JsonObject {
     url: known?.url ?? "http://127.0.0.1:1880",
     flowUrl: known?.flowUrl,
     editorUrl: known?.editorUrl,
-    secret: new NeededVariable(SECRET_VARIABLE, "32 or more random characters, to share with Node-RED", "0".repeat(32)),
+    secret: new NeededVariable(
+      SECRET_VARIABLE,
+      "32 or more random characters, to share with Node-RED",
+      "0".repeat(32),
+    ),
     token: known?.token && hidden("NODE_RED_TOKEN", "token"),
     username: known?.username,
     password: known?.password && hidden("NODE_RED_PASSWORD", "password"),

@@ -1,4 +1,7 @@
-/** Converts a flow file that uses the in-process plug-in into flows for flowgate, and the servers to go with them. */
+/**
+ * Converts a flow file that uses the in-process plug-in into flows for flowgate, and the servers to
+ * go with them.
+ */
 import { asText, type JsonObject } from "../model.ts";
 import { parseJson } from "../net/json.ts";
 import { type FlowNode, variablesOf } from "../sources/node_red/flows.ts";
@@ -18,7 +21,9 @@ export interface Migration {
   findings: Findings;
 }
 
-/** No key can be spelled like this. An empty field would mean "the only server", whatever its gates. */
+/**
+ * No key can be spelled like this. An empty field would mean "the only server", whatever its gates.
+ */
 const NO_SERVER = "(none)";
 const MAX_KEY_PART = 31;
 
@@ -39,7 +44,11 @@ export function convert(flows: readonly FlowNode[]): Migration {
     const kind = oldKindOf(node);
     if (kind === undefined) return [node];
     if (kind === "server") return [];
-    const old = new OldNode(node, `Node ${node.id} (${asText(node["toolName"] ?? node.type)})`, findings);
+    const old = new OldNode(
+      node,
+      `Node ${node.id} (${asText(node["toolName"] ?? node.type)})`,
+      findings,
+    );
     old.reportUnknownFields(kind);
     return [kind === "in" ? convertIn(old, keys) : convertOut(old)];
   });
@@ -47,7 +56,9 @@ export function convert(flows: readonly FlowNode[]): Migration {
   const oldIds = new Set(oldServers.map(({ id }) => id));
   const stranded = converted.filter((node) => oldIds.has(node["mcpServer"] as string));
   for (const { id, type } of stranded) {
-    findings.warnings.push(`Node ${id} (${type}): it has no counterpart, and will not work. Replace or delete it.`);
+    findings.warnings.push(
+      `Node ${id} (${type}): it has no counterpart, and will not work. Replace or delete it.`,
+    );
   }
   const changes = [...Map.groupBy(flows, oldKindOf)].flatMap(([kind, { length }]) => {
     return kind ? [`${kind === "server" ? "remove" : "convert"} ${length} mcp-${kind}`] : [];
@@ -55,22 +66,33 @@ export function convert(flows: readonly FlowNode[]): Migration {
   return { flows: converted, servers, changes, stranded, findings };
 }
 
-function runningServers(servers: FlowNode[], flows: readonly FlowNode[], findings: Findings): FlowNode[] {
+function runningServers(
+  servers: FlowNode[],
+  flows: readonly FlowNode[],
+  findings: Findings,
+): FlowNode[] {
   const idle = new Set<unknown>(
-    flows.filter(({ type, disabled }) => type === "subflow" || (type === "tab" && disabled)).map(({ id }) => id),
+    flows.filter(({ type, disabled }) => type === "subflow" || (type === "tab" && disabled)).map((
+      { id },
+    ) => id),
   );
   return servers.filter((node) => {
     if (!node["d"] && !idle.has(node["z"])) return true;
     findings.warnings.push(
-      `Node ${node.id} (${node.type}): it is disabled or inside a subflow, so it is left out, and its tools with it.`,
+      `Node ${node.id} (${node.type}): it is disabled or inside a subflow, so it is left out, ` +
+        "and its tools with it.",
     );
     return false;
   });
 }
 
-/** By node id. A key is the path, with the id where paths are alike; never a count, which would depend on order. */
+/**
+ * By node id. A key is the path, with the id where paths are alike; never a count, which would
+ * depend on order.
+ */
 function keysOf(servers: FlowNode[], findings: Findings): Map<string, string> {
-  const slug = (text: unknown): string => asText(text ?? "").match(/[A-Za-z0-9]+([_-][A-Za-z0-9]+)*/g)?.join("-") ?? "";
+  const slug = (text: unknown): string =>
+    asText(text ?? "").match(/[A-Za-z0-9]+([_-][A-Za-z0-9]+)*/g)?.join("-") ?? "";
   const stem = (node: FlowNode): string => slug(node["path"]).slice(0, MAX_KEY_PART) || "server";
   const alike = Map.groupBy(servers, (node) => variablePrefix(stem(node)));
   const keys = new Map(servers.map((node) => {
@@ -78,7 +100,9 @@ function keysOf(servers: FlowNode[], findings: Findings): Map<string, string> {
     return [node.id, isAlone ? stem(node) : `${stem(node)}-${slug(node.id).slice(-MAX_KEY_PART)}`];
   }));
   if (new Set([...keys.values()].map(variablePrefix)).size < servers.length) {
-    findings.faults.push("Two mcp-server nodes cannot be told apart by path and id. Give one of them another path.");
+    findings.problems.push(
+      "Two mcp-server nodes cannot be told apart by path and id. Give one of them another path.",
+    );
   }
   return keys;
 }
@@ -86,7 +110,9 @@ function keysOf(servers: FlowNode[], findings: Findings): Map<string, string> {
 function convertIn(old: OldNode, keys: ReadonlyMap<string, string>): FlowNode {
   const tool = old.text("toolName");
   const server = keys.get(old.text("mcpServer"));
-  if (server === undefined) old.warn("it has no running server in these flows, so it is not served.");
+  if (server === undefined) {
+    old.warn("it has no running server in these flows, so it is not served.");
+  }
   if (old.node["validate"] === false) old.warn("its arguments were not checked, and now are.");
   const timeout = asText(old.node["timeout"]);
   const fields = {
@@ -113,9 +139,16 @@ function schemaOf(old: OldNode): string {
   return "";
 }
 
-/** An empty field takes the subflow's default. A variable stays one, so the gateway holds back what it cannot read. */
+/**
+ * An empty field takes the subflow's default. A variable stays one, so the gateway holds back what
+ * it cannot read.
+ */
 function replacement(name: "mcp-in" | "mcp-out", fields: JsonObject, place: FlowNode): FlowNode {
-  const node = instance(name, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== "")), place);
+  const node = instance(
+    name,
+    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== "")),
+    place,
+  );
   const env = variablesOf(node).map((variable) => {
     const value = String(variable["value"]);
     return isVariable(value) ? { ...variable, type: "env", value: value.slice(2, -1) } : variable;

@@ -9,17 +9,22 @@ export class Findings {
   /** What changes, or is left to do. */
   readonly warnings: string[] = [];
   /** What cannot be converted without a guess at a gate. With any of these there is no result. */
-  readonly faults: string[] = [];
+  readonly problems: string[] = [];
 }
 
-const EDITOR_FIELDS = "id type name z g x y wires d l info icon inputLabels outputLabels".split(" ");
+const EDITOR_FIELDS = "id type name z g x y wires d l info icon inputLabels outputLabels".split(
+  " ",
+);
 const OWN_FIELDS: Readonly<Record<OldKind, readonly string[]>> = {
   server: [
-    ..."path serverUrl filterHost serverName instructions issuerUrl scopes extraScopes audience dcrShim".split(" "),
-    ..."redirectUris tokenCacheTTL localDebugGroups credentials requiredClaim requiredValue requiredScope".split(" "),
+    ..."path serverUrl filterHost serverName instructions issuerUrl scopes extraScopes audience dcrShim"
+      .split(" "),
+    ..."redirectUris tokenCacheTTL localDebugGroups credentials requiredClaim requiredValue requiredScope"
+      .split(" "),
     ..."adminToolsEnabled adminPort adminRequiredClaim adminRequiredValue".split(" "),
   ],
-  in: "mcpServer toolName description inputSchema topic timeout requiredValue exposeClaims validate".split(" "),
+  in: "mcpServer toolName description inputSchema topic timeout requiredValue exposeClaims validate"
+    .split(" "),
   out: ["mcpServer", "emptyMessage"],
 };
 
@@ -31,17 +36,26 @@ export function oldKindOf(node: FlowNode): OldKind | undefined {
   return type === "mcp-out" ? "out" : undefined;
 }
 
-/** Node-RED replaces a field that is one `${NAME}` or `$(NAME)` from its own environment, which we cannot see. */
+/**
+ * Node-RED replaces a field that is one `${NAME}` or `$(NAME)` from its own environment, which we
+ * cannot see.
+ */
 export function isVariable(text: string): boolean {
   return /^\$(\{\S+\}|\(\S+\))$/.test(text);
 }
 
 export class OldNode {
-  constructor(readonly node: FlowNode, private readonly title: string, private readonly findings: Findings) {}
+  constructor(
+    readonly node: FlowNode,
+    private readonly title: string,
+    private readonly findings: Findings,
+  ) {}
 
   /** What places and names it in the editor. */
   get editorFields(): FlowNode {
-    return Object.fromEntries(Object.entries(this.node).filter(([key]) => EDITOR_FIELDS.includes(key))) as FlowNode;
+    return Object.fromEntries(
+      Object.entries(this.node).filter(([key]) => EDITOR_FIELDS.includes(key)),
+    ) as FlowNode;
   }
 
   /** Trimmed. An emptied field is not an absent one. */
@@ -49,7 +63,9 @@ export class OldNode {
     const value = this.node[field];
     if (value === undefined) return ifAbsent;
     if (typeof value === "string") return value.trim();
-    if (value !== null || /required/i.test(field)) this.fault(`its ${field} is not text. Type it in again and deploy.`);
+    if (value !== null || /required/i.test(field)) {
+      this.problem(`its ${field} is not text. Type it in again and deploy.`);
+    }
     return "";
   }
 
@@ -62,18 +78,24 @@ export class OldNode {
     this.findings.warnings.push(`${this.title}: ${message}`);
   }
 
-  fault(message: string): void {
-    this.findings.faults.push(`${this.title}: ${message}`);
+  problem(message: string): void {
+    this.findings.problems.push(`${this.title}: ${message}`);
   }
 
   /** A release that we do not know may have added a gate, and dropping that would open the tool. */
   reportUnknownFields(kind: OldKind): void {
     for (const [field, value] of Object.entries(this.node)) {
-      if (EDITOR_FIELDS.includes(field) || OWN_FIELDS[kind].includes(field) || !value || field.startsWith("_")) {
+      if (
+        EDITOR_FIELDS.includes(field) || OWN_FIELDS[kind].includes(field) || !value ||
+        field.startsWith("_")
+      ) {
         continue;
       }
       if (/requir|allow|access|deny|claim|group|role|scope/i.test(field)) {
-        this.fault(`its ${field} may be a gate, and migrate does not know it. Clear it, and set that gate afterwards.`);
+        this.problem(
+          `its ${field} may be a gate, and migrate does not know it. Clear it, ` +
+            "and set that gate afterwards.",
+        );
       } else this.warn(`its ${field} has no counterpart, and is dropped.`);
     }
   }

@@ -1,13 +1,19 @@
-/** Once the old server nodes are gone, their gates live only in the configuration, so it must hold them all. */
+/**
+ * Once the old server nodes are gone, their gates live only in the configuration, so it must hold
+ * them all.
+ */
 import type { Config, ServerConfig } from "../config/config.ts";
 import { type Gate, NeededVariable, type ServerBlock } from "./server_block.ts";
 
-/** Each way in which `config` lacks an old server, or would let in someone whom that server kept out. */
+/**
+ * Each way in which `config` lacks an old server, or would let in someone whom that server kept
+ * out.
+ */
 export function findWidening(servers: ReadonlyMap<string, ServerBlock>, config: Config): string[] {
   return [...servers].flatMap(([key, old]) => {
     const server = config.servers.find((server) => server.key === key);
-    const faults = server ? [...compare(old, server)] : [" is missing."];
-    return faults.map((fault) => `servers.${key}${fault}`);
+    const problems = server ? [...compare(old, server)] : [" is missing."];
+    return problems.map((problem) => `servers.${key}${problem}`);
   });
 }
 
@@ -20,7 +26,11 @@ function* compare(old: ServerBlock, { access, builtins }: ServerConfig): Generat
   yield* compareGate(".access.scopes", old.access.scopes, access.scopes);
   if (!builtins.get_flow) return;
   if (!old.builtins) yield ".builtins.get_flow must be off.";
-  else yield* compareGate(".builtins.get_flow.groups", old.builtins.get_flow.groups, builtins.get_flow.groups);
+  else {yield* compareGate(
+      ".builtins.get_flow.groups",
+      old.builtins.get_flow.groups,
+      builtins.get_flow.groups,
+    );}
 }
 
 /** Lists are any-of, so a part of one is tighter, and an empty one is open. */

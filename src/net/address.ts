@@ -3,7 +3,8 @@ import ipaddr from "ipaddr.js";
 /** Whether a host, as a URL spells it or bare, is this machine's loopback. */
 export function isLoopback(host: string): boolean {
   const bare = withoutBrackets(host);
-  return bare === "localhost" || (ipaddr.isValid(bare) && ipaddr.process(bare).range() === "loopback");
+  return bare === "localhost" ||
+    (ipaddr.isValid(bare) && ipaddr.process(bare).range() === "loopback");
 }
 
 export function withoutBrackets(host: string): string {

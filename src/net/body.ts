@@ -5,8 +5,13 @@ export class TooLargeError extends Error {
   }
 }
 
-/** Reads a body as text, counting bytes as they arrive, because the declared length may be missing. */
-export async function readText(body: ReadableStream<Uint8Array> | null, maxBytes: number): Promise<string> {
+/**
+ * Reads a body as text, counting bytes as they arrive, because the declared length may be missing.
+ */
+export async function readText(
+  body: ReadableStream<Uint8Array> | null,
+  maxBytes: number,
+): Promise<string> {
   const decoder = new TextDecoder();
   let text = "";
   let bytes = 0;

@@ -1,4 +1,7 @@
-/** Markup that is escaped by construction: whatever goes into a template is text, unless it is a template itself. */
+/**
+ * Markup that is escaped by construction: whatever goes into a template is text, unless it is a
+ * template itself.
+ */
 
 class Html {
   constructor(readonly markup: string) {}

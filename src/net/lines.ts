@@ -1,6 +1,9 @@
 const LINE_FEED = 0x0a;
 
-/** Cuts a byte stream into lines of text. A line past the limit is dropped as it arrives, and reported by its size. */
+/**
+ * Cuts a byte stream into lines of text. A line past the limit is dropped as it arrives, and
+ * reported by its size.
+ */
 export class LineSplitter {
   readonly #decoder = new TextDecoder();
   #text = "";

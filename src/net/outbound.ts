@@ -4,10 +4,16 @@ import { readText } from "./body.ts";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
-/** Node.js closes an idle connection after about 5 s. Dropping ours sooner keeps a call off a closing socket. */
+/**
+ * Node.js closes an idle connection after about 5 s. Dropping ours sooner keeps a call off a
+ * closing socket.
+ */
 export const IDLE_CONNECTION_MS = 2_000;
 
-/** The `fetch` for everything outbound: it follows no redirect, and trusts a private authority if there is one. */
+/**
+ * The `fetch` for everything outbound: it follows no redirect, and trusts a private authority if
+ * there is one.
+ */
 export function createFetch(caCertificates: string | undefined): Fetch {
   const client = Deno.createHttpClient({
     caCerts: caCertificates === undefined ? [] : [caCertificates],
@@ -28,14 +34,28 @@ export interface TextResponse {
   text: string;
 }
 
-/** One request with a deadline and a size cap. It throws, with a short cause, only when no whole answer came. */
-export async function fetchText(fetch: Fetch, url: string, options: FetchTextOptions): Promise<TextResponse> {
+/**
+ * One request with a deadline and a size cap. It throws, with a short cause, only when no whole
+ * answer came.
+ */
+export async function fetchText(
+  fetch: Fetch,
+  url: string,
+  options: FetchTextOptions,
+): Promise<TextResponse> {
   const { timeoutMs, maxBytes, ...init } = options;
   const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+  const timer = setTimeout(
+    () => deadline.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
+    timeoutMs,
+  );
   try {
     const response = await fetch(url, { ...init, signal: deadline.signal });
-    return { status: response.status, headers: response.headers, text: await readText(response.body, maxBytes) };
+    return {
+      status: response.status,
+      headers: response.headers,
+      text: await readText(response.body, maxBytes),
+    };
   } catch (error) {
     throw new Error(networkCause(error), { cause: error });
   } finally {
@@ -44,18 +64,26 @@ export async function fetchText(fetch: Fetch, url: string, options: FetchTextOpt
 }
 
 function fullText(error: unknown): string {
-  return error instanceof Error && error.cause ? `${error.message}: ${fullText(error.cause)}` : messageOf(error);
+  return error instanceof Error && error.cause
+    ? `${error.message}: ${fullText(error.cause)}`
+    : messageOf(error);
 }
 
 /** The telling end of a network error, without the address and the layers in front of it. */
 export function networkCause(error: unknown): string {
   const text = fullText(error);
   if (/dns error|failed to lookup address/.test(text)) return "the host name does not resolve";
-  if (text.includes("UnknownIssuer")) return "its certificate is from an unknown authority; set caFile";
-  if (text.includes("Requires net access")) return "the host is not among those that the configuration names";
+  if (text.includes("UnknownIssuer")) {
+    return "its certificate is from an unknown authority; set caFile";
+  }
+  if (text.includes("Requires net access")) {
+    return "the host is not among those that the configuration names";
+  }
   return text.split(": ").at(-1)!.replace(/ \(os error \d+\)$/, "");
 }
 
-export function basicAuthorization({ username, password }: { username: string; password: string }): string {
+export function basicAuthorization(
+  { username, password }: { username: string; password: string },
+): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
 }

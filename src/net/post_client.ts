@@ -1,7 +1,7 @@
 /**
- * POSTs that are sent at most once. Deno's `fetch` and `node:http` both send a request again, unasked, when a
- * kept-alive connection drops before the answer, which would run a flow twice. This client never does, and it knows
- * whether a failed request can have arrived.
+ * POSTs that are sent at most once. Deno's `fetch` and `node:http` both send a request again,
+ * unasked, when a kept-alive connection drops before the answer, which would run a flow twice. This
+ * client never does, and it knows whether a failed request can have arrived.
  */
 import { Buffer } from "node:buffer";
 import parsing from "http-parser-js";
@@ -30,16 +30,24 @@ export class PostClient {
   readonly #idle: Connection[] = [];
 
   /** `headers` go with every request, and must hold no line break. */
-  constructor(baseUrl: string, headers: Record<string, string>, private readonly caCertificates: string | undefined) {
+  constructor(
+    baseUrl: string,
+    headers: Record<string, string>,
+    private readonly caCertificates: string | undefined,
+  ) {
     this.#url = new URL(baseUrl);
     this.#headerLines = Object.entries({ host: this.#url.host, ...headers })
       .map(([name, value]) => `${name}: ${value}\r\n`).join("");
   }
 
-  /** Posts to a percent-encoded path below the base address. Returns a function that abandons the request. */
+  /**
+   * Posts to a percent-encoded path below the base address. Returns a function that abandons the
+   * request.
+   */
   post(path: string, body: string, listener: ResponseListener): () => void {
     const target = this.#url.pathname.replace(/\/$/, "") + path;
-    const head = `POST ${target} HTTP/1.1\r\n${this.#headerLines}content-length: ${Buffer.byteLength(body)}\r\n\r\n`;
+    const head = `POST ${target} HTTP/1.1\r\n${this.#headerLines}content-length: ` +
+      `${Buffer.byteLength(body)}\r\n\r\n`;
     const connection = this.#idle.pop() ?? new Connection(this.#connect(), this.#idle);
     connection.send(encoder.encode(head + body), listener);
     return () => connection.abandon(listener);
@@ -52,10 +60,16 @@ export class PostClient {
   async #connect(): Promise<Deno.Conn> {
     const secure = this.#url.protocol === "https:";
     const hostname = withoutBrackets(this.#url.hostname);
-    const socket = await Deno.connect({ hostname, port: Number(this.#url.port || (secure ? 443 : 80)) });
+    const socket = await Deno.connect({
+      hostname,
+      port: Number(this.#url.port || (secure ? 443 : 80)),
+    });
     socket.setNoDelay(true);
     if (!secure) return socket;
-    const tls = await Deno.startTls(socket, { hostname, caCerts: this.caCertificates ? [this.caCertificates] : [] });
+    const tls = await Deno.startTls(socket, {
+      hostname,
+      caCerts: this.caCertificates ? [this.caCertificates] : [],
+    });
     await tls.handshake().catch((error: unknown) => {
       tls.close();
       throw error;
@@ -74,7 +88,8 @@ class Connection {
   #timer: ReturnType<typeof setTimeout>;
 
   constructor(connecting: Promise<Deno.Conn>, private readonly idle: Connection[]) {
-    const tooSlow = (): void => this.#fail(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
+    const tooSlow = (): void =>
+      this.#fail(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
     this.#timer = setTimeout(tooSlow, CONNECT_TIMEOUT_MS);
     connecting.then((socket) => this.#run(socket)).catch((error: unknown) => this.#fail(error));
   }
@@ -101,13 +116,18 @@ class Connection {
   async #write(socket: Deno.Conn): Promise<void> {
     clearTimeout(this.#timer);
     try {
-      while (this.#unsent.length > 0) this.#unsent = this.#unsent.subarray(await socket.write(this.#unsent));
+      while (this.#unsent.length > 0) {
+        this.#unsent = this.#unsent.subarray(await socket.write(this.#unsent));
+      }
     } catch {
       // The read loop reports it, and may first get an early answer such as 413.
     }
   }
 
-  /** Reads for the life of the socket, idle or not, so that a close is noticed before the next request. */
+  /**
+   * Reads for the life of the socket, idle or not, so that a close is noticed before the next
+   * request.
+   */
   async #run(socket: Deno.Conn): Promise<void> {
     if (this.#closed) return socket.close();
     this.#socket = socket;
@@ -116,7 +136,9 @@ class Connection {
     const buffer = Buffer.alloc(READ_BUFFER_BYTES);
     for (let count = await socket.read(buffer); count !== null; count = await socket.read(buffer)) {
       if (!this.#listener) return this.close();
-      if (typeof parser.execute(buffer, 0, count) !== "number") throw new Error("the answer is not HTTP");
+      if (typeof parser.execute(buffer, 0, count) !== "number") {
+        throw new Error("the answer is not HTTP");
+      }
       if (this.#closed) return;
     }
     throw new Error("the connection was closed");

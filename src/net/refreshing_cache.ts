@@ -6,7 +6,7 @@ const RETRY_MS = 2_000;
 const FRESH_MS = 10 * 60_000;
 
 /** Something fetched from a provider. The last good value stays while the provider is away. */
-export class Remote<T> {
+export class RefreshingCache<T> {
   /** Why the last attempt failed, if it did. */
   problem: string | undefined;
   #value: T | undefined;
@@ -26,12 +26,17 @@ export class Remote<T> {
     return this.#value;
   }
 
-  /** True after a long quiet time, in which the value may have been withdrawn with nobody looking. */
+  /**
+   * True after a long quiet time, in which the value may have been withdrawn with nobody looking.
+   */
   get isOverdue(): boolean {
     return this.problem === undefined && this.now() >= this.#dueAt + FRESH_MS;
   }
 
-  /** What is known. It waits for an attempt that is due or under way only if that is nothing, or is overdue. */
+  /**
+   * What is known. It waits for an attempt that is due or under way only if that is nothing, or is
+   * overdue.
+   */
   async get(): Promise<T | undefined> {
     if (this.peek() === undefined || this.isOverdue) await this.settled();
     return this.#value;

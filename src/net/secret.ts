@@ -1,4 +1,7 @@
-/** Compares in a time that depends only on the length of what was given, not on where the two differ. */
+/**
+ * Compares in a time that depends only on the length of what was given, not on where the two
+ * differ.
+ */
 export function matchesSecret(given: string, secret: string): boolean {
   let difference = given.length ^ secret.length;
   for (let index = 0; index < given.length; index++) {
@@ -9,5 +12,8 @@ export function matchesSecret(given: string, secret: string): boolean {
 
 /** 256 random bits, as hexadecimal text. */
 export function randomSecret(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(32)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return Array.from(
+    crypto.getRandomValues(new Uint8Array(32)),
+    (byte) => byte.toString(16).padStart(2, "0"),
+  ).join("");
 }

@@ -4,7 +4,7 @@ import { Timeline, type Tone } from "./timeline.ts";
 
 export const RECENT_ROWS = 50;
 
-export interface Happening {
+export interface ActivityEvent {
   /** Milliseconds since the epoch. */
   readonly time: number;
   readonly server: string;
@@ -20,15 +20,15 @@ export interface Happening {
 }
 
 export class Recent {
-  readonly #ring: Happening[] = [];
+  readonly #ring: ActivityEvent[] = [];
   #next = 0;
 
-  add(happening: Happening): void {
-    this.#ring[this.#next] = happening;
+  add(event: ActivityEvent): void {
+    this.#ring[this.#next] = event;
     this.#next = (this.#next + 1) % RECENT_ROWS;
   }
 
-  newestFirst(): Happening[] {
+  newestFirst(): ActivityEvent[] {
     return [...this.#ring.slice(this.#next), ...this.#ring.slice(0, this.#next)].reverse();
   }
 }
@@ -43,7 +43,11 @@ export class Activity implements AuditListener {
 
   onCall({ server, tool, sub, client, decision, outcome, reason, durationMs }: CallRecord): void {
     const time = this.now();
-    const tone = decision === "refused" ? "refused" : outcome === "ok" || outcome === "asked" ? "answered" : "failed";
+    const tone = decision === "refused"
+      ? "refused"
+      : outcome === "ok" || outcome === "asked"
+      ? "answered"
+      : "failed";
     const minute = this.timeline.at(time);
     minute[tone]++;
     if (tone !== "refused" && outcome !== "asked") minute.time(durationMs);

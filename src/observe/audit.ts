@@ -2,14 +2,25 @@ import type { FailureCode, Kind } from "../model.ts";
 import type { Log } from "./log.ts";
 
 /** Why a call was refused. Nothing ran. */
-export type RefusalOutcome = "unknown" | "denied" | "invalid" | "rule" | "unapproved" | "limit" | "unavailable";
-/** How a call that passed its gates ended. `asked` means that a question went back to the client. */
+export type RefusalOutcome =
+  | "unknown"
+  | "denied"
+  | "invalid"
+  | "rule"
+  | "unapproved"
+  | "limit"
+  | "unavailable";
+/**
+ * How a call that passed its gates ended. `asked` means that a question went back to the client.
+ */
 export type RunOutcome = "ok" | "error" | "asked" | FailureCode;
 
 export interface CallRecord {
   server: string;
   kind: Kind;
-  /** As the caller typed it where the outcome is `unknown`, and otherwise a name from the catalogue. */
+  /**
+   * As the caller typed it where the outcome is `unknown`, and otherwise a name from the catalogue.
+   */
   tool: string;
   sub: string;
   client: string | undefined;
@@ -41,7 +52,10 @@ export interface AuditListener {
 
 /** Writes one line for each call and each refusal, and tells whoever else keeps count. */
 export class Audit implements AuditListener {
-  constructor(private readonly log: Log, private readonly listeners: readonly AuditListener[] = []) {}
+  constructor(
+    private readonly log: Log,
+    private readonly listeners: readonly AuditListener[] = [],
+  ) {}
 
   onCall(record: CallRecord): void {
     this.log.audit("call", { ...record });

@@ -17,7 +17,9 @@ export function family(
   help: string,
   samples: readonly Sample[],
 ): string {
-  const lines = samples.map(({ suffix = "", labels = {}, value }) => `${name}${suffix}${format(labels)} ${value}\n`);
+  const lines = samples.map(({ suffix = "", labels = {}, value }) =>
+    `${name}${suffix}${format(labels)} ${value}\n`
+  );
   return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join("")}`;
 }
 
@@ -51,6 +53,10 @@ export class Histogram {
       labels: { ...labels, le: String(this.bounds[bucket] ?? "+Inf") },
       value: total += count,
     }));
-    return [...buckets, { suffix: "_sum", labels, value: this.#sum }, { suffix: "_count", labels, value: total }];
+    return [...buckets, { suffix: "_sum", labels, value: this.#sum }, {
+      suffix: "_count",
+      labels,
+      value: total,
+    }];
   }
 }

@@ -18,11 +18,16 @@ const REPEAT_AFTER_MS = 10 * 60_000;
 /** Control characters, line separators, and the invisible marks that hide or reorder text. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** Keeps someone else's text from acting on a terminal or forging a line. Valid JSON stays the same JSON. */
+/**
+ * Keeps someone else's text from acting on a terminal or forging a line. Valid JSON stays the same
+ * JSON.
+ */
 export function printable(text: string): string {
   return text.replace(
     UNPRINTABLE,
-    (character) => character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`).join(""),
+    (character) =>
+      character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+        .join(""),
   );
 }
 
@@ -65,14 +70,22 @@ export class Log {
     this.#log(level, message, fields);
   }
 
-  /** Logs a fault of flowgate's own. The caller gets the returned text, with an id to find the detail by. */
+  /**
+   * Logs a problem of flowgate's own. The caller gets the returned text, with an id to find the
+   * detail by.
+   */
   unexpected(error: unknown): string {
     const id = crypto.randomUUID().slice(0, 8);
-    this.error("Internal error", { id, error: error instanceof Error ? error.stack : String(error) });
+    this.error("Internal error", {
+      id,
+      error: error instanceof Error ? error.stack : String(error),
+    });
     return `Internal error ${id}. The gateway's log has the detail.`;
   }
 
-  /** Audit lines are written at every level, so that turning the noise down never loses the record. */
+  /**
+   * Audit lines are written at every level, so that turning the noise down never loses the record.
+   */
   audit(message: string, fields: Fields): void {
     this.#write("audit", message, fields);
   }
@@ -82,7 +95,9 @@ export class Log {
   }
 
   #log(level: Level, message: string, fields: Fields = {}): void {
-    if (LEVELS.indexOf(level) >= LEVELS.indexOf(this.#options.level)) this.#write(level, message, fields);
+    if (LEVELS.indexOf(level) >= LEVELS.indexOf(this.#options.level)) {
+      this.#write(level, message, fields);
+    }
   }
 
   #write(level: string, message: string, fields: Fields): void {

@@ -5,7 +5,23 @@ import { family, Histogram, type Labels, type Sample } from "./exposition.ts";
 
 /** Deploys can bring new names without end, so tools past this many share the label `(other)`. */
 export const MAX_TOOL_LABELS = 1_000;
-const DURATION_BOUNDS_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
+const DURATION_BOUNDS_SECONDS = [
+  0.001,
+  0.0025,
+  0.005,
+  0.01,
+  0.025,
+  0.05,
+  0.1,
+  0.25,
+  0.5,
+  1,
+  2.5,
+  5,
+  10,
+  30,
+  60,
+];
 
 type Counts = Map<string, number>;
 
@@ -41,7 +57,9 @@ export class Metrics implements AuditListener {
 
   render(): string {
     const refusals = (stage: RequestRefusal["stage"], label: string): Sample[] =>
-      [...this.#servers].flatMap(([server, series]) => samplesOf(series.refusals[stage], { server }, label));
+      [...this.#servers].flatMap(([server, series]) =>
+        samplesOf(series.refusals[stage], { server }, label)
+      );
     return [
       family(
         "flowgate_calls_total",
@@ -55,8 +73,18 @@ export class Metrics implements AuditListener {
         "How long calls took, without those that were refused or ended in a question.",
         this.#tools.flatMap(({ labels, durations }) => durations?.samples(labels) ?? []),
       ),
-      family("flowgate_sign_in_failures_total", "counter", "Tokens not accepted.", refusals("sign-in", "reason")),
-      family("flowgate_rate_limited_total", "counter", "Requests past a rate limit.", refusals("limit", "limit")),
+      family(
+        "flowgate_sign_in_failures_total",
+        "counter",
+        "Tokens not accepted.",
+        refusals("sign-in", "reason"),
+      ),
+      family(
+        "flowgate_rate_limited_total",
+        "counter",
+        "Requests past a rate limit.",
+        refusals("limit", "limit"),
+      ),
     ].join("");
   }
 
@@ -64,14 +92,18 @@ export class Metrics implements AuditListener {
     let series = this.#servers.get(server);
     if (!series) {
       const tools = { tool: new Map(), resource: new Map(), prompt: new Map() };
-      this.#servers.set(server, series = { tools, refusals: { "sign-in": new Map(), limit: new Map() } });
+      this.#servers.set(
+        server,
+        series = { tools, refusals: { "sign-in": new Map(), limit: new Map() } },
+      );
     }
     return series;
   }
 
   #toolSeries(server: string, kind: Kind, name: string): ToolSeries {
     const tools = this.#serverSeries(server).tools[kind];
-    const hasLabel = tools.has(name) || name === "(unknown)" || this.#tools.length < MAX_TOOL_LABELS;
+    const hasLabel = tools.has(name) || name === "(unknown)" ||
+      this.#tools.length < MAX_TOOL_LABELS;
     const tool = hasLabel ? name : "(other)";
     let series = tools.get(tool);
     if (!series) {

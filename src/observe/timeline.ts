@@ -28,11 +28,15 @@ export class Tally implements Record<Tone, number> {
     this.#durations[Math.min(Math.max(step, 0), STEPS - 1)]!++;
   }
 
-  /** The milliseconds within which this share of the timed calls ended, to 5%. Undefined if there were none. */
+  /**
+   * The milliseconds within which this share of the timed calls ended, to 5%. Undefined if there
+   * were none.
+   */
   quantile(share: number): number | undefined {
     let wanted = Math.ceil(share * this.#durations.reduce((sum, count) => sum + count, 0));
     if (wanted === 0) return undefined;
-    return SHORTEST_MS * 2 ** (this.#durations.findIndex((count) => (wanted -= count) <= 0) / STEPS_PER_DOUBLING);
+    return SHORTEST_MS *
+      2 ** (this.#durations.findIndex((count) => (wanted -= count) <= 0) / STEPS_PER_DOUBLING);
   }
 
   static sum(tallies: readonly Tally[]): Tally {

@@ -11,7 +11,9 @@ export interface CompiledSchema {
   readonly warnings: readonly string[];
 }
 
-/** Compiles each distinct schema of one deployment once, and takes over those that the last one had. */
+/**
+ * Compiles each distinct schema of one deployment once, and takes over those that the last one had.
+ */
 export class Schemas {
   readonly #compiler = new SchemaCompiler();
   readonly #compiled = new Map<string, CompiledSchema>();
@@ -24,7 +26,9 @@ export class Schemas {
   /** Throws, with the cause, if the schema cannot be used. */
   input(given: unknown): CompiledSchema {
     const schema: JsonObject = { type: "object", ...asSchema(given) };
-    if (schema["type"] !== "object") throw new Error('its type must be "object", as arguments have names');
+    if (schema["type"] !== "object") {
+      throw new Error('its type must be "object", as arguments have names');
+    }
     if (!Object.values(propertiesOf(schema)).every(isJsonObject)) {
       throw new Error('each property must be a schema, such as {"type": "string"}');
     }
@@ -43,8 +47,12 @@ export class Schemas {
     const warnings = new Set<string>();
     // That keyword promises that a header mirrors the argument, and nothing here would check it.
     const schema = mapSchema(given, ({ "x-mcp-header": _, ...part }) => {
-      if ([part["type"]].flat().includes("array") && !("items" in part) && !("prefixItems" in part)) {
-        warnings.add('Its schema has an array with no "items", which some clients refuse. Add "items".');
+      if (
+        [part["type"]].flat().includes("array") && !("items" in part) && !("prefixItems" in part)
+      ) {
+        warnings.add(
+          'Its schema has an array with no "items", which some clients refuse. Add "items".',
+        );
       }
       return part;
     });
@@ -52,17 +60,33 @@ export class Schemas {
   }
 }
 
-/** Keywords by which a schema shows that it is one, and not a map of properties with a slip in it. */
-const SCHEMA_KEYWORDS = ["type", "properties", "$ref", "$schema", "anyOf", "oneOf", "allOf", "enum", "const"];
+/**
+ * Keywords by which a schema shows that it is one, and not a map of properties with a mistake in
+ * it.
+ */
+const SCHEMA_KEYWORDS = [
+  "type",
+  "properties",
+  "$ref",
+  "$schema",
+  "anyOf",
+  "oneOf",
+  "allOf",
+  "enum",
+  "const",
+];
 
 function asSchema(given: unknown): JsonObject {
   if (!isJsonObject(given)) throw new Error("it must be a JSON object");
   if (nestsTooDeep(given)) throw new Error(`it nests deeper than ${MAX_JSON_DEPTH}`);
   const schema = withBareMapExpanded(given);
   if (!SCHEMA_KEYWORDS.some((keyword) => keyword in schema)) {
-    throw new Error('it is neither a schema nor a map of properties such as {"room": {"type": "string"}}');
+    throw new Error(
+      'it is neither a schema nor a map of properties such as {"room": {"type": "string"}}',
+    );
   }
-  // Without a type, `properties` would let null and text through, which whoever listed them did not mean.
+  // Without a type, `properties` would let null and text through, which whoever listed them did not
+  // mean.
   return "properties" in schema ? { type: "object", ...schema } : schema;
 }
 
@@ -71,6 +95,9 @@ export function readingField<T>(field: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw new Error(`Its field "${field}" cannot be used: ${messageOf(error)}. Mend it and deploy.`, { cause: error });
+    throw new Error(
+      `Its field "${field}" cannot be used: ${messageOf(error)}. Fix it and deploy.`,
+      { cause: error },
+    );
   }
 }

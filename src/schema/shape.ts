@@ -28,26 +28,42 @@ const NAMES_SCHEMAS = new Set([
 ]);
 
 /** A copy with `change` applied to the schema and to each schema inside it. */
-export function mapSchema(schema: JsonObject, change: (schema: JsonObject) => JsonObject): JsonObject {
+export function mapSchema(
+  schema: JsonObject,
+  change: (schema: JsonObject) => JsonObject,
+): JsonObject {
   const inner = (value: unknown): unknown =>
-    Array.isArray(value) ? value.map(inner) : isJsonObject(value) ? mapSchema(value, change) : value;
+    Array.isArray(value)
+      ? value.map(inner)
+      : isJsonObject(value)
+      ? mapSchema(value, change)
+      : value;
   return change(mapValues(schema, (value, keyword) => {
     if (HOLDS_SCHEMAS.has(keyword)) return inner(value);
     return NAMES_SCHEMAS.has(keyword) && isJsonObject(value) ? mapValues(value, inner) : value;
   }));
 }
 
-export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+export function mapValues(
+  object: JsonObject,
+  change: (value: unknown, key: string) => unknown,
+): JsonObject {
+  return Object.fromEntries(
+    Object.entries(object).map(([key, value]) => [key, change(value, key)]),
+  );
 }
 
 /**
- * People often give only the properties. In such a map every value is a schema, which a real schema's `type` or
- * `required` never is. Only a `properties` whose values are all schemas is taken as the keyword.
+ * People often give only the properties. In such a map every value is a schema, which a real
+ * schema's `type` or `required` never is. Only a `properties` whose values are all schemas is taken
+ * as the keyword.
  */
 export function withBareMapExpanded(schema: JsonObject): JsonObject {
-  const allSchemas = (value: unknown): boolean => isJsonObject(value) && Object.values(value).every(isJsonObject);
-  return allSchemas(schema) && !allSchemas(schema["properties"]) ? { type: "object", properties: schema } : schema;
+  const allSchemas = (value: unknown): boolean =>
+    isJsonObject(value) && Object.values(value).every(isJsonObject);
+  return allSchemas(schema) && !allSchemas(schema["properties"])
+    ? { type: "object", properties: schema }
+    : schema;
 }
 
 export function propertiesOf(schema: unknown): JsonObject {
@@ -59,15 +75,25 @@ export function propertyOf(schema: unknown, name: string): unknown {
   return Object.hasOwn(properties, name) ? properties[name] : undefined;
 }
 
-/** The plain schemas that a value may match, after following local references, `anyOf` and `oneOf`. */
-export function alternativesOf(schema: unknown, root: JsonObject, seen: Set<unknown> = new Set()): JsonObject[] {
+/**
+ * The plain schemas that a value may match, after following local references, `anyOf` and `oneOf`.
+ */
+export function alternativesOf(
+  schema: unknown,
+  root: JsonObject,
+  seen: Set<unknown> = new Set(),
+): JsonObject[] {
   if (!isJsonObject(schema)) return [{}];
   if (seen.has(schema)) return [];
   seen.add(schema);
   if (schema["type"] !== undefined) return [schema];
-  if (typeof schema["$ref"] === "string") return alternativesOf(resolve(schema["$ref"], root), root, seen);
+  if (typeof schema["$ref"] === "string") {
+    return alternativesOf(resolve(schema["$ref"], root), root, seen);
+  }
   const options = schema["anyOf"] ?? schema["oneOf"];
-  return Array.isArray(options) ? options.flatMap((option) => alternativesOf(option, root, seen)) : [schema];
+  return Array.isArray(options)
+    ? options.flatMap((option) => alternativesOf(option, root, seen))
+    : [schema];
 }
 
 function resolve(reference: string, root: JsonObject): unknown {
@@ -84,13 +110,19 @@ export function typesOf(schema: unknown, root: JsonObject): Set<string> {
     alternativesOf(schema, root).flatMap((option) => {
       const values = enumOf(option);
       if (values) return values.map(jsonType);
-      return [option["type"] ?? EVERY_TYPE].flat().map((type) => type === "integer" ? "number" : asText(type));
+      return [option["type"] ?? EVERY_TYPE].flat().map((type) =>
+        type === "integer" ? "number" : asText(type)
+      );
     }),
   );
 }
 
 export function enumOf(schema: JsonObject): unknown[] | undefined {
-  return Array.isArray(schema["enum"]) ? schema["enum"] : "const" in schema ? [schema["const"]] : undefined;
+  return Array.isArray(schema["enum"])
+    ? schema["enum"]
+    : "const" in schema
+    ? [schema["const"]]
+    : undefined;
 }
 
 export function jsonType(value: unknown): string {

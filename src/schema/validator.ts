@@ -7,28 +7,37 @@ import { stringify as canonicalJson } from "safe-stable-stringify";
 import { isJsonObject, type JsonObject, messageOf } from "../model.ts";
 import { mapSchema, mapValues, typesOf } from "./shape.ts";
 
-/** What is wrong with a value, one line for each field. It fills in the schema's defaults as it goes. */
+/**
+ * What is wrong with a value, one line for each field. It fills in the schema's defaults as it
+ * goes.
+ */
 export type Validator = (value: unknown) => string[];
 
 /** Gathering every error can take quadratic time, so past this size only the first is named. */
 const MAX_VALUES_FOR_ALL_ERRORS = 1_000;
 const MAX_ERRORS_NAMED = 20;
-/** References that branch and recur take exponential time, so each value may follow only so many. */
+/**
+ * References that branch and recur take exponential time, so each value may follow only so many.
+ */
 const REFERENCES_PER_VALUE = 200;
 const COUNT_REFERENCE = "x-flowgate-reference";
 
 let referencesLeft = 0;
 
-const linearRegExp = Object.assign((pattern: string): { test(text: string): boolean; toString(): string } => {
-  try {
-    const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
-    return { test: (text) => compiled.test(text), toString: () => pattern };
-  } catch (error) {
-    throw new Error(
-      `the pattern ${pattern} cannot be used (${messageOf(error)}); RE2 has no look-around or back-references`,
-    );
-  }
-}, { code: "linearRegExp" });
+const linearRegExp = Object.assign(
+  (pattern: string): { test(text: string): boolean; toString(): string } => {
+    try {
+      const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
+      return { test: (text) => compiled.test(text), toString: () => pattern };
+    } catch (error) {
+      throw new Error(
+        `the pattern ${pattern} cannot be used (${messageOf(error)}); ` +
+          "RE2 has no look-around or back-references",
+      );
+    }
+  },
+  { code: "linearRegExp" },
+);
 
 /** Other formats are only annotations, as the library's expressions for them backtrack. */
 const FORMATS: NonNullable<Options["formats"]> = {
@@ -86,16 +95,27 @@ function createAjv(dialect: Dialect, allErrors: boolean): Ajv {
 
 const metaCheckers: Partial<Record<Dialect, Ajv>> = {};
 
-/** Ajv keeps all that it has compiled, so use one compiler for a batch of schemas and then let it go. */
+/**
+ * Ajv keeps all that it has compiled, so use one compiler for a batch of schemas and then let it
+ * go.
+ */
 export class SchemaCompiler {
   readonly #ajv: Partial<Record<Dialect, Ajv>> = {};
 
   /** Throws, with the cause, if the schema cannot be used. */
   compile(published: JsonObject): Validator {
     const dialect = dialectOf(published);
-    const { $schema: _, ...schema } = mapSchema(published, (part) => forValidation(part, published));
-    const checker = metaCheckers[dialect] ??= new DIALECTS[dialect]({ strict: false, logger: false });
-    if (!checker.validateSchema(schema)) throw new Error(describe(checker.errors![0]!, "the schema"));
+    const { $schema: _, ...schema } = mapSchema(
+      published,
+      (part) => forValidation(part, published),
+    );
+    const checker = metaCheckers[dialect] ??= new DIALECTS[dialect]({
+      strict: false,
+      logger: false,
+    });
+    if (!checker.validateSchema(schema)) {
+      throw new Error(describe(checker.errors![0]!, "the schema"));
+    }
 
     const ajv = this.#ajv[dialect] ??= createAjv(dialect, false);
     let firstError: ValidateFunction;
@@ -140,7 +160,9 @@ function run(validate: ValidateFunction, value: unknown, size: number): string[]
     }
     throw error;
   }
-  const errors = validate.errors!.slice(0, MAX_ERRORS_NAMED).map((error) => describe(error, "the value"));
+  const errors = validate.errors!.slice(0, MAX_ERRORS_NAMED).map((error) =>
+    describe(error, "the value")
+  );
   validate.errors = null;
   return errors;
 }
@@ -151,14 +173,17 @@ function hasProtoKey(value: unknown): boolean {
 }
 
 /**
- * A key named `__proto__` is data, until a careless copy makes it the prototype, as Node-RED 5's cloning of messages
- * does. This is the value as a flow would then read it, which must fit the schema too.
+ * A key named `__proto__` is data, until a careless copy makes it the prototype, as Node-RED 5's
+ * cloning of messages does. This is the value as a flow would then read it, which must fit the
+ * schema too.
  */
 function asInherited(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(asInherited);
   if (!isJsonObject(value)) return value;
   const { ["__proto__"]: inherited, ...own } = mapValues(value, asInherited);
-  return Object.hasOwn(value, "__proto__") && typeof inherited === "object" ? { ...inherited, ...own } : own;
+  return Object.hasOwn(value, "__proto__") && typeof inherited === "object"
+    ? { ...inherited, ...own }
+    : own;
 }
 
 function countValues(value: unknown): number {
@@ -174,6 +199,8 @@ function describe({ instancePath, keyword, params, message }: ErrorObject, whole
   if (keyword === "required") return `${field(params["missingProperty"])} is required`;
   const stray = params["additionalProperty"] ?? params["unevaluatedProperty"];
   if (stray !== undefined) return `${field(stray)} is not a known field`;
-  if (keyword === "enum") return `${field()} must be one of ${JSON.stringify(params["allowedValues"]).slice(0, 500)}`;
+  if (keyword === "enum") {
+    return `${field()} must be one of ${JSON.stringify(params["allowedValues"]).slice(0, 500)}`;
+  }
   return `${field()} ${message}`;
 }

@@ -26,8 +26,16 @@ import { signIn, signInV1, Wallet } from "../support/sign_in.ts";
 const server = "home, other";
 const FLOWS = tab(
   tool("whoami", { server }, "msg.payload = msg.mcp.caller; return msg;"),
-  tool("restart", { server, groups: "admin" }, `${COUNT_RUN} msg.payload = "Restarted."; return msg;`),
-  tool("write", { server, scopes: "notes:write" }, `${COUNT_RUN} msg.payload = "Written."; return msg;`),
+  tool(
+    "restart",
+    { server, groups: "admin" },
+    `${COUNT_RUN} msg.payload = "Restarted."; return msg;`,
+  ),
+  tool(
+    "write",
+    { server, scopes: "notes:write" },
+    `${COUNT_RUN} msg.payload = "Written."; return msg;`,
+  ),
   runCounter({ server }),
 );
 const CLIENTS = { "2.x": signIn, "1.x": signInV1 };
@@ -39,7 +47,8 @@ const metadataDocuments = Object.fromEntries([LISTED, UNLISTED].map((url) => {
 
 const whoami = async (client) => JSON.parse(textOf(await client.callTool({ name: "whoami" })));
 const namesOf = async (client) => (await client.listTools()).tools.map(({ name }) => name).sort();
-const runsOf = async (client, of) => Number(textOf(await client.callTool({ name: "runs", arguments: { of } })));
+const runsOf = async (client, of) =>
+  Number(textOf(await client.callTool({ name: "runs", arguments: { of } })));
 const statusWith = async (url, token) => (await rpc(url, "tools/list", {}, { token })).status;
 
 Deno.test("sign-in with the official clients and a real provider", async (t) => {
@@ -68,7 +77,10 @@ Deno.test("sign-in with the official clients and a real provider", async (t) => 
     };
   }
 
-  /** Signs in as `family`, calls a flow, is refused another, and refreshes. Gives the caller that the flow saw. */
+  /**
+   * Signs in as `family`, calls a flow, is refused another, and refreshes. Gives the caller that
+   * the flow saw.
+   */
   async function completeFlow({ provider, gateway, url, expireTokens }, connect, wallet) {
     await using client = await connect(url, wallet);
     const asked = wallet.visits[0].searchParams;
@@ -88,73 +100,125 @@ Deno.test("sign-in with the official clients and a real provider", async (t) => 
     assertEquals(provider.grants, ["authorization_code", "refresh_token"]);
     assertEquals(wallet.visits.length, 1);
     assertEquals(await statusWith(url, first), 401);
-    for (const token of [first, wallet.tokens().access_token]) assertEquals(gateway.logged(token.split(".")[2]), []);
+    for (const token of [first, wallet.tokens().access_token]) {
+      assertEquals(gateway.logged(token.split(".")[2]), []);
+    }
     return caller;
   }
 
   for (const [version, connect] of Object.entries(CLIENTS)) {
-    await t.step(`${version}: a pre-registered client signs in, and an unknown one cannot`, async () => {
-      await using site = await start();
-      const caller = await completeFlow(site, connect, new Wallet({ clientId: CLIENT_ID }));
-      assertEquals(caller.client, CLIENT_ID);
-      await assertRejects(() => connect(site.url, new Wallet({ clientId: "unknown" })), Error, "invalid_client");
-      await assertRejects(() => connect(site.url, new Wallet()), Error, "does not support dynamic client registration");
-    });
+    await t.step(
+      `${version}: a pre-registered client signs in, and an unknown one cannot`,
+      async () => {
+        await using site = await start();
+        const caller = await completeFlow(site, connect, new Wallet({ clientId: CLIENT_ID }));
+        assertEquals(caller.client, CLIENT_ID);
+        await assertRejects(
+          () => connect(site.url, new Wallet({ clientId: "unknown" })),
+          Error,
+          "invalid_client",
+        );
+        await assertRejects(
+          () => connect(site.url, new Wallet()),
+          Error,
+          "does not support dynamic client registration",
+        );
+      },
+    );
 
-    await t.step(`${version}: a client registers at the provider, and its token opens one server only`, async () => {
-      await using site = await start({ registration: true });
-      const wallet = new Wallet();
-      const caller = await completeFlow(site, connect, wallet);
-      assertEquals(site.provider.registered, [caller.client]);
-      assertEquals(await statusWith(site.url, wallet.tokens().access_token), 200);
-      assertEquals(await statusWith(site.gateway.mcpUrl("other"), wallet.tokens().access_token), 401);
-    });
+    await t.step(
+      `${version}: a client registers at the provider, and its token opens one server only`,
+      async () => {
+        await using site = await start({ registration: true });
+        const wallet = new Wallet();
+        const caller = await completeFlow(site, connect, wallet);
+        assertEquals(site.provider.registered, [caller.client]);
+        assertEquals(await statusWith(site.url, wallet.tokens().access_token), 200);
+        assertEquals(
+          await statusWith(site.gateway.mcpUrl("other"), wallet.tokens().access_token),
+          401,
+        );
+      },
+    );
 
-    await t.step(`${version}: a client with a metadata document signs in, and one without cannot`, async () => {
-      await using site = await start({ metadataDocuments });
-      const caller = await completeFlow(site, connect, new Wallet({ metadataUrl: LISTED }));
-      assertEquals(caller.client, LISTED);
-      assertEquals(site.gateway.logged(`MCP CIMD client authenticated: ${LISTED}`).length, 1);
-      const missing = new Wallet({ metadataUrl: "https://missing.test/client.json" });
-      await assertRejects(() => connect(site.url, missing), Error, "metadata document fetch failed");
-    });
+    await t.step(
+      `${version}: a client with a metadata document signs in, and one without cannot`,
+      async () => {
+        await using site = await start({ metadataDocuments });
+        const caller = await completeFlow(site, connect, new Wallet({ metadataUrl: LISTED }));
+        assertEquals(caller.client, LISTED);
+        assertEquals(site.gateway.logged(`MCP CIMD client authenticated: ${LISTED}`).length, 1);
+        const missing = new Wallet({ metadataUrl: "https://missing.test/client.json" });
+        await assertRejects(
+          () => connect(site.url, missing),
+          Error,
+          "metadata document fetch failed",
+        );
+      },
+    );
 
-    await t.step(`${version}: the shim hands out the client id, and the provider still checks redirects`, async () => {
-      await using site = await start({ sendsIss: false, audience: "client" }, { clientId: CLIENT_ID, dcrShim: true });
-      const wallet = new Wallet();
-      assertEquals((await completeFlow(site, connect, wallet)).client, CLIENT_ID);
-      assertEquals(wallet.clientInformation().client_secret, undefined);
-      assertEquals(site.gateway.logged("9207"), []);
-      const elsewhere = new Wallet({ redirectUrl: "http://127.0.0.1/elsewhere" });
-      await assertRejects(() => connect(site.url, elsewhere), Error, "redirect_uri");
-    });
+    await t.step(
+      `${version}: the shim hands out the client id, and the provider still checks redirects`,
+      async () => {
+        await using site = await start({ sendsIss: false, audience: "client" }, {
+          clientId: CLIENT_ID,
+          dcrShim: true,
+        });
+        const wallet = new Wallet();
+        assertEquals((await completeFlow(site, connect, wallet)).client, CLIENT_ID);
+        assertEquals(wallet.clientInformation().client_secret, undefined);
+        assertEquals(site.gateway.logged("9207"), []);
+        const elsewhere = new Wallet({ redirectUrl: "http://127.0.0.1/elsewhere" });
+        await assertRejects(() => connect(site.url, elsewhere), Error, "redirect_uri");
+      },
+    );
   }
 
-  await t.step("another account has other tools, and a cancelled sign-in gives no token", async () => {
-    await using site = await start();
-    await using admin = await signIn(site.url, new Wallet({ clientId: CLIENT_ID, account: "admin" }));
-    assertEquals(await namesOf(admin), ["restart", "runs", "whoami", "write"]);
-    assertEquals(textOf(await admin.callTool({ name: "restart" })), "Restarted.");
-    const cancelled = new Wallet({ clientId: CLIENT_ID, account: "" });
-    await assertRejects(() => signIn(site.url, cancelled), Error, "access_denied");
-    assertEquals(cancelled.tokens(), undefined);
-  });
+  await t.step(
+    "another account has other tools, and a cancelled sign-in gives no token",
+    async () => {
+      await using site = await start();
+      await using admin = await signIn(
+        site.url,
+        new Wallet({ clientId: CLIENT_ID, account: "admin" }),
+      );
+      assertEquals(await namesOf(admin), ["restart", "runs", "whoami", "write"]);
+      assertEquals(textOf(await admin.callTool({ name: "restart" })), "Restarted.");
+      const cancelled = new Wallet({ clientId: CLIENT_ID, account: "" });
+      await assertRejects(() => signIn(site.url, cancelled), Error, "access_denied");
+      assertEquals(cancelled.tokens(), undefined);
+    },
+  );
 
-  await t.step("an ID token with no mark on it fails the audience, or else the server's scopes", async () => {
-    await using site = await start();
-    const wallet = new Wallet({ clientId: CLIENT_ID });
-    await using _client = await signIn(site.url, wallet);
-    const { id_token, access_token } = wallet.tokens();
-    assertEquals([await statusWith(site.url, access_token), await statusWith(site.url, id_token)], [200, 401]);
+  await t.step(
+    "an ID token with no mark on it fails the audience, or else the server's scopes",
+    async () => {
+      await using site = await start();
+      const wallet = new Wallet({ clientId: CLIENT_ID });
+      await using _client = await signIn(site.url, wallet);
+      const { id_token, access_token } = wallet.tokens();
+      assertEquals(
+        [await statusWith(site.url, access_token), await statusWith(site.url, id_token)],
+        [200, 401],
+      );
 
-    const home = { auth: { issuer: site.provider.issuer, clientId: CLIENT_ID }, access: { scopes: "notes:write" } };
-    site.gateway.reload({ servers: { home, other: home } });
-    assertEquals((await callTool(site.url, "whoami", {}, { token: access_token })).isError, false);
-    assertEquals((await callTool(site.url, "whoami", {}, { token: id_token })).isError, true);
-  });
+      const home = {
+        auth: { issuer: site.provider.issuer, clientId: CLIENT_ID },
+        access: { scopes: "notes:write" },
+      };
+      site.gateway.reload({ servers: { home, other: home } });
+      assertEquals(
+        (await callTool(site.url, "whoami", {}, { token: access_token })).isError,
+        false,
+      );
+      assertEquals((await callTool(site.url, "whoami", {}, { token: id_token })).isError, true);
+    },
+  );
 
   await t.step("a metadata document as audience passes only if cimdClients lists it", async () => {
-    await using site = await start({ metadataDocuments, audience: "client" }, { cimdClients: [LISTED] });
+    await using site = await start({ metadataDocuments, audience: "client" }, {
+      cimdClients: [LISTED],
+    });
     const listed = new Wallet({ metadataUrl: LISTED });
     await completeFlow(site, signIn, listed);
     assertEquals(decodeJwt(listed.tokens().access_token).aud, LISTED);
@@ -166,55 +230,77 @@ Deno.test("sign-in with the official clients and a real provider", async (t) => 
     assert(site.gateway.logged("cimdClients").length > 0);
   });
 
-  await t.step("behind the shim, a client with a metadata document uses it and the rest fall back", async () => {
-    await using site = await start({ metadataDocuments, sendsIss: false }, { clientId: CLIENT_ID, dcrShim: true });
-    await using modern = await signIn(site.url, new Wallet({ metadataUrl: LISTED }));
-    assertEquals((await whoami(modern)).client, LISTED);
-    assertEquals(site.gateway.logged("MCP DCR fallback"), []);
-    await using older = await signIn(site.url, new Wallet());
-    assertEquals((await whoami(older)).client, CLIENT_ID);
-    assertEquals(site.gateway.logged("MCP DCR fallback").length, 1);
-  });
+  await t.step(
+    "behind the shim, a client with a metadata document uses it and the rest fall back",
+    async () => {
+      await using site = await start({ metadataDocuments, sendsIss: false }, {
+        clientId: CLIENT_ID,
+        dcrShim: true,
+      });
+      await using modern = await signIn(site.url, new Wallet({ metadataUrl: LISTED }));
+      assertEquals((await whoami(modern)).client, LISTED);
+      assertEquals(site.gateway.logged("MCP DCR fallback"), []);
+      await using older = await signIn(site.url, new Wallet());
+      assertEquals((await whoami(older)).client, CLIENT_ID);
+      assertEquals(site.gateway.logged("MCP DCR fallback").length, 1);
+    },
+  );
 
-  await t.step("the shim with a provider that sends iss: a warning; 2.x refuses, 1.x signs in", async () => {
-    await using site = await start({}, { clientId: CLIENT_ID, dcrShim: true });
-    assert(site.gateway.logged("9207").some(({ level }) => level === "warn"));
-    const wallet = new Wallet();
-    await assertRejects(() => signIn(site.url, wallet), IssuerMismatchError);
-    assertEquals(wallet.callback.get("iss"), site.provider.issuer);
-    assertEquals(site.provider.grants, []);
-    // The shim changes the issuer for every client, so a client id of one's own is no way round it.
-    await assertRejects(() => signIn(site.url, new Wallet({ clientId: CLIENT_ID })), IssuerMismatchError);
-    await completeFlow(site, signInV1, new Wallet());
-  });
+  await t.step(
+    "the shim with a provider that sends iss: a warning; 2.x refuses, 1.x signs in",
+    async () => {
+      await using site = await start({}, { clientId: CLIENT_ID, dcrShim: true });
+      assert(site.gateway.logged("9207").some(({ level }) => level === "warn"));
+      const wallet = new Wallet();
+      await assertRejects(() => signIn(site.url, wallet), IssuerMismatchError);
+      assertEquals(wallet.callback.get("iss"), site.provider.issuer);
+      assertEquals(site.provider.grants, []);
+      // The shim changes the issuer for every client, so a client id of one's own is no way round
+      // it.
+      await assertRejects(
+        () => signIn(site.url, new Wallet({ clientId: CLIENT_ID })),
+        IssuerMismatchError,
+      );
+      await completeFlow(site, signInV1, new Wallet());
+    },
+  );
 
-  await t.step("with stepUp, the client asks for a tool's scope when it first calls the tool", async () => {
-    await using site = await start({}, {}, { stepUp: true });
-    const wallet = new Wallet({ clientId: CLIENT_ID });
-    await using client = await signIn(site.url, wallet);
-    assertFalse(wallet.visits[0].searchParams.get("scope").includes("notes:write"));
-    assert((await namesOf(client)).includes("write"));
+  await t.step(
+    "with stepUp, the client asks for a tool's scope when it first calls the tool",
+    async () => {
+      await using site = await start({}, {}, { stepUp: true });
+      const wallet = new Wallet({ clientId: CLIENT_ID });
+      await using client = await signIn(site.url, wallet);
+      assertFalse(wallet.visits[0].searchParams.get("scope").includes("notes:write"));
+      assert((await namesOf(client)).includes("write"));
 
-    const runs = await runsOf(client, "write");
-    await assertRejects(() => client.callTool({ name: "write" }), UnauthorizedError);
-    assertEquals(await runsOf(client, "write"), runs);
-    assertMatch(wallet.visits[1].searchParams.get("scope"), /openid.*notes:write/);
-    await client.finishAuth();
-    assertEquals(textOf(await client.callTool({ name: "write" })), "Written.");
-    assertEquals(await runsOf(client, "write"), runs + 1);
+      const runs = await runsOf(client, "write");
+      await assertRejects(() => client.callTool({ name: "write" }), UnauthorizedError);
+      assertEquals(await runsOf(client, "write"), runs);
+      assertMatch(wallet.visits[1].searchParams.get("scope"), /openid.*notes:write/);
+      await client.finishAuth();
+      assertEquals(textOf(await client.callTool({ name: "write" })), "Written.");
+      assertEquals(await runsOf(client, "write"), runs + 1);
 
-    // No scope could make up for a group, so nobody is sent to the browser for it.
-    assertEquals((await client.callTool({ name: "restart" })).isError, true);
-    assertEquals(wallet.visits.length, 2);
-  });
+      // No scope could make up for a group, so nobody is sent to the browser for it.
+      assertEquals((await client.callTool({ name: "restart" })).isError, true);
+      assertEquals(wallet.visits.length, 2);
+    },
+  );
 
-  await t.step("the 1.x client answers a step-up with a refresh, which gains it no scope", async () => {
-    await using site = await start({}, {}, { stepUp: true });
-    const wallet = new Wallet({ clientId: CLIENT_ID });
-    await using client = await signInV1(site.url, wallet);
-    await assertRejects(() => client.callTool({ name: "write" }), Error, "403");
-    assertEquals([site.provider.grants, wallet.visits.length], [["authorization_code", "refresh_token"], 1]);
-  });
+  await t.step(
+    "the 1.x client answers a step-up with a refresh, which gains it no scope",
+    async () => {
+      await using site = await start({}, {}, { stepUp: true });
+      const wallet = new Wallet({ clientId: CLIENT_ID });
+      await using client = await signInV1(site.url, wallet);
+      await assertRejects(() => client.callTool({ name: "write" }), Error, "403");
+      assertEquals([site.provider.grants, wallet.visits.length], [[
+        "authorization_code",
+        "refresh_token",
+      ], 1]);
+    },
+  );
 
   await t.step("without stepUp, a scope that the provider withholds hides its tool", async () => {
     await using site = await start({ scopes: [] });
@@ -227,53 +313,89 @@ Deno.test("sign-in with the official clients and a real provider", async (t) => 
     assertStringIncludes(textOf(result), "notes:write");
   });
 
-  await t.step("groups that are only in userinfo count with userinfo on, at one lookup a token", async () => {
-    const advertisedScopes = ["openid", "groups"];
-    const admin = () => new Wallet({ clientId: CLIENT_ID, account: "admin" });
-    await using off = await start({ groupsIn: "userinfo" }, { advertisedScopes });
-    await using refused = await signIn(off.url, admin());
-    assertEquals((await refused.callTool({ name: "restart" })).isError, true);
-    assertEquals(off.provider.userinfoRequests, 0);
-    assert(off.gateway.logged("userinfo").length > 0);
+  await t.step(
+    "groups that are only in userinfo count with userinfo on, at one lookup a token",
+    async () => {
+      const advertisedScopes = ["openid", "groups"];
+      const admin = () => new Wallet({ clientId: CLIENT_ID, account: "admin" });
+      await using off = await start({ groupsIn: "userinfo" }, { advertisedScopes });
+      await using refused = await signIn(off.url, admin());
+      assertEquals((await refused.callTool({ name: "restart" })).isError, true);
+      assertEquals(off.provider.userinfoRequests, 0);
+      assert(off.gateway.logged("userinfo").length > 0);
 
-    await using on = await start({ groupsIn: "userinfo" }, { advertisedScopes, userinfo: true });
-    await using client = await signIn(on.url, admin());
-    assertEquals(textOf(await client.callTool({ name: "restart" })), "Restarted.");
-    assertEquals((await whoami(client)).groups, ["admin"]);
-    assertEquals(on.provider.userinfoRequests, 1);
-  });
+      await using on = await start({ groupsIn: "userinfo" }, { advertisedScopes, userinfo: true });
+      await using client = await signIn(on.url, admin());
+      assertEquals(textOf(await client.callTool({ name: "restart" })), "Restarted.");
+      assertEquals((await whoami(client)).groups, ["admin"]);
+      assertEquals(on.provider.userinfoRequests, 1);
+    },
+  );
 
-  await t.step("behind Caddy with the example's rules, the shim works and nothing else is exposed", async () => {
-    const publicUrl = `http://127.0.0.1:${freePort()}`;
-    await using site = await start({ sendsIss: false }, { clientId: CLIENT_ID, dcrShim: true }, {}, { publicUrl });
-    const example = await Deno.readTextFile(`${ROOT}examples/deploy/Caddyfile`);
-    const [, host, upstream] = /^(\S+) \{$[^]*reverse_proxy (\S+)/m.exec(example);
-    await using _caddy = await startCaddy(
-      example.replace(host, publicUrl).replace(upstream, new URL(site.gateway.url).host),
-      publicUrl,
-    );
-    await completeFlow({ ...site, url: `${publicUrl}/mcp/home` }, signIn, new Wallet());
+  await t.step(
+    "behind Caddy with the example's rules, the shim works and nothing else is exposed",
+    async () => {
+      const publicUrl = `http://127.0.0.1:${freePort()}`;
+      await using site = await start(
+        { sendsIss: false },
+        { clientId: CLIENT_ID, dcrShim: true },
+        {},
+        { publicUrl },
+      );
+      const example = await Deno.readTextFile(`${ROOT}examples/deploy/Caddyfile`);
+      const [, host, upstream] = /^(\S+) \{$[^]*reverse_proxy (\S+)/m.exec(example);
+      await using _caddy = await startCaddy(
+        example.replace(host, publicUrl).replace(upstream, new URL(site.gateway.url).host),
+        publicUrl,
+      );
+      await completeFlow({ ...site, url: `${publicUrl}/mcp/home` }, signIn, new Wallet());
 
-    for (const name of ["oauth-protected-resource", "oauth-authorization-server"]) {
-      for (const path of [`/.well-known/${name}/mcp/other`, `/mcp/other/.well-known/${name}`]) {
-        assertEquals(await statusOf(publicUrl + path), 200, path);
+      for (const name of ["oauth-protected-resource", "oauth-authorization-server"]) {
+        for (const path of [`/.well-known/${name}/mcp/other`, `/mcp/other/.well-known/${name}`]) {
+          assertEquals(await statusOf(publicUrl + path), 200, path);
+        }
       }
-    }
 
-    // The gateway's own 404 has a body, so an empty one never got past Caddy.
-    const answer = async (path) => {
-      const response = await fetch(publicUrl + path);
-      return [response.status, await response.text() === "" ? "Caddy" : "gateway"];
-    };
-    const internal = ["/", "/healthz", "/readyz", "/metrics", `${CALLBACK_PATH}id`, "/flows", "/settings"];
-    const rootDocuments = ["oauth-protected-resource", "oauth-authorization-server", "openid-configuration"];
-    for (const path of [...internal, "/mcp", "/mcpx/home", ...rootDocuments.map((name) => `/.well-known/${name}`)]) {
-      assertEquals(await answer(path), [404, "Caddy"], path);
-    }
-    for (const path of internal) assertEquals(await answer(`/mcp${path}`), [404, "gateway"], path);
-    assertEquals((await answer("/mcp/..%2Fhealthz"))[0], 404);
-    assertEquals(await statusOf(`${site.gateway.internalUrl}/healthz`), 200);
-  });
+      // The gateway's own 404 has a body, so an empty one never got past Caddy.
+      const answer = async (path) => {
+        const response = await fetch(publicUrl + path);
+        return [response.status, await response.text() === "" ? "Caddy" : "gateway"];
+      };
+      const internal = [
+        "/",
+        "/healthz",
+        "/readyz",
+        "/metrics",
+        `${CALLBACK_PATH}id`,
+        "/flows",
+        "/settings",
+      ];
+      const rootDocuments = [
+        "oauth-protected-resource",
+        "oauth-authorization-server",
+        "openid-configuration",
+      ];
+      for (
+        const path of [
+          ...internal,
+          "/mcp",
+          "/mcpx/home",
+          ...rootDocuments.map((name) => `/.well-known/${name}`),
+        ]
+      ) {
+        assertEquals(await answer(path), [404, "Caddy"], path);
+      }
+      for (const path of internal) {
+        assertEquals(
+          await answer(`/mcp${path}`),
+          [404, "gateway"],
+          path,
+        );
+      }
+      assertEquals((await answer("/mcp/..%2Fhealthz"))[0], 404);
+      assertEquals(await statusOf(`${site.gateway.internalUrl}/healthz`), 200);
+    },
+  );
 });
 
 Deno.test("an audience may differ in the case of its scheme and host, and not of its path", async () => {
@@ -302,6 +424,9 @@ Deno.test("no document lists scopes when there are none", async () => {
   await using gateway = await startGateway({ servers: { home: { auth } } });
   for (const name of ["oauth-protected-resource", "oauth-authorization-server"]) {
     const document = await (await fetch(`${gateway.url}/.well-known/${name}/mcp/home`)).json();
-    assertEquals([document.resource ?? document.issuer, document.scopes_supported], [gateway.mcpUrl(), undefined]);
+    assertEquals([document.resource ?? document.issuer, document.scopes_supported], [
+      gateway.mcpUrl(),
+      undefined,
+    ]);
   }
 });

@@ -1,4 +1,7 @@
-/** The main job, done by a built binary alone. `deno task test:binary` runs this; the suite does not. */
+/**
+ * The main job, done by a built binary alone. `deno task test:binary` runs this; the suite does
+ * not.
+ */
 import { assertEquals, assertMatch, assertStringIncludes } from "assert";
 import { parse } from "yaml";
 import project from "../../deno.json" with { type: "json" };
@@ -19,7 +22,9 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
   using workspace = new Workspace();
   const copy = `${workspace.folder}/flowgate`;
   await Deno.copyFile(BUILT, copy).catch((cause) => {
-    throw new Error(`Cannot copy ${BUILT}. Run deno task compile or compile:offline first.`, { cause });
+    throw new Error(`Cannot copy ${BUILT}. Run deno task compile or compile:offline first.`, {
+      cause,
+    });
   });
   Deno.env.set("FLOWGATE_BINARY", copy);
   // Without Deno's cache, a module that was not built in cannot be found.
@@ -59,7 +64,11 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
 
   await nodeRed.deploy([
     ...await nodeRed.flows(),
-    ...tab(tool("rebuilt", {}, REBUILDS_ITS_MESSAGE), tool("counted", {}, `${COUNT_RUN} return msg;`), runCounter()),
+    ...tab(
+      tool("rebuilt", {}, REBUILDS_ITS_MESSAGE),
+      tool("counted", {}, `${COUNT_RUN} return msg;`),
+      runCounter(),
+    ),
   ]);
   await using gateway = await workspace.serve(env);
   const url = workspace.mcpUrl();
@@ -69,12 +78,19 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
     await using legacy = await connectV1(url, admin);
     assertEquals(modern.getNegotiatedProtocolVersion(), MODERN);
     for (const client of [modern, legacy]) {
-      assertMatch(textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })), /^Hello, Ada!/);
+      assertMatch(
+        textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })),
+        /^Hello, Ada!/,
+      );
     }
   });
 
   await t.step("refuses no token, a forged one, the wrong group and bad arguments", async () => {
-    const forged = await issuer.token({ groups: ["admin"] }, { kid: issuer.keys[0].jwk.kid }, await createKey());
+    const forged = await issuer.token(
+      { groups: ["admin"] },
+      { kid: issuer.keys[0].jwk.kid },
+      await createKey(),
+    );
     for (const token of [null, forged]) {
       assertEquals((await rpc(url, "tools/call", { name: "counted" }, { token })).status, 401);
     }
@@ -85,14 +101,22 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
   });
 
   await t.step("takes an answer by callback", async () => {
-    assertEquals(await callTool(url, "rebuilt", {}, { token: admin }), { text: "by callback", isError: false });
+    assertEquals(await callTool(url, "rebuilt", {}, { token: admin }), {
+      text: "by callback",
+      isError: false,
+    });
   });
 
   await t.step("reloads on SIGHUP", async () => {
     assertEquals(await toolNames(url, { token: guest }), []);
-    workspace.configure({ servers: { home: { ...servers.home, access: { defaultGroups: ["guest"] } } } });
+    workspace.configure({
+      servers: { home: { ...servers.home, access: { defaultGroups: ["guest"] } } },
+    });
     gateway.signal("SIGHUP");
-    await until("the new gate", async () => (await toolNames(url, { token: guest })).includes("greet"));
+    await until(
+      "the new gate",
+      async () => (await toolNames(url, { token: guest })).includes("greet"),
+    );
     assertEquals(await toolNames(url, { token: admin }), []);
   });
 

@@ -3,7 +3,16 @@ import { DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
 import { COUNT_RUN, prompt, resource, runCounter, tab, tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
 import { startIssuer } from "../support/issuer.ts";
-import { bearer, callTool, connect, connectV1, framed, MODERN, rpc, textOf } from "../support/mcp.ts";
+import {
+  bearer,
+  callTool,
+  connect,
+  connectV1,
+  framed,
+  MODERN,
+  rpc,
+  textOf,
+} from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 import { until } from "../support/process.ts";
 
@@ -27,13 +36,20 @@ const flows = (...more) =>
     tool("lock", DOOR, `${COUNT_RUN} return msg;`),
     tool(
       "restart",
-      home({ schema: { name: { type: "string" } }, rules: [{ argument: "name", notIn: ["web"], groups: ["admin"] }] }),
+      home({
+        schema: { name: { type: "string" } },
+        rules: [{ argument: "name", notIn: ["web"], groups: ["admin"] }],
+      }),
       `${COUNT_RUN} return msg;`,
     ),
     tool("greet", home(), ASK_NAME),
     tool("invite", home({ confirm: true }), ASK_NAME),
     tool("work", home(), WORK),
-    tool("wait", home(), `${COUNT_RUN} while (!global.get("go")) await sleep(20); msg.payload = "went"; return msg;`),
+    tool(
+      "wait",
+      home(),
+      `${COUNT_RUN} while (!global.get("go")) await sleep(20); msg.payload = "went"; return msg;`,
+    ),
     tool("stall", home({ timeout: 300 }), 'send("progress", { payload: 1 });'),
     tool("go", home(), 'global.set("go", true); return msg;'),
     runCounter(home()),
@@ -42,9 +58,21 @@ const flows = (...more) =>
       home({ schema: ROOM }),
       'msg.payload = msg.payload.room === "kids" ? null : msg.payload; return msg;',
     ),
-    resource("home://notes", home({ mimeType: "text/markdown" }), 'msg.payload = "# Notes"; return msg;'),
-    resource("home://vault/{room}", home({ groups: "admin", schema: ROOM }), 'msg.payload = "gold"; return msg;'),
-    resource("home://rooms/hall", home({ groups: "admin" }), 'msg.payload = "the safe"; return msg;'),
+    resource(
+      "home://notes",
+      home({ mimeType: "text/markdown" }),
+      'msg.payload = "# Notes"; return msg;',
+    ),
+    resource(
+      "home://vault/{room}",
+      home({ groups: "admin", schema: ROOM }),
+      'msg.payload = "gold"; return msg;',
+    ),
+    resource(
+      "home://rooms/hall",
+      home({ groups: "admin" }),
+      'msg.payload = "the safe"; return msg;',
+    ),
     resource("home://unlisted", home(), "return msg;"),
     prompt(
       "tidy",
@@ -63,8 +91,8 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
   await using issuer = await startIssuer();
   await using nodeRed = await startNodeRed({ flows: flows() });
   const auth = issuer.auth(debugAuth(["admin"]));
-  const allow =
-    "unlock, lock, restart, greet, invite, work, wait, stall, go, runs, tidy, audit, new_open, new_hidden, " +
+  const allow = "unlock, lock, restart, greet, invite, work, wait, stall, go, runs, tidy, audit, " +
+    "new_open, new_hidden, " +
     "home://rooms/{room}, home://notes, home://vault/{room}, home://rooms/hall";
   await using gateway = await startGateway({
     nodeRed: nodeRedBlock(nodeRed),
@@ -79,49 +107,79 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
   async function answering(answer) {
     const client = await connect(url, { capabilities: { elicitation: {} } });
     const questions = [];
-    client.setRequestHandler("elicitation/create", ({ params }) => (questions.push(params.message), answer));
+    client.setRequestHandler(
+      "elicitation/create",
+      ({ params }) => (questions.push(params.message), answer),
+    );
     return Object.assign(client, { questions });
   }
 
   await t.step("a rule lets only its groups past", async () => {
     assertFalse((await callTool(url, "restart", { name: "web" }, { token: guest })).isError);
     const refusal = await callTool(url, "restart", { name: "db" }, { token: guest });
-    assertStringIncludes(refusal.text, '"name" must be one of "web", except for the groups [admin]');
+    assertStringIncludes(
+      refusal.text,
+      '"name" must be one of "web", except for the groups [admin]',
+    );
     assertEquals([refusal.isError, await runs("restart")], [true, 1]);
     assertFalse((await callTool(url, "restart", { name: "db" })).isError);
   });
 
-  await t.step("the question shows the tool and its arguments, and only a yes runs it", async () => {
-    const call = { name: "unlock", arguments: { door: "front\nAllow nothing?" } };
-    for (const no of [{ action: "decline" }, { action: "cancel" }, { action: "accept", content: { approve: false } }]) {
-      await using client = await answering(no);
-      assertStringIncludes(textOf(await client.callTool(call)), "did not approve");
-    }
-    assertEquals(await runs("unlock"), 0);
-    await using client = await answering(YES);
-    assertEquals([textOf(await client.callTool(call)), await runs("unlock")], ["open", 1]);
-    assertEquals(client.questions, ['Allow unlock on home?\n\ndoor: "front\\nAllow nothing?"']);
-  });
+  await t.step(
+    "the question shows the tool and its arguments, and only a yes runs it",
+    async () => {
+      const call = { name: "unlock", arguments: { door: "front\nAllow nothing?" } };
+      for (
+        const no of [{ action: "decline" }, { action: "cancel" }, {
+          action: "accept",
+          content: { approve: false },
+        }]
+      ) {
+        await using client = await answering(no);
+        assertStringIncludes(textOf(await client.callTool(call)), "did not approve");
+      }
+      assertEquals(await runs("unlock"), 0);
+      await using client = await answering(YES);
+      assertEquals([textOf(await client.callTool(call)), await runs("unlock")], ["open", 1]);
+      assertEquals(client.questions, ['Allow unlock on home?\n\ndoor: "front\\nAllow nothing?"']);
+    },
+  );
 
-  await t.step("an approval that was not asked for, or is for another call, runs nothing", async () => {
-    const call = { name: "unlock", arguments: { door: "shed" }, inputResponses: { approval: YES } };
-    const { resultType, requestState } = (await send(call)).result;
-    assertEquals(resultType, "input_required");
-    const approved = { ...call, requestState };
-    const misuses = [
-      [{ ...approved, arguments: { door: "front" } }],
-      [{ ...approved, arguments: { door: "shed", also: "front" } }],
-      [{ ...approved, name: "lock" }],
-      [approved, { token: guest }],
-      [approved, {}, gateway.mcpUrl("other")],
-      [{ ...approved, requestState: requestState.replace(/.{8}$/, "AAAAAAAA") }],
-      [{ ...approved, requestState: "" }],
-    ];
-    for (const misuse of misuses) assertEquals((await send(...misuse)).error?.code, -32602, JSON.stringify(misuse));
-    assertEquals((await send({ ...approved, inputResponses: {} })).result.resultType, "input_required");
-    assertEquals([await runs("unlock"), await runs("lock")], [1, 0]);
-    assertEquals([textOf((await send(approved)).result), await runs("unlock")], ["open", 2]);
-  });
+  await t.step(
+    "an approval that was not asked for, or is for another call, runs nothing",
+    async () => {
+      const call = {
+        name: "unlock",
+        arguments: { door: "shed" },
+        inputResponses: { approval: YES },
+      };
+      const { resultType, requestState } = (await send(call)).result;
+      assertEquals(resultType, "input_required");
+      const approved = { ...call, requestState };
+      const misuses = [
+        [{ ...approved, arguments: { door: "front" } }],
+        [{ ...approved, arguments: { door: "shed", also: "front" } }],
+        [{ ...approved, name: "lock" }],
+        [approved, { token: guest }],
+        [approved, {}, gateway.mcpUrl("other")],
+        [{ ...approved, requestState: requestState.replace(/.{8}$/, "AAAAAAAA") }],
+        [{ ...approved, requestState: "" }],
+      ];
+      for (const misuse of misuses) {
+        assertEquals(
+          (await send(...misuse)).error?.code,
+          -32602,
+          JSON.stringify(misuse),
+        );
+      }
+      assertEquals(
+        (await send({ ...approved, inputResponses: {} })).result.resultType,
+        "input_required",
+      );
+      assertEquals([await runs("unlock"), await runs("lock")], [1, 0]);
+      assertEquals([textOf((await send(approved)).result), await runs("unlock")], ["open", 2]);
+    },
+  );
 
   await t.step("a client that cannot be asked gets isError", async () => {
     for (const options of [{ revision: "2025-11-25" }, { revision: MODERN }]) {
@@ -134,30 +192,40 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
 
   await t.step("a flow asks, and runs again with the checked answer", async () => {
     await using client = await answering({ action: "accept", content: { name: "Ada" } });
-    assertEquals([textOf(await client.callTool({ name: "greet" })), client.questions], ["accept Ada", ["Who?"]]);
+    assertEquals([textOf(await client.callTool({ name: "greet" })), client.questions], [
+      "accept Ada",
+      ["Who?"],
+    ]);
     await using declining = await answering({ action: "decline" });
     assertEquals(textOf(await declining.callTool({ name: "greet" })), "decline undefined");
 
     const { requestState } = (await send({ name: "greet" })).result;
     const inputResponses = { who: { action: "accept", content: { name: "Far too long" } } };
-    assertEquals((await send({ name: "greet", requestState, inputResponses })).result.resultType, "input_required");
+    assertEquals(
+      (await send({ name: "greet", requestState, inputResponses })).result.resultType,
+      "input_required",
+    );
   });
 
-  await t.step("an approval lapses after 300 s, however often the flow's questions are asked again", async () => {
-    const step = (requestState, inputResponses) => send({ name: "invite", requestState, inputResponses });
-    const approved = await step((await step()).result.requestState, { approval: YES });
-    const realNow = Date.now;
-    try {
-      Date.now = () => realNow() + 200_000;
-      const { requestState } = (await step(approved.result.requestState, {})).result;
-      const answers = { who: { action: "accept", content: { name: "Ada" } } };
-      assertEquals(textOf((await step(requestState, answers)).result), "accept Ada");
-      Date.now = () => realNow() + 301_000;
-      assertEquals((await step(requestState, answers)).error.code, -32602);
-    } finally {
-      Date.now = realNow;
-    }
-  });
+  await t.step(
+    "an approval lapses after 300 s, however often the flow's questions are asked again",
+    async () => {
+      const step = (requestState, inputResponses) =>
+        send({ name: "invite", requestState, inputResponses });
+      const approved = await step((await step()).result.requestState, { approval: YES });
+      const realNow = Date.now;
+      try {
+        Date.now = () => realNow() + 200_000;
+        const { requestState } = (await step(approved.result.requestState, {})).result;
+        const answers = { who: { action: "accept", content: { name: "Ada" } } };
+        assertEquals(textOf((await step(requestState, answers)).result), "accept Ada");
+        Date.now = () => realNow() + 301_000;
+        assertEquals((await step(requestState, answers)).error.code, -32602);
+      } finally {
+        Date.now = realNow;
+      }
+    },
+  );
 
   await t.step("progress rises and log lines arrive, on the stream and by callback", async () => {
     await using modern = await connect(url);
@@ -165,7 +233,8 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     for (const rebuild of [false, true]) {
       const call = { name: "work", arguments: { rebuild } };
       const seen = [];
-      const onprogress = ({ progress, total, message }) => seen.push(`${message} ${progress}/${total}`);
+      const onprogress = ({ progress, total, message }) =>
+        seen.push(`${message} ${progress}/${total}`);
       assertEquals(textOf(await modern.callTool(call, { onprogress })), "done");
       assertEquals(textOf(await old.callTool(call, undefined, { onprogress })), "done");
       assertEquals(seen, ["step 1/2", "step 2/2", "step 1/2", "step 2/2"]);
@@ -176,7 +245,10 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     });
     assertStringIncludes(streamed.text, '"level":"warning","data":"halfway"');
     const plain = await rpc(url, "tools/call", params, { headers: { accept: "application/json" } });
-    assertEquals([plain.headers.get("content-type"), textOf(plain.body.result)], ["application/json", "done"]);
+    assertEquals([plain.headers.get("content-type"), textOf(plain.body.result)], [
+      "application/json",
+      "done",
+    ]);
   });
 
   await t.step("a client that disconnects frees its call and disturbs no other", async () => {
@@ -188,14 +260,21 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     await until("all three to run", async () => await runs("wait") === 3);
     leaving.abort();
     await Promise.all(left);
-    await until("both to be dropped", () => gateway.log.filter(({ outcome }) => outcome === "cancelled").length === 2);
+    await until(
+      "both to be dropped",
+      () => gateway.log.filter(({ outcome }) => outcome === "cancelled").length === 2,
+    );
     await callTool(url, "go");
     assertEquals((await staying).text, "went");
   });
 
   await t.step("so does one that disconnects after its stream has begun", async () => {
     for (const [index, revision] of ["2025-11-25", MODERN].entries()) {
-      const { headers, body } = framed("tools/call", { name: "stall", _meta: { progressToken: 1 } }, { revision });
+      const { headers, body } = framed(
+        "tools/call",
+        { name: "stall", _meta: { progressToken: 1 } },
+        { revision },
+      );
       const response = await fetch(url, {
         method: "POST",
         headers: {
@@ -208,7 +287,8 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
       });
       assertEquals(response.headers.get("content-type"), "text/event-stream");
       await response.body.cancel();
-      const dropped = () => gateway.log.filter(({ tool, outcome }) => tool === "stall" && outcome === "cancelled");
+      const dropped = () =>
+        gateway.log.filter(({ tool, outcome }) => tool === "stall" && outcome === "cancelled");
       await until("the call to be dropped", () => dropped().length === index + 1);
     }
   });
@@ -220,11 +300,18 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
 
   await t.step("resources and templates are listed, read and completed", async () => {
     const read = async (uri) => (await outsider.readResource({ uri })).contents;
-    assertEquals(await read("home://notes"), [{ uri: "home://notes", mimeType: "text/markdown", text: "# Notes" }]);
+    assertEquals(await read("home://notes"), [{
+      uri: "home://notes",
+      mimeType: "text/markdown",
+      text: "# Notes",
+    }]);
     assertEquals((await read("home://rooms/kitchen"))[0].text, '{"room":"kitchen"}');
     await assertRejects(() => read("home://rooms/kids"), Error, "not found");
     await assertRejects(() => read("home://rooms/attic"), Error, "must be one of");
-    assertEquals(await complete(outsider, { type: "ref/resource", uri: "home://rooms/{room}" }), ["kitchen", "kids"]);
+    assertEquals(await complete(outsider, { type: "ref/resource", uri: "home://rooms/{room}" }), [
+      "kitchen",
+      "kids",
+    ]);
   });
 
   await t.step("prompts are listed, checked and completed", async () => {
@@ -235,13 +322,18 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     const { messages } = await outsider.getPrompt({ name: "tidy", arguments: { room: "hall" } });
     assertEquals(messages, [{ role: "user", content: { type: "text", text: "Tidy the hall" } }]);
     await assertRejects(() => outsider.getPrompt({ name: "tidy" }), Error, '"room" is required');
-    assertEquals(await complete(outsider, { type: "ref/prompt", name: "tidy" }), ["kitchen", "kids"]);
+    assertEquals(await complete(outsider, { type: "ref/prompt", name: "tidy" }), [
+      "kitchen",
+      "kids",
+    ]);
   });
 
   await t.step("a hidden one is absent from lists and completion, and cannot be read", async () => {
     const uris = async (client) => [
       ...(await client.listResources()).resources.map(({ uri }) => uri),
-      ...(await client.listResourceTemplates()).resourceTemplates.map(({ uriTemplate }) => uriTemplate),
+      ...(await client.listResourceTemplates()).resourceTemplates.map(({ uriTemplate }) =>
+        uriTemplate
+      ),
     ];
     assertEquals(await uris(outsider), ["home://notes", "home://rooms/{room}"]);
     assertEquals(await uris(admin), [
@@ -250,7 +342,12 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
       "home://rooms/{room}",
       "home://vault/{room}",
     ]);
-    for (const ref of [{ type: "ref/prompt", name: "audit" }, { type: "ref/resource", uri: "home://vault/{room}" }]) {
+    for (
+      const ref of [{ type: "ref/prompt", name: "audit" }, {
+        type: "ref/resource",
+        uri: "home://vault/{room}",
+      }]
+    ) {
       await assertRejects(() => complete(outsider, ref), Error, "Unknown");
       assertEquals(await complete(admin, ref), ["kitchen", "kids"]);
     }
@@ -267,7 +364,10 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
     const heard = { admin: [], outsider: [] };
     for (const [name, client] of Object.entries({ admin, outsider })) {
       for (const list of ["tools", "prompts"]) {
-        client.setNotificationHandler(`notifications/${list}/list_changed`, () => void heard[name].push(list));
+        client.setNotificationHandler(
+          `notifications/${list}/list_changed`,
+          () => void heard[name].push(list),
+        );
       }
       await client.listen({ toolsListChanged: true, promptsListChanged: true });
     }

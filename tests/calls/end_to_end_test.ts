@@ -8,12 +8,21 @@ import { callTool, connect, connectV1, post, textOf, toolNames } from "../suppor
 import { NODE_RED_VERSIONS, SECRET, startNodeRed } from "../support/node_red.ts";
 import { statusOf, until } from "../support/process.ts";
 
-const ADD = { schema: { properties: { a: { type: "number" }, b: { type: "number" } }, required: ["a", "b"] } };
-const SHOW_MESSAGE = "msg.payload = { keys: Object.keys(msg).sort(), text: JSON.stringify(msg) }; return msg;";
+const ADD = {
+  schema: { properties: { a: { type: "number" }, b: { type: "number" } }, required: ["a", "b"] },
+};
+const SHOW_MESSAGE =
+  "msg.payload = { keys: Object.keys(msg).sort(), text: JSON.stringify(msg) }; return msg;";
 
 const nested = [
   { id: "wrapper", type: "subflow", name: "wrapper", in: [], out: [] },
-  instance("mcp-in", { tool: "nested" }, { id: "inner_in", z: "wrapper", x: 1, y: 1, wires: [["inner_out"]] }),
+  instance("mcp-in", { tool: "nested" }, {
+    id: "inner_in",
+    z: "wrapper",
+    x: 1,
+    y: 1,
+    wires: [["inner_out"]],
+  }),
   instance("mcp-out", {}, { id: "inner_out", z: "wrapper", x: 1, y: 1, wires: [] }),
   { id: "outer", type: "subflow:wrapper", z: "tab", x: 1, y: 1, wires: [] },
 ];
@@ -22,10 +31,18 @@ const flows = (adminGroups = "admin") =>
   tab(
     tool("add", ADD, "msg.payload = msg.payload.a + msg.payload.b; return msg;"),
     tool("guarded", { groups: adminGroups }, `${COUNT_RUN} msg.payload = "ran"; return msg;`),
-    tool("slow", {}, `${COUNT_RUN} await sleep(msg.payload.ms); msg.payload = "n=" + msg.payload.n; return msg;`),
+    tool(
+      "slow",
+      {},
+      `${COUNT_RUN} await sleep(msg.payload.ms); msg.payload = "n=" + msg.payload.n; return msg;`,
+    ),
     tool("rebuilt", {}, 'return { _mcpCallId: msg._mcpCallId, payload: "n=" + msg.payload.n };'),
     tool("show", { schema: { constructor: { type: "string" } } }, SHOW_MESSAGE),
-    tool("claims", { exposeClaims: true, topic: "own" }, "msg.payload = [msg.topic, msg.jwtClaims.email]; return msg;"),
+    tool(
+      "claims",
+      { exposeClaims: true, topic: "own" },
+      "msg.payload = [msg.topic, msg.jwtClaims.email]; return msg;",
+    ),
     runCounter(),
     nested,
   );
@@ -41,7 +58,12 @@ for (const version of NODE_RED_VERSIONS) {
       servers: { home: { instructions: "Be kind.", auth: issuer.auth(debugAuth(["admin"])) } },
     });
     const url = gateway.mcpUrl();
-    const guest = await issuer.token({ sub: "guest", groups: ["guests"], azp: "app", email: "guest@example.com" });
+    const guest = await issuer.token({
+      sub: "guest",
+      groups: ["guests"],
+      azp: "app",
+      email: "guest@example.com",
+    });
     const runs = async (of) => Number((await callTool(url, "runs", { of })).text);
 
     for (
@@ -50,49 +72,97 @@ for (const version of NODE_RED_VERSIONS) {
         (token) => connectV1(url, token),
       ]]
     ) {
-      await t.step(`the ${name} client lists and calls, and a caller outside the group can do neither`, async () => {
-        await using admin = await open();
-        await using outsider = await open(guest);
-        const names = async (client) => (await client.listTools()).tools.map(({ name }) => name);
-        assertEquals(await names(admin), ["add", "claims", "guarded", "nested", "rebuilt", "runs", "show", "slow"]);
-        assertEquals(await names(outsider), ["add", "claims", "nested", "rebuilt", "runs", "show", "slow"]);
-        assertStringIncludes(admin.getInstructions(), "Be kind.\n\nTools available to you: add, claims, guarded,");
-        assertFalse(outsider.getInstructions().includes("guarded"));
-        assertEquals(textOf(await outsider.callTool({ name: "add", arguments: { a: 2, b: 3 } })), "5");
+      await t.step(
+        `the ${name} client lists and calls, and a caller outside the group can do neither`,
+        async () => {
+          await using admin = await open();
+          await using outsider = await open(guest);
+          const names = async (client) => (await client.listTools()).tools.map(({ name }) => name);
+          assertEquals(await names(admin), [
+            "add",
+            "claims",
+            "guarded",
+            "nested",
+            "rebuilt",
+            "runs",
+            "show",
+            "slow",
+          ]);
+          assertEquals(await names(outsider), [
+            "add",
+            "claims",
+            "nested",
+            "rebuilt",
+            "runs",
+            "show",
+            "slow",
+          ]);
+          assertStringIncludes(
+            admin.getInstructions(),
+            "Be kind.\n\nTools available to you: add, claims, guarded,",
+          );
+          assertFalse(outsider.getInstructions().includes("guarded"));
+          assertEquals(
+            textOf(await outsider.callTool({ name: "add", arguments: { a: 2, b: 3 } })),
+            "5",
+          );
 
-        const before = await runs("guarded");
-        const refusal = await outsider.callTool({ name: "guarded" });
-        assertEquals([refusal.isError, await runs("guarded")], [true, before]);
-        assertStringIncludes(textOf(refusal), "[admin]");
-        assertEquals([textOf(await admin.callTool({ name: "guarded" })), await runs("guarded")], ["ran", before + 1]);
-        await assertRejects(() => admin.callTool({ name: "missing" }), Error, "Unknown tool");
-        await assertRejects(() => open("a-wrong-token"));
-      });
+          const before = await runs("guarded");
+          const refusal = await outsider.callTool({ name: "guarded" });
+          assertEquals([refusal.isError, await runs("guarded")], [true, before]);
+          assertStringIncludes(textOf(refusal), "[admin]");
+          assertEquals([textOf(await admin.callTool({ name: "guarded" })), await runs("guarded")], [
+            "ran",
+            before + 1,
+          ]);
+          await assertRejects(() => admin.callTool({ name: "missing" }), Error, "Unknown tool");
+          await assertRejects(() => open("a-wrong-token"));
+        },
+      );
     }
 
-    await t.step("200 simultaneous calls each get their own answer, and each runs once", async () => {
-      await using client = await connect(url);
-      const numbers = Array.from({ length: 200 }, (_, n) => n);
-      for (const name of ["slow", "rebuilt"]) {
-        const results = await Promise.all(
-          numbers.map((n) => client.callTool({ name, arguments: { n, ms: n * 7 % 90 } })),
-        );
-        assertEquals(results.map(textOf), numbers.map((n) => `n=${n}`));
-      }
-      assertEquals(await runs("slow"), 200);
-    });
+    await t.step(
+      "200 simultaneous calls each get their own answer, and each runs once",
+      async () => {
+        await using client = await connect(url);
+        const numbers = Array.from({ length: 200 }, (_, n) => n);
+        for (const name of ["slow", "rebuilt"]) {
+          const results = await Promise.all(
+            numbers.map((n) => client.callTool({ name, arguments: { n, ms: n * 7 % 90 } })),
+          );
+          assertEquals(results.map(textOf), numbers.map((n) => `n=${n}`));
+        }
+        assertEquals(await runs("slow"), 200);
+      },
+    );
 
-    await t.step("the message has the caller and the arguments, and no token, secret or request", async () => {
-      const sent = '{"mcp":"m","_mcpCallId":"c","__proto__":{"admin":true}}';
-      const { keys, text } = JSON.parse((await callTool(url, "show", JSON.parse(sent), { token: guest })).text);
-      assertEquals(keys.filter((key) => !key.startsWith("_m")), ["mcp", "payload", "topic"]);
-      assertFalse(text.includes(SECRET) || text.includes(guest));
-      const { mcp, payload, topic, _mcpCallId } = JSON.parse(text);
-      assertEquals([mcp.server, mcp.tool, topic, JSON.stringify(payload)], ["home", "show", "show", sent]);
-      assertEquals(mcp.caller, { sub: "guest", groups: ["guests"], client: "app" });
-      assertEquals(await statusOf(`${gateway.internalUrl}/callback/${_mcpCallId}`, { method: "POST" }), 404);
-      assertEquals((await callTool(url, "claims", {}, { token: guest })).text, '["own","guest@example.com"]');
-    });
+    await t.step(
+      "the message has the caller and the arguments, and no token, secret or request",
+      async () => {
+        const sent = '{"mcp":"m","_mcpCallId":"c","__proto__":{"admin":true}}';
+        const { keys, text } = JSON.parse(
+          (await callTool(url, "show", JSON.parse(sent), { token: guest })).text,
+        );
+        assertEquals(keys.filter((key) => !key.startsWith("_m")), ["mcp", "payload", "topic"]);
+        assertFalse(text.includes(SECRET) || text.includes(guest));
+        const { mcp, payload, topic, _mcpCallId } = JSON.parse(text);
+        assertEquals([mcp.server, mcp.tool, topic, JSON.stringify(payload)], [
+          "home",
+          "show",
+          "show",
+          sent,
+        ]);
+        assertEquals(mcp.caller, { sub: "guest", groups: ["guests"], client: "app" });
+        assertEquals(
+          await statusOf(`${gateway.internalUrl}/callback/${_mcpCallId}`, { method: "POST" }),
+          404,
+        );
+        assertEquals(
+          (await callTool(url, "claims", {}, { token: guest })).text,
+          '["own","guest@example.com"]',
+        );
+      },
+    );
 
     await t.step("an mcp-in inside another subflow answers", async () => {
       assertEquals((await callTool(url, "nested", { a: 1 })).text, '{"a":1}');
@@ -100,9 +170,21 @@ for (const version of NODE_RED_VERSIONS) {
 
     await t.step("a flow's own route refuses whoever lacks the secret", async () => {
       const before = await runs("guarded");
-      const body = { checked: "{}", gateway: {}, calls: [{ id: "x", payload: {}, mcp: { tool: "guarded" } }] };
-      for (const headers of [{}, { "x-flowgate-secret": "" }, { "x-flowgate-secret": SECRET.repeat(2) }]) {
-        assertEquals((await post(`${nodeRed.url}/_flowgate/in_guarded`, body, { token: null, headers })).status, 403);
+      const body = {
+        checked: "{}",
+        gateway: {},
+        calls: [{ id: "x", payload: {}, mcp: { tool: "guarded" } }],
+      };
+      for (
+        const headers of [{}, { "x-flowgate-secret": "" }, {
+          "x-flowgate-secret": SECRET.repeat(2),
+        }]
+      ) {
+        assertEquals(
+          (await post(`${nodeRed.url}/_flowgate/in_guarded`, body, { token: null, headers }))
+            .status,
+          403,
+        );
       }
       assertEquals(await runs("guarded"), before);
     });
@@ -113,7 +195,10 @@ for (const version of NODE_RED_VERSIONS) {
       assert((await toolNames(url)).includes("guarded"), "the gateway has not polled yet");
       assertStringIncludes((await callTool(url, "guarded")).text, "[ops]");
       assertEquals(await runs("guarded"), before);
-      assertEquals((await callTool(url, "guarded", {}, { token: await issuer.token({ groups: "ops" }) })).text, "ran");
+      assertEquals(
+        (await callTool(url, "guarded", {}, { token: await issuer.token({ groups: "ops" }) })).text,
+        "ran",
+      );
     });
 
     await t.step("polling finds a new tool, and a removed one is unknown", async () => {
@@ -159,13 +244,20 @@ Deno.test("the server's list and the tool's must both pass, for listing and for 
       for (const name of ["A", "B", "get_flow"]) {
         const { isError } = await callTool(url, name, {}, { token }).catch((error) => {
           assertStringIncludes(error.message, "-32602");
-          assert(key === "shut" || (key === "narrow" && name !== "B"), "only allow makes a tool unknown");
+          assert(
+            key === "shut" || (key === "narrow" && name !== "B"),
+            "only allow makes a tool unknown",
+          );
           return { isError: true };
         });
         if (!isError) callable.push(name);
       }
       const listed = await toolNames(url, { token });
-      assertEquals([listed.join(" "), callable.join(" ")], [expected[index], expected[index]], `${groups} on ${key}`);
+      assertEquals(
+        [listed.join(" "), callable.join(" ")],
+        [expected[index], expected[index]],
+        `${groups} on ${key}`,
+      );
     }
   }
 });

@@ -6,7 +6,10 @@ import { startGateway } from "../support/gateway.ts";
 import { callTool, connect, MODERN, rpc, textOf } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 
-/** Sends a message with the properties that the caller asks for, as a result unless `as` says otherwise. */
+/**
+ * Sends a message with the properties that the caller asks for, as a result unless `as` says
+ * otherwise.
+ */
 const SAY = `const { as = "result", bytes, ...changes } = msg.payload;
   send(as, { payload: bytes ? Buffer.from(bytes) : undefined, ...changes });`;
 
@@ -14,17 +17,31 @@ Deno.test("what a flow's answer becomes", async (t) => {
   await using nodeRed = await startNodeRed({
     flows: tab(
       tool("say", {}, SAY),
-      tool("typed", { outputSchema: { properties: { n: { type: "number" } }, required: ["n"] }, readOnly: true }, SAY),
+      tool("typed", {
+        outputSchema: { properties: { n: { type: "number" } }, required: ["n"] },
+        readOnly: true,
+      }, SAY),
       tool("throws", {}, 'throw new Error("The door is stuck.");'),
       tool("circular", {}, "msg.payload.self = msg.payload; return msg;"),
-      tool("twice", {}, 'send("result", { payload: "first" }); send("result", { payload: "x".repeat(3e6) });'),
+      tool(
+        "twice",
+        {},
+        'send("result", { payload: "first" }); send("result", { payload: "x".repeat(3e6) });',
+      ),
       tool(
         "large",
         {},
-        'const payload = "x".repeat(2e5); return msg.payload.rebuild ? { _mcpCallId: msg._mcpCallId, payload } : { ...msg, payload };',
+        'const payload = "x".repeat(2e5); return msg.payload.rebuild ? { _mcpCallId: ' +
+          "msg._mcpCallId, payload } : { ...msg, payload };",
       ),
       [
-        instance("mcp-in", { tool: "empty" }, { id: "empty_in", z: "tab", x: 1, y: 1, wires: [["clear"]] }),
+        instance("mcp-in", { tool: "empty" }, {
+          id: "empty_in",
+          z: "tab",
+          x: 1,
+          y: 1,
+          wires: [["clear"]],
+        }),
         {
           id: "clear",
           type: "change",
@@ -34,11 +51,20 @@ Deno.test("what a flow's answer becomes", async (t) => {
           rules: [{ t: "delete", p: "payload", pt: "msg" }],
           wires: [["empty_out"]],
         },
-        instance("mcp-out", { emptyMessage: "No films." }, { id: "empty_out", z: "tab", x: 1, y: 1, wires: [] }),
+        instance("mcp-out", { emptyMessage: "No films." }, {
+          id: "empty_out",
+          z: "tab",
+          x: 1,
+          y: 1,
+          wires: [],
+        }),
       ],
     ),
   });
-  await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed), limits: { resultBytes: 100_000 } });
+  await using gateway = await startGateway({
+    nodeRed: nodeRedBlock(nodeRed),
+    limits: { resultBytes: 100_000 },
+  });
   const url = gateway.mcpUrl();
   await using client = await connect(url);
   const say = (changes, name = "say") => client.callTool({ name, arguments: changes });
@@ -46,7 +72,9 @@ Deno.test("what a flow's answer becomes", async (t) => {
     (await rpc(url, "tools/call", { name, arguments: args }, { revision })).body.result;
 
   await t.step("nothing becomes the empty message", async () => {
-    for (const payload of [undefined, null, "", []]) assertEquals(textOf(await say({ payload })), "No results found.");
+    for (const payload of [undefined, null, "", []]) {
+      assertEquals(textOf(await say({ payload })), "No results found.");
+    }
     assertEquals(textOf(await say({ emptyMessage: "None." })), "None.");
     assertEquals(textOf(await say({}, "empty")), "No films.");
   });
@@ -54,18 +82,33 @@ Deno.test("what a flow's answer becomes", async (t) => {
   await t.step("text stays text, blocks stay blocks, and all else is JSON", async () => {
     const text = 'Grüße 🏠\n"quoted"\u2028';
     assertEquals((await say({ payload: text })).content, [{ type: "text", text }]);
-    const blocks = [{ type: "text", text: "a" }, { type: "image", data: "AAAA", mimeType: "image/png" }];
+    const blocks = [{ type: "text", text: "a" }, {
+      type: "image",
+      data: "AAAA",
+      mimeType: "image/png",
+    }];
     assertEquals((await say({ payload: blocks })).content, blocks);
     for (
-      const payload of [0, false, [1, 2], {}, [{ type: "text" }], [{ type: "text", text: "a", id: 7 }], [blocks[0], 1]]
+      const payload of [0, false, [1, 2], {}, [{ type: "text" }], [{
+        type: "text",
+        text: "a",
+        id: 7,
+      }], [blocks[0], 1]]
     ) {
-      assertEquals((await say({ payload })).content, [{ type: "text", text: JSON.stringify(payload) }]);
+      assertEquals((await say({ payload })).content, [{
+        type: "text",
+        text: JSON.stringify(payload),
+      }]);
     }
   });
 
   await t.step("a Buffer is an image, audio or a blob", async () => {
     const block = async (mimeType) => (await say({ bytes: "abc", mimeType })).content[0];
-    assertEquals(await block("Image/PNG; x=1"), { type: "image", data: "YWJj", mimeType: "image/png" });
+    assertEquals(await block("Image/PNG; x=1"), {
+      type: "image",
+      data: "YWJj",
+      mimeType: "image/png",
+    });
     assertEquals(await block("audio/wav"), { type: "audio", data: "YWJj", mimeType: "audio/wav" });
     const { resource } = await block(undefined);
     assertEquals([resource.blob, resource.mimeType], ["YWJj", "application/octet-stream"]);
@@ -74,7 +117,9 @@ Deno.test("what a flow's answer becomes", async (t) => {
   await t.step("with an outputSchema, the result is checked and structured", async () => {
     const result = await say({ payload: { n: 1 } }, "typed");
     assertEquals([result.structuredContent, textOf(result)], [{ n: 1 }, '{"n":1}']);
-    for (const changes of [{ payload: { n: "1" } }, {}, { bytes: "a" }, { mcpResult: { content: [] } }]) {
+    for (
+      const changes of [{ payload: { n: "1" } }, {}, { bytes: "a" }, { mcpResult: { content: [] } }]
+    ) {
       const unfit = await say(changes, "typed");
       assert(unfit.isError);
       assertStringIncludes(textOf(unfit), "does not fit its outputSchema");
@@ -82,7 +127,9 @@ Deno.test("what a flow's answer becomes", async (t) => {
   });
 
   await t.step("msg.mcpResult goes whole, if it is valid", async () => {
-    const whole = await say({ mcpResult: { content: [{ type: "text", text: "No." }], isError: true } });
+    const whole = await say({
+      mcpResult: { content: [{ type: "text", text: "No." }], isError: true },
+    });
     assertEquals([textOf(whole), whole.isError], ["No.", true]);
     for (const mcpResult of ["text", { content: [1] }, { resultType: "input_required" }]) {
       assertStringIncludes(textOf(await say({ mcpResult })), "msg.mcpResult");
@@ -102,7 +149,12 @@ Deno.test("what a flow's answer becomes", async (t) => {
       ];
     };
     assertEquals(await shape("2024-11-05"), ["resource", "text", false, "inputSchema,name"]);
-    assertEquals(await shape("2025-03-26"), ["audio", "text", false, "annotations,inputSchema,name"]);
+    assertEquals(await shape("2025-03-26"), [
+      "audio",
+      "text",
+      false,
+      "annotations,inputSchema,name",
+    ]);
     for (const revision of ["2025-06-18", MODERN]) {
       assertEquals(await shape(revision), [
         "audio",
@@ -118,7 +170,12 @@ Deno.test("what a flow's answer becomes", async (t) => {
       text: "Sold out.",
       isError: true,
     });
-    for (const [name, reason] of [["throws", "The door is stuck."], ["circular", "cannot be written as JSON"]]) {
+    for (
+      const [name, reason] of [["throws", "The door is stuck."], [
+        "circular",
+        "cannot be written as JSON",
+      ]]
+    ) {
       const { text, isError } = await callTool(url, name);
       assert(isError);
       assertStringIncludes(text, reason);
@@ -133,7 +190,9 @@ Deno.test("what a flow's answer becomes", async (t) => {
   });
 
   await t.step("a second answer of megabytes harms nothing", async () => {
-    const results = await Promise.all([1, 2, 3].flatMap((n) => [say({}, "twice"), say({ payload: n })]));
+    const results = await Promise.all(
+      [1, 2, 3].flatMap((n) => [say({}, "twice"), say({ payload: n })]),
+    );
     assertEquals(results.map(textOf), ["first", "1", "first", "2", "first", "3"]);
     assertEquals(textOf(await say({ payload: "still here" })), "still here");
   });

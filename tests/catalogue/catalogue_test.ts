@@ -4,14 +4,15 @@ import { instance, subflow } from "../../src/sources/node_red/subflows.ts";
 import { catalogueOf } from "../support/catalogue.ts";
 import { prompt, resource, tool } from "../support/flows.ts";
 
-const namesOf = (catalogue, server = "home") => catalogue.shelves.get(server).entries.map(({ name }) => name);
+const namesOf = (catalogue, server = "home") =>
+  catalogue.servers.get(server).entries.map(({ name }) => name);
 const withVariable = (variable) => {
   const [start, code] = tool("bad");
   return [{ ...start, env: [...start.env, variable] }, code];
 };
 const ruled = (rules, x = { type: "string" }) => tool("bad", { schema: { x }, rules });
 
-Deno.test("a faulty node is held back with its cause, and the others are served", () => {
+Deno.test("an invalid node is held back with its cause, and the others are served", () => {
   const cases = [
     [tool("a.b"), "1 to 64 letters"],
     [tool("a b"), "1 to 64 letters"],
@@ -50,7 +51,10 @@ Deno.test("a faulty node is held back with its cause, and the others are served"
   for (const [flow, cause] of cases) {
     const catalogue = catalogueOf([flow, tool("good")]);
     assertEquals(namesOf(catalogue), ["good"], cause);
-    assertEquals(catalogue.problems.map(({ severity, node }) => [severity, node.id]), [["held-back", flow[0].id]]);
+    assertEquals(catalogue.problems.map(({ severity, node }) => [severity, node.id]), [[
+      "held-back",
+      flow[0].id,
+    ]]);
     assertStringIncludes(catalogue.problems[0].message, cause);
   }
 });
@@ -64,22 +68,27 @@ Deno.test("fields as people type them mean the same as clean ones", () => {
     schema: '{"x": {"type": "string"}}',
   };
   const rules = { argument: "x", notIn: "web", groups: "ops, admin" };
-  const [entry] = catalogueOf([tool(" t ", { ...typed, rules })]).shelves.get("home").entries;
-  assertEquals([entry.name, entry.groups, entry.scopes, entry.confirm], ["t", ["a", "b"], ["r", "w"], true]);
+  const [entry] = catalogueOf([tool(" t ", { ...typed, rules })]).servers.get("home").entries;
+  assertEquals([entry.name, entry.groups, entry.scopes, entry.confirm], ["t", ["a", "b"], [
+    "r",
+    "w",
+  ], true]);
   assertEquals(entry.schema, { type: "object", properties: { x: { type: "string" } } });
   assertEquals(entry.rules, [{ argument: "x", notIn: ["web"], groups: ["ops", "admin"] }]);
 });
 
 Deno.test("an array with no items is served, with a warning", () => {
   const catalogue = catalogueOf([tool("t", { schema: { list: { type: "array" } } })]);
-  assertEquals([namesOf(catalogue), catalogue.problems.map(({ severity }) => severity)], [["t"], ["warning"]]);
+  assertEquals([namesOf(catalogue), catalogue.problems.map(({ severity }) => severity)], [["t"], [
+    "warning",
+  ]]);
 });
 
-Deno.test("twins are both held back, even if one is faulty, and a built-in keeps its name", () => {
+Deno.test("twins are both held back, even if one is invalid, and a built-in keeps its name", () => {
   assertEquals(namesOf(catalogueOf([tool("t"), tool("t", {}, "", "twin"), prompt("t")])), ["t"]);
   assertEquals(namesOf(catalogueOf([tool("t"), tool("t", { groups: "${X}" }, "", "twin")])), []);
   const withBuiltin = catalogueOf([tool("echo_tool")], { home: { builtins: { echo_tool: {} } } });
-  assertEquals(withBuiltin.shelves.get("home").entries.map(({ node }) => node), [undefined]);
+  assertEquals(withBuiltin.servers.get("home").entries.map(({ node }) => node), [undefined]);
   assertStringIncludes(withBuiltin.problems[0].message, "built-in");
 });
 
@@ -91,7 +100,8 @@ Deno.test("with several servers, an empty server field is a problem and never al
 });
 
 Deno.test("disabled nodes, disabled tabs and unused subflows give no tools", () => {
-  const start = (name, z, more) => instance("mcp-in", { tool: name }, { id: name, z, x: 1, y: 1, ...more });
+  const start = (name, z, more) =>
+    instance("mcp-in", { tool: name }, { id: name, z, x: 1, y: 1, ...more });
   const catalogue = catalogueOf([[
     start("off", "tab", { d: true }),
     { id: "closed", type: "tab", disabled: true },
@@ -108,10 +118,18 @@ Deno.test("disabled nodes, disabled tabs and unused subflows give no tools", () 
 Deno.test("a copy of the subflow works with its own defaults, and a newer version is held back", () => {
   function copy(changes) {
     const [definition, ...inner] = subflow("mcp-in", "copy");
-    const env = definition.env.map((variable) => ({ ...variable, value: changes[variable.name] ?? variable.value }));
-    return catalogueOf([[{ ...definition, env }, ...inner, { ...tool("t")[0], type: "subflow:copy" }]]);
+    const env = definition.env.map((variable) => ({
+      ...variable,
+      value: changes[variable.name] ?? variable.value,
+    }));
+    return catalogueOf([[{ ...definition, env }, ...inner, {
+      ...tool("t")[0],
+      type: "subflow:copy",
+    }]]);
   }
-  assertEquals(copy({ groups: "ops" }).shelves.get("home").entries.map(({ groups }) => groups), [["ops"]]);
+  assertEquals(copy({ groups: "ops" }).servers.get("home").entries.map(({ groups }) => groups), [[
+    "ops",
+  ]]);
   const newer = copy({ FLOWGATE_NODE: "mcp-in@2" });
   assertEquals(namesOf(newer), []);
   assertStringIncludes(newer.problems[0].message, "Upgrade flowgate");
@@ -122,14 +140,21 @@ Deno.test("a wide template never answers for a more specific resource, however t
     resource("docs://{+path}"),
     resource("docs://salaries"),
     resource("docs://private/{name}"),
-    resource("docs://faulty", { groups: "${ADMINS}" }),
+    resource("docs://invalid", { groups: "${ADMINS}" }),
     resource("docs://unlisted"),
   ];
-  const allow = ["docs://{+path}", "docs://salaries", "docs://private/{name}", "docs://faulty"];
-  const shelf = catalogueOf(flows, { home: { allow } }).shelves.get("home");
-  const found = (path) => shelf.findResource(`docs://${path}`)?.entry.name.slice("docs://".length);
-  assertEquals(["salaries", "private/a%2Fb", "a%20b"].map(found), ["salaries", "private/{name}", "{+path}"]);
-  for (const path of ["%73alaries", "private%2Fa", "faulty", "unlisted"]) assertEquals(found(path), undefined, path);
+  const allow = ["docs://{+path}", "docs://salaries", "docs://private/{name}", "docs://invalid"];
+  const offered = catalogueOf(flows, { home: { allow } }).servers.get("home");
+  const found = (path) =>
+    offered.findResource(`docs://${path}`)?.entry.name.slice("docs://".length);
+  assertEquals(["salaries", "private/a%2Fb", "a%20b"].map(found), [
+    "salaries",
+    "private/{name}",
+    "{+path}",
+  ]);
+  for (const path of ["%73alaries", "private%2Fa", "invalid", "unlisted"]) {
+    assertEquals(found(path), undefined, path);
+  }
 });
 
 Deno.test("a misspelt gate in a subflow's definition holds its tools back, also after install", () => {

@@ -10,20 +10,26 @@ Deno.test("help and the version go to standard output, and wrong usage exits 2",
   using workspace = new Workspace();
   const { stdout } = await workspace.run(["--help"]);
   for (const name of Object.keys(COMMANDS)) assertStringIncludes(stdout, `\n  ${name} `);
-  assertStringIncludes((await workspace.run(["call", "--help"])).stdout, "Usage: flowgate call TOOL [JSON]");
+  assertStringIncludes(
+    (await workspace.run(["call", "--help"])).stdout,
+    "Usage: flowgate call TOOL [JSON]",
+  );
   assertEquals((await workspace.run(["version"])).stdout, `flowgate ${project.version}\n`);
-  const slips = [[["serv"], '"serve"'], [["check", "--nope"], "--nope"], [["call", "t", "{"], "JSON"], [
+  const mistakes = [[["serv"], '"serve"'], [["check", "--nope"], "--nope"], [
+    ["call", "t", "{"],
+    "JSON",
+  ], [
     ["serve"],
     "flowgate init",
   ]];
-  for (const [args, cure] of slips) {
+  for (const [args, fix] of mistakes) {
     const { code, stdout, stderr } = await workspace.run(args);
     assertEquals([code, stdout], [2, ""]);
-    assertStringIncludes(stderr, cure);
+    assertStringIncludes(stderr, fix);
   }
 });
 
-Deno.test("init prints fresh secrets that pass check, and check exits 2 with every fault", async () => {
+Deno.test("init prints fresh secrets that pass check, and check exits 2 with every problem", async () => {
   using workspace = new Workspace();
   const { stdout } = await workspace.run(["init"]);
   assertNotEquals(stdout, (await workspace.run(["init"])).stdout);
@@ -35,7 +41,7 @@ Deno.test("init prints fresh secrets that pass check, and check exits 2 with eve
   );
   const { code, stderr } = await workspace.run(["check", "--config", "bad.yaml"]);
   assertEquals(code, 2);
-  assertStringIncludes(stderr, "bad.yaml has 2 faults");
+  assertStringIncludes(stderr, "bad.yaml has 2 problems");
 });
 
 Deno.test("call passes the same gates as a client, beside a serving gateway", async () => {
@@ -48,11 +54,17 @@ Deno.test("call passes the same gates as a client, beside a serving gateway", as
     servers: { home: { auth: debugAuth() }, other: { auth: debugAuth() } },
   });
   await using _gateway = await workspace.serve();
-  const call = async (...args) => Object.values(await workspace.run(["call", "unlock", ...args])).join("|");
+  const call = async (...args) =>
+    Object.values(await workspace.run(["call", "unlock", ...args])).join("|");
   assert((await call()).startsWith("2||There are several servers"));
   assert((await call("--server", "home")).startsWith("1||Access denied"));
-  assert((await call("--server", "home", "--groups", "adults")).startsWith("1||This needs approval"));
-  assertEquals(await call("--server", "home", "--groups", "kids, adults", "--approve", "--sub", "me"), "0|me\n|");
+  assert(
+    (await call("--server", "home", "--groups", "adults")).startsWith("1||This needs approval"),
+  );
+  assertEquals(
+    await call("--server", "home", "--groups", "kids, adults", "--approve", "--sub", "me"),
+    "0|me\n|",
+  );
 
   const second = await workspace.run(["serve"]);
   assertEquals(second.code, 1);

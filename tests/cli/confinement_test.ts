@@ -7,7 +7,10 @@ import { freePort } from "../support/process.ts";
 
 const PROBE = new URL("../support/permission_probe.ts", import.meta.url);
 
-/** Has a worker with these options try each `[action, target]`, and gives "allowed" or "refused" for each. */
+/**
+ * Has a worker with these options try each `[action, target]`, and gives "allowed" or "refused" for
+ * each.
+ */
 async function outcomes(options, ...attempts) {
   const worker = new Worker(PROBE, options);
   try {
@@ -22,7 +25,10 @@ async function outcomes(options, ...attempts) {
 }
 
 function startServer() {
-  const server = Deno.serve({ hostname: "127.0.0.1", port: freePort(), onListen() {} }, () => new Response("here"));
+  const server = Deno.serve(
+    { hostname: "127.0.0.1", port: freePort(), onListen() {} },
+    () => new Response("here"),
+  );
   const { port } = server.addr;
   return { port, url: `http://127.0.0.1:${port}`, [Symbol.asyncDispose]: () => server.shutdown() };
 }
@@ -47,25 +53,48 @@ Deno.test("the worker is confined", async (t) => {
     },
   }));
   const serving = confined(permissionsToServe(config));
-  const servingWith = (more) => ({ ...serving, deno: { permissions: { ...serving.deno.permissions, ...more } } });
-
-  await t.step("it reaches Node-RED and the provider, and no other port of the same host", async () => {
-    for (const action of ["fetch", "connect"]) {
-      const attempts = [nodeRed, provider, unlisted].map(({ port }) => [action, port]);
-      assertEquals(await outcomes(serving, ...attempts), ["allowed", "allowed", "refused"], action);
-    }
-    assertEquals(await outcomes(servingWith({ net: [`127.0.0.1:${unlisted.port}`] }), ["fetch", unlisted.port]), [
-      "allowed",
-    ]);
+  const servingWith = (more) => ({
+    ...serving,
+    deno: { permissions: { ...serving.deno.permissions, ...more } },
   });
 
+  await t.step(
+    "it reaches Node-RED and the provider, and no other port of the same host",
+    async () => {
+      for (const action of ["fetch", "connect"]) {
+        const attempts = [nodeRed, provider, unlisted].map(({ port }) => [action, port]);
+        assertEquals(
+          await outcomes(serving, ...attempts),
+          ["allowed", "allowed", "refused"],
+          action,
+        );
+      }
+      assertEquals(
+        await outcomes(servingWith({ net: [`127.0.0.1:${unlisted.port}`] }), [
+          "fetch",
+          unlisted.port,
+        ]),
+        [
+          "allowed",
+        ],
+      );
+    },
+  );
+
   await t.step("it listens on its own two ports and no other", async () => {
-    const attempts = [config.listen.port, config.internal.listen.port, freePort()].map((port) => ["listen", port]);
+    const attempts = [config.listen.port, config.internal.listen.port, freePort()].map((
+      port,
+    ) => ["listen", port]);
     assertEquals(await outcomes(serving, ...attempts), ["allowed", "allowed", "refused"]);
   });
 
   await t.step("it reads under its root, and nothing beside or above it", async () => {
-    const paths = ["docs/note.txt", "flowgate.yaml", "docs/../flowgate.yaml", "docs-private/note.txt"];
+    const paths = [
+      "docs/note.txt",
+      "flowgate.yaml",
+      "docs/../flowgate.yaml",
+      "docs-private/note.txt",
+    ];
     assertEquals(
       await outcomes(serving, ...paths.map((path) => ["read", `${folder}/${path}`])),
       ["allowed", "refused", "refused", "refused"],
@@ -83,34 +112,62 @@ Deno.test("the worker is confined", async (t) => {
   for (const [permission, target] of Object.entries(unnamed)) {
     await t.step(`it has no ${permission} permission`, async () => {
       assertEquals(await outcomes(serving, [permission, target]), ["refused"]);
-      assertEquals(await outcomes(servingWith({ [permission]: true }), [permission, target]), ["allowed"]);
+      assertEquals(await outcomes(servingWith({ [permission]: true }), [permission, target]), [
+        "allowed",
+      ]);
     });
   }
 
-  await t.step("it may not import remote code, or give a worker of its own more than it has", async () => {
-    assertEquals(await outcomes(serving, ["import"], ["escalate"]), ["refused", "refused"]);
-    assertEquals(await outcomes(servingWith({ import: true, env: true }), ["import"], ["escalate"]), [
-      "allowed",
-      "allowed",
-    ]);
-  });
+  await t.step(
+    "it may not import remote code, or give a worker of its own more than it has",
+    async () => {
+      assertEquals(await outcomes(serving, ["import"], ["escalate"]), ["refused", "refused"]);
+      assertEquals(
+        await outcomes(servingWith({ import: true, env: true }), ["import"], ["escalate"]),
+        [
+          "allowed",
+          "allowed",
+        ],
+      );
+    },
+  );
 
-  await t.step("for stdio and call it has a free port, Node-RED and that one server's root", async () => {
-    const attempts = [
-      ["listen", 0],
-      ["fetch", nodeRed.port],
-      ["read", `${folder}/docs/note.txt`],
-      ["fetch", provider.port],
-      ["fetch", unlisted.port],
-    ];
-    const [home, bare] = config.servers.map((server) => confined(permissionsToRunLocally(config, server)));
-    assertEquals(await outcomes(home, ...attempts), ["allowed", "allowed", "allowed", "refused", "refused"]);
-    assertEquals(await outcomes(bare, ...attempts), ["allowed", "allowed", "refused", "refused", "refused"]);
-  });
+  await t.step(
+    "for stdio and call it has a free port, Node-RED and that one server's root",
+    async () => {
+      const attempts = [
+        ["listen", 0],
+        ["fetch", nodeRed.port],
+        ["read", `${folder}/docs/note.txt`],
+        ["fetch", provider.port],
+        ["fetch", unlisted.port],
+      ];
+      const [home, bare] = config.servers.map((server) =>
+        confined(permissionsToRunLocally(config, server))
+      );
+      assertEquals(await outcomes(home, ...attempts), [
+        "allowed",
+        "allowed",
+        "allowed",
+        "refused",
+        "refused",
+      ]);
+      assertEquals(await outcomes(bare, ...attempts), [
+        "allowed",
+        "allowed",
+        "refused",
+        "refused",
+        "refused",
+      ]);
+    },
+  );
 
   await t.step("empty lists grant nothing", async () => {
     const attempts = [["fetch", nodeRed.port], ["read", `${folder}/docs/note.txt`]];
-    assertEquals(await outcomes(confined({ net: [], read: [] }), ...attempts), ["refused", "refused"]);
+    assertEquals(await outcomes(confined({ net: [], read: [] }), ...attempts), [
+      "refused",
+      "refused",
+    ]);
   });
 });
 

@@ -25,6 +25,15 @@ for (const [name, { title }] of Object.entries(PROVIDER_PRESETS)) {
 
 Deno.test("Entra's scope follows --public-url", async () => {
   using workspace = new Workspace();
-  const { stdout } = await workspace.run(["init", "--provider", "entra", "--public-url", "https://tools.example.org"]);
-  assertEquals(parse(stdout).servers.home.auth.advertisedScopes[0], "https://tools.example.org/mcp/home/use");
+  const { stdout } = await workspace.run([
+    "init",
+    "--provider",
+    "entra",
+    "--public-url",
+    "https://tools.example.org",
+  ]);
+  assertEquals(
+    parse(stdout).servers.home.auth.advertisedScopes[0],
+    "https://tools.example.org/mcp/home/use",
+  );
 });

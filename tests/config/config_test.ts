@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertFalse, assertStringIncludes, assertThrows } from "assert";
 import * as fc from "fast-check";
-import { formatFault } from "../../src/config/problem.ts";
+import { formatProblem } from "../../src/config/problem.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { Workspace } from "../support/cli.ts";
@@ -8,17 +8,24 @@ import { Workspace } from "../support/cli.ts";
 const SECRET = "0123456789abcdef0123456789abcdef";
 
 function parse(text, env = {}, needs = {}) {
-  const { config, faults } = parseConfig(text, { env: (name) => env[name], file: (path) => env[path] }, needs);
-  return { config, faults: faults.map(formatFault) };
+  const { config, problems } = parseConfig(text, {
+    env: (name) => env[name],
+    file: (path) => env[path],
+  }, needs);
+  return { config, problems: problems.map(formatProblem) };
 }
 const inServer = (lines) => `servers:\n  home:\n${lines.replace(/^/gm, "    ")}\n`;
 
 Deno.test("only servers is required, and the defaults are closed to the network", () => {
-  const { config, faults } = parse("servers: {home: {}}");
-  assertEquals(faults, []);
-  assertEquals([config.listen, config.internal.url], [{ host: "127.0.0.1", port: 8780 }, "http://127.0.0.1:8781"]);
+  const { config, problems } = parse("servers: {home: {}}");
+  assertEquals(problems, []);
+  assertEquals([config.listen, config.internal.url], [
+    { host: "127.0.0.1", port: 8780 },
+    "http://127.0.0.1:8781",
+  ]);
   assertEquals(config.servers[0].url, "http://127.0.0.1:8780/mcp/home");
-  const { bodyBytes, resultBytes, requestsPerMinute, callsPerCaller, callsInFlight } = config.limits;
+  const { bodyBytes, resultBytes, requestsPerMinute, callsPerCaller, callsInFlight } =
+    config.limits;
   assertEquals([bodyBytes, resultBytes, requestsPerMinute, callsPerCaller, callsInFlight], [
     1048576,
     8388608,
@@ -26,11 +33,14 @@ Deno.test("only servers is required, and the defaults are closed to the network"
     64,
     1024,
   ]);
-  assertStringIncludes(parse("servers: {home: {}}", {}, { auth: true }).faults[0], "no open mode");
+  assertStringIncludes(
+    parse("servers: {home: {}}", {}, { auth: true }).problems[0],
+    "no open mode",
+  );
 });
 
-Deno.test("every fault is reported at once, with its path and its cure", () => {
-  const { faults } = parse(`
+Deno.test("every problem is reported at once, with its path and its fix", () => {
+  const { problems } = parse(`
 lisen: 8780
 nodeRed: {secret: short, username: admin}
 servers:
@@ -54,13 +64,15 @@ servers:
     'servers.home.access.scope is not a known key. Did you mean "scopes"?',
     "servers.twin.path is also the path of home",
   ];
-  for (const start of expected) assertEquals(faults.filter((fault) => fault.startsWith(start)).length, 1, start);
-  assertEquals(faults.length, expected.length);
-  assertStringIncludes(faults.join(), "make the client public");
-  assertFalse(faults.join().includes("hunter2"));
+  for (const start of expected) {
+    assertEquals(problems.filter((problem) => problem.startsWith(start)).length, 1, start);
+  }
+  assertEquals(problems.length, expected.length);
+  assertStringIncludes(problems.join(), "make the client public");
+  assertFalse(problems.join().includes("hunter2"));
 });
 
-Deno.test("a gate that is present but blank is a fault, and only [] or no key is empty", () => {
+Deno.test("a gate that is present but blank is a problem, and only [] or no key is empty", () => {
   const gates = [
     "access:\n  groups: ",
     "access:\n  defaultGroups: ",
@@ -69,15 +81,33 @@ Deno.test("a gate that is present but blank is a fault, and only [] or no key is
     "builtins:\n  echo_tool:\n    groups: ",
   ];
   for (const gate of gates) {
-    for (const blank of ["", "~", "null", '""', '" "', '","', '[""]', "[~]", "{}", "${FLOWGATE_EMPTY}", "# admin"]) {
-      assertEquals(parse(inServer(gate + blank), { FLOWGATE_EMPTY: "" }).faults.length, 1, gate + blank);
+    for (
+      const blank of [
+        "",
+        "~",
+        "null",
+        '""',
+        '" "',
+        '","',
+        '[""]',
+        "[~]",
+        "{}",
+        "${FLOWGATE_EMPTY}",
+        "# admin",
+      ]
+    ) {
+      assertEquals(
+        parse(inServer(gate + blank), { FLOWGATE_EMPTY: "" }).problems.length,
+        1,
+        gate + blank,
+      );
     }
-    assertEquals(parse(inServer(`${gate}[]`)).faults, []);
+    assertEquals(parse(inServer(`${gate}[]`)).problems, []);
   }
-  assertStringIncludes(parse(inServer("access:")).faults[0], "servers.home.access is blank");
+  assertStringIncludes(parse(inServer("access:")).problems[0], "servers.home.access is blank");
 });
 
-Deno.test("other slips are named", () => {
+Deno.test("other mistakes are named", () => {
   const cases = [
     ["", "servers must name at least one server"],
     ["servers:\n\thome: {}", "not valid YAML"],
@@ -88,9 +118,17 @@ Deno.test("other slips are named", () => {
     [`limits: {bodyBytes: 1MB}\n${inServer("")}`, "digits alone"],
     [`nodeRed: {secret: ${SECRET}, username: a}\n${inServer("")}`, "nodeRed.password is required"],
     [inServer("auth: {debugToken: short}"), "16 characters"],
-    ...["$FLOWGATE_DEBUG_TOKEN", "$(MY_OWN_DEBUG_TOKEN)", "'{FLOWGATE_DEBUG_TOKEN}'", "file:/run/secrets/token"]
-      .map((slip) => [inServer(`auth:\n  debugToken: ${slip}`), "looks like a reference"]),
-    [inServer("publicUrl: https://example.com\nauth: {debugToken: 0123456789abcdef}"), "32 characters"],
+    ...[
+      "$FLOWGATE_DEBUG_TOKEN",
+      "$(MY_OWN_DEBUG_TOKEN)",
+      "'{FLOWGATE_DEBUG_TOKEN}'",
+      "file:/run/secrets/token",
+    ]
+      .map((mistake) => [inServer(`auth:\n  debugToken: ${mistake}`), "looks like a reference"]),
+    [
+      inServer("publicUrl: https://example.com\nauth: {debugToken: 0123456789abcdef}"),
+      "32 characters",
+    ],
     [inServer("auth: {issuer: 'https://id.example.com', dcrShim: true}"), "clientId is required"],
     [inServer("name: ${HOME}"), "neither ${FLOWGATE_NAME} nor ${file:PATH}"],
     [inServer("protocol: 2025"), "one of 2024-11-05"],
@@ -98,12 +136,13 @@ Deno.test("other slips are named", () => {
     ["servers: {a b: {}}", "letters, digits"],
     ["servers: &loop {home: *loop}", "nests deeper"],
   ];
-  for (const [text, cause] of cases) assertStringIncludes(parse(text).faults.join("\n"), cause);
+  for (const [text, cause] of cases) assertStringIncludes(parse(text).problems.join("\n"), cause);
 });
 
 Deno.test("a file as people save or type it means the same as a clean one", () => {
   const clean = inServer(
-    "filterHost: true\nauth: {issuer: 'https://id.example.com', clientId: '007'}\naccess: {groups: [a, b], scopes: [s]}",
+    "filterHost: true\nauth: {issuer: 'https://id.example.com', clientId: '007'}\naccess: " +
+      "{groups: [a, b], scopes: [s]}",
   );
   const variants = [
     `\ufeff${clean}`,
@@ -118,15 +157,26 @@ Deno.test("a file as people save or type it means the same as a clean one", () =
 });
 
 Deno.test("whatever a variable holds stays one value", () => {
-  const text = `nodeRed:\n  secret: \${file:secret}\n  username: u\n  password: \${FLOWGATE_X}\n${inServer("")}`;
-  const yamlish = fc.array(fc.constantFrom("\n", "servers:", " ", "{", "}", "${FLOWGATE_X}", "$&", "#", "null", "'"), {
-    minLength: 1,
-  });
+  const text = `nodeRed:\n  secret: \${file:secret}\n  username: u\n  password: ` +
+    `\${FLOWGATE_X}\n${inServer("")}`;
+  const yamlish = fc.array(
+    fc.constantFrom("\n", "servers:", " ", "{", "}", "${FLOWGATE_X}", "$&", "#", "null", "'"),
+    {
+      minLength: 1,
+    },
+  );
   fc.assert(
-    fc.property(fc.oneof(fc.string({ minLength: 1 }), yamlish.map((parts) => parts.join(""))), (value) => {
-      const { config, faults } = parse(text, { FLOWGATE_X: value, secret: `${SECRET}\r\n` });
-      assertEquals([faults, config.nodeRed.password, config.nodeRed.secret], [[], value, SECRET]);
-    }),
+    fc.property(
+      fc.oneof(fc.string({ minLength: 1 }), yamlish.map((parts) => parts.join(""))),
+      (value) => {
+        const { config, problems } = parse(text, { FLOWGATE_X: value, secret: `${SECRET}\r\n` });
+        assertEquals([problems, config.nodeRed.password, config.nodeRed.secret], [
+          [],
+          value,
+          SECRET,
+        ]);
+      },
+    ),
     { seed: 1, numRuns: 200 },
   );
   assertEquals(parse(inServer("name: $${HOME}")).config.servers[0].name, "${HOME}");
@@ -137,20 +187,31 @@ Deno.test("files are found beside the configuration, and one that cannot be used
   const file = `${workspace.folder}/flowgate.yaml`;
   const load = () => loadConfig(file, () => undefined, {});
   assertThrows(load, Error, "flowgate init");
-  workspace.write("flowgate.yaml", inServer("name: ${file:name}\nbuiltins: {read_file: {root: .}}"));
+  workspace.write(
+    "flowgate.yaml",
+    inServer("name: ${file:name}\nbuiltins: {read_file: {root: .}}"),
+  );
   assertThrows(load, Error, "servers.home.name reads name, which cannot be read");
   workspace.write("name", "Home\n");
-  assert(load().servers[0].name === "Home" && load().servers[0].builtins.read_file.root.startsWith("/"));
+  assert(
+    load().servers[0].name === "Home" && load().servers[0].builtins.read_file.root.startsWith("/"),
+  );
   workspace.write("flowgate.yaml", `caFile: name\n${inServer("")}`);
   assertThrows(load, Error, "holds no certificate");
   Deno.writeFileSync(file, new Uint8Array([0xff, 0xfe, 0x73, 0x00]));
   assertThrows(load, Error, "save it as UTF-8");
 });
 
-Deno.test("a slip beside a secret does not put the secret into the fault", () => {
-  const slips = ["{debugToken:@}", "{debugToken=@}", "{debugToken @}", "{debugToken: !@!}", "{debugToken: *@}"];
-  for (const slip of slips) {
-    const { faults } = parse(inServer(`auth: ${slip.replace("@", SECRET)}`));
-    assert(faults.length > 0 && !faults.join().includes(SECRET), faults.join());
+Deno.test("a mistake beside a secret does not put the secret into the problem", () => {
+  const mistakes = [
+    "{debugToken:@}",
+    "{debugToken=@}",
+    "{debugToken @}",
+    "{debugToken: !@!}",
+    "{debugToken: *@}",
+  ];
+  for (const mistake of mistakes) {
+    const { problems } = parse(inServer(`auth: ${mistake.replace("@", SECRET)}`));
+    assert(problems.length > 0 && !problems.join().includes(SECRET), problems.join());
   }
 });

@@ -61,7 +61,9 @@ Deno.test("the console in Chromium", async (t) => {
   page.on("request", (request) => requested.push(request.url()));
   const response = await page.goto(gateway.internalUrl);
   const texts = async (selector) => {
-    return (await page.locator(selector).allTextContents()).map((text) => text.replace(/\s+/g, " ").trim());
+    return (await page.locator(selector).allTextContents()).map((text) =>
+      text.replace(/\s+/g, " ").trim()
+    );
   };
   const marks = async () =>
     Object.fromEntries(
@@ -72,26 +74,42 @@ Deno.test("the console in Chromium", async (t) => {
         ])),
     );
 
-  await t.step("it is one request, under a policy that allows no script, and holds no secret", async () => {
-    assertEquals([requested, complaints], [[`${gateway.internalUrl}/`], []]);
-    assertMatch(
-      response.headers()["content-security-policy"],
-      /^default-src 'none'; style-src 'nonce-\w+'; img-src data:;/,
-    );
-    const source = await response.text();
-    for (const secret of [SECRET, DEBUG_TOKEN, TOKEN, token, "a-mistyped-token", "a-private-argument"]) {
-      assertFalse(source.includes(secret), secret);
-    }
-    assertEquals(await statusOf(`${gateway.url}/`), 404);
-  });
+  await t.step(
+    "it is one request, under a policy that allows no script, and holds no secret",
+    async () => {
+      assertEquals([requested, complaints], [[`${gateway.internalUrl}/`], []]);
+      assertMatch(
+        response.headers()["content-security-policy"],
+        /^default-src 'none'; style-src 'nonce-\w+'; img-src data:;/,
+      );
+      const source = await response.text();
+      for (
+        const secret of [
+          SECRET,
+          DEBUG_TOKEN,
+          TOKEN,
+          token,
+          "a-mistyped-token",
+          "a-private-argument",
+        ]
+      ) {
+        assertFalse(source.includes(secret), secret);
+      }
+      assertEquals(await statusOf(`${gateway.url}/`), 404);
+    },
+  );
 
   await t.step("text from flows, callers and the configuration stays text", async () => {
     assertEquals(await page.locator("img, script").count(), 0);
-    for (const place of [".tabs", "#problems", ".matrix thead", ".matrix tbody", "#calls", "#refusals"]) {
+    for (
+      const place of [".tabs", "#problems", ".matrix thead", ".matrix tbody", "#calls", "#refusals"]
+    ) {
       assertStringIncludes((await texts(place))[0], MARKUP);
     }
     assertEquals(
-      await page.locator(`td[title=${JSON.stringify(`denied: it needs one of the tool groups [${MARKUP}]`)}]`).count(),
+      await page.locator(
+        `td[title=${JSON.stringify(`denied: it needs one of the tool groups [${MARKUP}]`)}]`,
+      ).count(),
       2,
     );
   });
@@ -101,8 +119,13 @@ Deno.test("the console in Chromium", async (t) => {
     assertEquals(groups, [MARKUP, "media"]);
     const rows = Object.entries(await marks());
     for (const [column, held] of [[], ...groups.map((group) => [group])].entries()) {
-      const offered = await toolNames(url, { token: await issuer.token({ groups: held, scope: "write" }) });
-      assertEquals(rows.filter(([, row]) => row[column] === "allowed").map(([name]) => name), offered);
+      const offered = await toolNames(url, {
+        token: await issuer.token({ groups: held, scope: "write" }),
+      });
+      assertEquals(
+        rows.filter(([, row]) => row[column] === "allowed").map(([name]) => name),
+        offered,
+      );
     }
   });
 
@@ -131,8 +154,15 @@ Deno.test("the console in Chromium", async (t) => {
         await page.emulateMedia({ colorScheme });
         await page.setViewportSize({ width, height: 800 });
         const seen = await page.evaluate(measure);
-        assertEquals([seen.width, seen.isDark, seen.columns], [width, colorScheme === "dark", width > 960 ? 2 : 1]);
-        assert(seen.leastContrast >= 4.5, `the contrast in ${colorScheme} is ${seen.leastContrast}`);
+        assertEquals([seen.width, seen.isDark, seen.columns], [
+          width,
+          colorScheme === "dark",
+          width > 960 ? 2 : 1,
+        ]);
+        assert(
+          seen.leastContrast >= 4.5,
+          `the contrast in ${colorScheme} is ${seen.leastContrast}`,
+        );
       }
     }
     await page.setViewportSize({ width: 1280, height: 800 });
@@ -147,23 +177,37 @@ Deno.test("the console in Chromium", async (t) => {
       films: ["denied", "denied", "partly"],
       unlisted: ["denied", "denied", "denied"],
     });
-    assertEquals(await texts(".matrix .tag"), ["built in", "asks approval", "scope write", "not in allow"]);
+    assertEquals(await texts(".matrix .tag"), [
+      "built in",
+      "asks approval",
+      "scope write",
+      "not in allow",
+    ]);
     await page.locator(".connect pre").nth(2).click();
     const selected = await page.evaluate(() => getSelection().toString());
-    assertEquals(selected.trim(), `codex mcp add work --url ${gateway.mcpUrl("work")} --oauth-client-id mcp`);
+    assertEquals(
+      selected.trim(),
+      `codex mcp add work --url ${gateway.mcpUrl("work")} --oauth-client-id mcp`,
+    );
     assertEquals(await statusOf(`${gateway.internalUrl}/?server=absent`), 404);
   });
 
   await t.step("it reloads itself only when asked", async () => {
-    const live = await fetch(await page.getByText("Keep reloading").evaluate((link) => link.href), { method: "HEAD" });
+    const live = await fetch(await page.getByText("Keep reloading").evaluate((link) => link.href), {
+      method: "HEAD",
+    });
     assertEquals(response.headers()["refresh"], undefined);
     assertEquals(live.headers.get("refresh"), "5; url=?server=work&live");
   });
 
   await t.step("a tool's link selects its node in the editor", async () => {
     await page.getByRole("link", { name: "films" }).click();
-    await page.waitForFunction(() => globalThis.RED?.view?.selection().nodes?.[0]?.id === "in_films");
-    gateway.reload({ nodeRed: nodeRedBlock(nodeRed, { editorUrl: "https://editor.example/admin" }) });
+    await page.waitForFunction(() =>
+      globalThis.RED?.view?.selection().nodes?.[0]?.id === "in_films"
+    );
+    gateway.reload({
+      nodeRed: nodeRedBlock(nodeRed, { editorUrl: "https://editor.example/admin" }),
+    });
     await page.goto(gateway.internalUrl);
     const href = await page.getByRole("link", { name: "films" }).getAttribute("href");
     assertEquals(href, "https://editor.example/admin/#node/in_films");
@@ -179,13 +223,24 @@ Deno.test("the console in Chromium", async (t) => {
 
   await t.step("every table stops at its bound", async () => {
     const some = (length, name) => {
-      return Array.from({ length }, (_, index) => tool(name + index, { server: "home", groups: `g${index}` })[0]);
+      return Array.from(
+        { length },
+        (_, index) => tool(name + index, { server: "home", groups: `g${index}` })[0],
+      );
     };
     await nodeRed.deploy([...tab(), ...some(MAX_TOOLS + 3, "t"), ...some(MAX_PROBLEMS, "bad ")]);
     await gateway.gateway.refresh();
-    for (let call = 0; call <= RECENT_ROWS; call++) await rpc(url, "tools/call", { name: `made_up_${call}` });
+    for (let call = 0; call <= RECENT_ROWS; call++) {
+      await rpc(url, "tools/call", { name: `made_up_${call}` });
+    }
     await page.reload();
-    const counts = [".matrix tbody tr", ".matrix thead th", "#problems li", "#refusals li", "#calls li"];
+    const counts = [
+      ".matrix tbody tr",
+      ".matrix thead th",
+      "#problems li",
+      "#refusals li",
+      "#calls li",
+    ];
     assertEquals(
       await Promise.all(counts.map((selector) => page.locator(selector).count())),
       [MAX_TOOLS, MAX_GROUPS + 2, MAX_PROBLEMS, RECENT_ROWS, 2],
@@ -199,11 +254,13 @@ Deno.test("the console in Chromium", async (t) => {
   await t.step("Node-RED and a provider that are away come first among the problems", async () => {
     await Promise.all([nodeRed.stop(), issuer.stop()]);
     await gateway.gateway.start();
-    await rpc(url, "tools/list", {}, { token: await issuer.token({ exp: 2 ** 32 }, { kid: "new" }) });
+    await rpc(url, "tools/list", {}, {
+      token: await issuer.token({ exp: 2 ** 32 }, { kid: "new" }),
+    });
     await page.reload();
     const [first, second] = await texts("#problems li");
     assertMatch(first, /^down Node-RED cannot be reached/);
-    assertStringIncludes(second, `down The keys of ${issuer.url} could not be had`);
+    assertStringIncludes(second, `down The keys of ${issuer.url} could not be fetched`);
     assertEquals(await page.locator(".matrix tbody tr").count(), MAX_TOOLS);
   });
 });
@@ -223,14 +280,18 @@ function measure() {
   };
   const behind = (element) =>
     element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
-  const hasText = ({ childNodes }) => [...childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-  const contrasts = [...document.body.querySelectorAll(":not(title)")].filter(hasText).map((element) => {
-    const pair = [luminance(behind(element)), luminance([getComputedStyle(element).color])];
-    return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
-  });
+  const hasText = ({ childNodes }) =>
+    [...childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+  const contrasts = [...document.body.querySelectorAll(":not(title)")].filter(hasText).map(
+    (element) => {
+      const pair = [luminance(behind(element)), luminance([getComputedStyle(element).color])];
+      return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
+    },
+  );
   return {
     width: document.documentElement.scrollWidth,
-    columns: new Set([...document.querySelectorAll(".plot")].map(({ offsetLeft }) => offsetLeft)).size,
+    columns:
+      new Set([...document.querySelectorAll(".plot")].map(({ offsetLeft }) => offsetLeft)).size,
     isDark: luminance(behind(document.body)) < 0.5,
     leastContrast: Math.min(...contrasts),
   };
@@ -282,13 +343,22 @@ Deno.test("who may see the console and the metrics", async (t) => {
       [{ host: "elsewhere.example" }, 403],
       [{ host: "192.0.2.1:8781", ...sending(`Bearer ${TOKEN}`) }, 403, 200],
     ]);
-    assertEquals((await ask("/", { peer })).headers.get("www-authenticate"), 'Basic realm="flowgate"');
+    assertEquals(
+      (await ask("/", { peer })).headers.get("www-authenticate"),
+      'Basic realm="flowgate"',
+    );
   });
 
   await t.step("health and callbacks need neither", async () => {
     const from = { peer, host: "elsewhere.example" };
-    assertEquals([(await ask("/healthz", from)).status, (await ask("/readyz", from)).status], [200, 200]);
-    assertStringIncludes(await (await ask("/callback/x", { ...from, method: "POST" })).text(), "No call with this id");
+    assertEquals([(await ask("/healthz", from)).status, (await ask("/readyz", from)).status], [
+      200,
+      200,
+    ]);
+    assertStringIncludes(
+      await (await ask("/callback/x", { ...from, method: "POST" })).text(),
+      "No call with this id",
+    );
   });
 });
 
@@ -297,12 +367,16 @@ Deno.test("the lines to paste, as a shell reads them", async (t) => {
   const wordsOf = (auth, key = "home") => {
     const { lines } = clientLines({ key, url, auth: { cimdClients: [], ...auth } });
     // Functions stand in for the clients, and print their arguments.
-    const standIns = ["claude", "codex", "code"].map((name) => `${name}() { printf '%s\\0' "$@"; printf '\\1'; }`);
+    const standIns = ["claude", "codex", "code"].map((name) =>
+      `${name}() { printf '%s\\0' "$@"; printf '\\1'; }`
+    );
     const { stdout } = new Deno.Command("sh", {
       args: ["-c", [...standIns, ...Object.values(lines)].join("\n")],
       env: { FLOWGATE_DEBUG_TOKEN: "from the shell" },
     }).outputSync();
-    const [claude, codex, code] = new TextDecoder().decode(stdout).split("\0\x01").map((line) => line.split("\0"));
+    const [claude, codex, code] = new TextDecoder().decode(stdout).split("\0\x01").map((line) =>
+      line.split("\0")
+    );
     assertEquals([code[0], code.length], ["--add-mcp", 2]);
     return { claude, codex, code: JSON.parse(code[1]) };
   };
@@ -314,7 +388,12 @@ Deno.test("the lines to paste, as a shell reads them", async (t) => {
   };
 
   await t.step("a client that finds its own id needs only the address", () => {
-    for (const auth of [{}, { clientId: "mcp", dcrShim: true }, { clientId: "mcp", cimdClients: ["any"] }]) {
+    for (
+      const auth of [{}, { clientId: "mcp", dcrShim: true }, {
+        clientId: "mcp",
+        cimdClients: ["any"],
+      }]
+    ) {
       assertEquals(wordsOf({ issuer, ...auth }), plain);
     }
   });
@@ -327,7 +406,21 @@ Deno.test("the lines to paste, as a shell reads them", async (t) => {
   });
 
   await t.step("any client id arrives as one word", () => {
-    const unit = fc.constantFrom("a", " ", "'", '"', "\\", "$HOME", "$(echo a)", "`echo a`", ";", "*", "~", "#", "\n");
+    const unit = fc.constantFrom(
+      "a",
+      " ",
+      "'",
+      '"',
+      "\\",
+      "$HOME",
+      "$(echo a)",
+      "`echo a`",
+      ";",
+      "*",
+      "~",
+      "#",
+      "\n",
+    );
     fc.assert(
       fc.property(fc.string({ unit, minLength: 1 }), (clientId) => {
         assertEquals(wordsOf({ issuer, clientId }), {

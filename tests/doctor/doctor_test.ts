@@ -2,13 +2,19 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
 import * as fc from "fast-check";
-import { surroundingsOf } from "../../src/cli/doctor.ts";
+import { doctorContextOf } from "../../src/cli/doctor.ts";
 import { diagnose } from "../../src/doctor/doctor.ts";
 import { nodesThatReachAnAnswer } from "../../src/doctor/wiring.ts";
 import { allSubflows, instance, subflow } from "../../src/sources/node_red/subflows.ts";
 import { startCaddy } from "../support/caddy.ts";
 import { Workspace } from "../support/cli.ts";
-import { checkedConfig, configFile, DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
+import {
+  checkedConfig,
+  configFile,
+  DEBUG_TOKEN,
+  debugAuth,
+  nodeRedBlock,
+} from "../support/config.ts";
 import { COUNT_RUN, runCounter, TAB, tab, tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
 import { startIssuer } from "../support/issuer.ts";
@@ -32,21 +38,28 @@ const node = (id, type, more = {}) => ({ id, type, z: TAB.id, x: 1, y: 1, wires:
 /** Keys without `listen` are of a gateway that is not serving. */
 function examine(keys, changes = {}) {
   const config = checkedConfig(configFile(keys.listen ? keys : { publicUrl: NOWHERE, ...keys }));
-  return diagnose({ ...surroundingsOf(config), callbackMs: 30_000, ...changes }, config.servers);
+  return diagnose({ ...doctorContextOf(config), callbackMs: 30_000, ...changes }, config.servers);
 }
 
 function statusOf(findings, check) {
   return findings.filter((finding) => finding.check === check).map(({ status }) => status).join();
 }
 
-/** Asserts that these are the only warnings and failures, bar a gateway that is not serving. Returns their text. */
+/**
+ * Asserts that these are the only warnings and failures, bar a gateway that is not serving. Returns
+ * their text.
+ */
 function troubles(findings, ...expected) {
   const found = findings.filter(({ check, status }) => {
     return status === "fail" || (status === "warn" && check !== "gateway");
   });
-  const text = found.map(({ message, cure }) => `${message} → ${cure}`).join("\n");
-  assertEquals(found.map(({ status, check }) => `${status} ${check}`), expected, `${expected} expected, not:\n${text}`);
-  for (const { cure } of found) assert(cure);
+  const text = found.map(({ message, fix }) => `${message} → ${fix}`).join("\n");
+  assertEquals(
+    found.map(({ status, check }) => `${status} ${check}`),
+    expected,
+    `${expected} expected, not:\n${text}`,
+  );
+  for (const { fix } of found) assert(fix);
   return text;
 }
 
@@ -58,14 +71,21 @@ async function startHealthyIssuer() {
 
 Deno.test("doctor checks Node-RED", async (t) => {
   const healthy = tab(tool("lamp", {}, `${COUNT_RUN} return msg;`), runCounter());
-  await using nodeRed = await startNodeRed({ flows: healthy, settings: { runtimeState: { enabled: true } } });
+  await using nodeRed = await startNodeRed({
+    flows: healthy,
+    settings: { runtimeState: { enabled: true } },
+  });
   await using issuer = await startHealthyIssuer();
   const home = { auth: issuer.auth(), access: STAFF };
   const keys = (more = {}) => ({ nodeRed: nodeRedBlock(nodeRed), servers: { home }, ...more });
   const withServer = (more) => keys({ servers: { home: { ...home, ...more } } });
   const post = async (path, body) => {
     const headers = { "content-type": "application/json" };
-    const response = await fetch(nodeRed.url + path, { method: "POST", headers, body: JSON.stringify(body) });
+    const response = await fetch(nodeRed.url + path, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(body),
+    });
     assert(response.ok, await response.text());
   };
   /** Unlike `deploy`, this adds no subflows. */
@@ -85,34 +105,44 @@ Deno.test("doctor checks Node-RED", async (t) => {
 
   await t.step("without a gateway, only that and the public address are left open", async () => {
     const findings = await examine(keys());
-    const open = findings.filter(({ status }) => status !== "ok").map(({ status, check }) => `${status} ${check}`);
+    const open = findings.filter(({ status }) => status !== "ok").map(({ status, check }) =>
+      `${status} ${check}`
+    );
     assertEquals(open, ["warn gateway", "skip public-url"]);
   });
 
-  await t.step("the program exits 0 beside a serving gateway and 1 on a fault, and runs no flow", async () => {
-    using workspace = new Workspace(keys());
-    await using _serving = await workspace.serve();
-    const before = await nodeRed.flows();
-    const fine = await workspace.run(["doctor"]);
-    assertEquals(fine.code, 0, fine.stdout + fine.stderr);
-    assertMatch(fine.stdout, /^ok +home: public-url /m);
-    assertStringIncludes(fine.stdout, "20 fine, 0 in doubt, 0 failed, 0 skipped.");
-    const runs = (of) => workspace.run(["call", "runs", JSON.stringify({ of }), "--groups", "staff"]);
-    assertEquals((await runs("lamp")).stdout, "0\n");
-    assertEquals(await nodeRed.flows(), before);
+  await t.step(
+    "the program exits 0 beside a serving gateway and 1 on a problem, and runs no flow",
+    async () => {
+      using workspace = new Workspace(keys());
+      await using _serving = await workspace.serve();
+      const before = await nodeRed.flows();
+      const fine = await workspace.run(["doctor"]);
+      assertEquals(fine.code, 0, fine.stdout + fine.stderr);
+      assertMatch(fine.stdout, /^ok +home: public-url /m);
+      assertStringIncludes(fine.stdout, "20 fine, 0 in doubt, 0 failed, 0 skipped.");
+      const runs = (of) =>
+        workspace.run(["call", "runs", JSON.stringify({ of }), "--groups", "staff"]);
+      assertEquals((await runs("lamp")).stdout, "0\n");
+      assertEquals(await nodeRed.flows(), before);
 
-    workspace.configure({ nodeRed: nodeRedBlock(nodeRed, { secret: `other-${SECRET}` }) });
-    const broken = await workspace.run(["doctor"]);
-    assertEquals(broken.code, 1);
-    assertMatch(broken.stdout, /^FAIL +secret .*\n +→ Run flowgate install\.$/m);
-    assertFalse((broken.stdout + broken.stderr).includes(SECRET));
-  });
+      workspace.configure({ nodeRed: nodeRedBlock(nodeRed, { secret: `other-${SECRET}` }) });
+      const broken = await workspace.run(["doctor"]);
+      assertEquals(broken.code, 1);
+      assertMatch(broken.stdout, /^FAIL +secret .*\n +→ Run flowgate install\.$/m);
+      assertFalse((broken.stdout + broken.stderr).includes(SECRET));
+    },
+  );
 
   await t.step("node-red: nothing listens, or something else does", async () => {
     const findings = await examine(keys({ nodeRed: nodeRedBlock({ url: NOWHERE }) }));
     assertMatch(troubles(findings, "fail node-red"), /cannot be reached.*→.*nodeRed\.url/);
-    for (const check of ["secret", "held-back", "open-tools", "allow"]) assertEquals(statusOf(findings, check), "skip");
-    const misplaced = await examine(keys({ nodeRed: nodeRedBlock({ url: `${nodeRed.url}/admin` }) }));
+    for (const check of ["secret", "held-back", "open-tools", "allow"]) {
+      assertEquals(statusOf(findings, check), "skip");
+    }
+    const misplaced = await examine(
+      keys({ nodeRed: nodeRedBlock({ url: `${nodeRed.url}/admin` }) }),
+    );
     assertMatch(troubles(misplaced, "fail node-red"), /404.*→.*httpAdminRoot/);
   });
 
@@ -125,7 +155,10 @@ Deno.test("doctor checks Node-RED", async (t) => {
   await t.step("routes: flowUrl is wrong", async () => {
     const at = (flowUrl) => examine(keys({ nodeRed: nodeRedBlock(nodeRed, { flowUrl }) }));
     assertMatch(troubles(await at(NOWHERE), "fail routes"), /→ Check nodeRed\.flowUrl/);
-    assertStringIncludes(troubles(await at(`${nodeRed.url}/api`), "warn flows", "fail routes"), "httpNodeRoot");
+    assertStringIncludes(
+      troubles(await at(`${nodeRed.url}/api`), "warn flows", "fail routes"),
+      "httpNodeRoot",
+    );
   });
 
   await t.step("callback: internal.url leads nowhere, with and without a gateway", async () => {
@@ -135,29 +168,49 @@ Deno.test("doctor checks Node-RED", async (t) => {
       /→ Set internal\.url/,
     );
     await using _gateway = await startGateway(file);
-    assertMatch(troubles(await examine(file), "fail callback"), /no gateway answers.*→ Set internal\.url/);
+    assertMatch(
+      troubles(await examine(file), "fail callback"),
+      /no gateway answers.*→ Set internal\.url/,
+    );
   });
 
-  await t.step("callback: internal.url names another interface than the serving gateway's", async () => {
-    const port = freePort();
-    const file = configFile(keys({ internal: { listen: `127.0.0.1:${port}`, url: `http://127.0.0.2:${port}` } }));
-    // The spare port is sent to one that this test holds, so that Node-RED contacts nothing else.
-    await using deaf = Deno.serve({ hostname: "127.0.0.2", port: 0, onListen() {} }, () => new Response());
-    const listen = () => ({ port: deaf.addr.port, shutdown: async () => {} });
-    await using _gateway = await startGateway(file);
-    assertStringIncludes(troubles(await examine(file, { ...IMPATIENT, listen }), "fail callback"), "spare port");
-  });
+  await t.step(
+    "callback: internal.url names another interface than the serving gateway's",
+    async () => {
+      const port = freePort();
+      const file = configFile(
+        keys({ internal: { listen: `127.0.0.1:${port}`, url: `http://127.0.0.2:${port}` } }),
+      );
+      // The spare port is sent to one that this test holds, so that Node-RED contacts nothing else.
+      await using deaf = Deno.serve(
+        { hostname: "127.0.0.2", port: 0, onListen() {} },
+        () => new Response(),
+      );
+      const listen = () => ({ port: deaf.addr.port, shutdown: async () => {} });
+      await using _gateway = await startGateway(file);
+      assertStringIncludes(
+        troubles(await examine(file, { ...IMPATIENT, listen }), "fail callback"),
+        "spare port",
+      );
+    },
+  );
 
-  await t.step("callback: another program holds the port, or another gateway the address", async () => {
-    await using other = await startGateway();
-    const squatted = await examine(keys({ internal: { listen: `127.0.0.1:${issuer.port}` } }));
-    assertMatch(troubles(squatted, "fail callback"), /Cannot listen.*→.*internal\.listen/);
-    const elsewhere = await examine(keys({ internal: { url: other.internalUrl } }), IMPATIENT);
-    assertStringIncludes(troubles(elsewhere, "warn callback"), "in its container");
-  });
+  await t.step(
+    "callback: another program holds the port, or another gateway the address",
+    async () => {
+      await using other = await startGateway();
+      const squatted = await examine(keys({ internal: { listen: `127.0.0.1:${issuer.port}` } }));
+      assertMatch(troubles(squatted, "fail callback"), /Cannot listen.*→.*internal\.listen/);
+      const elsewhere = await examine(keys({ internal: { url: other.internalUrl } }), IMPATIENT);
+      assertStringIncludes(troubles(elsewhere, "warn callback"), "in its container");
+    },
+  );
 
   await t.step("open-tools: no list stands before a tool", async () => {
-    assertStringIncludes(troubles(await examine(withServer({ access: {} })), "warn open-tools"), "use lamp, runs.");
+    assertStringIncludes(
+      troubles(await examine(withServer({ access: {} })), "warn open-tools"),
+      "use lamp, runs.",
+    );
     const allowed = await examine(withServer({ access: {}, allow: ["runs"] }));
     assertStringIncludes(troubles(allowed, "warn open-tools"), "use runs.");
     troubles(await examine(withServer({ access: { defaultGroups: ["staff"] } })));
@@ -166,7 +219,10 @@ Deno.test("doctor checks Node-RED", async (t) => {
   await t.step("allow: a name matches nothing, or the list is empty", async () => {
     const misspelt = await examine(withServer({ allow: ["lmap", "runs"] }));
     assertMatch(troubles(misspelt, "warn allow"), /"lmap".*→ Did you mean "lamp"\?/);
-    assertStringIncludes(troubles(await examine(withServer({ allow: [] })), "warn allow"), "no tool exists");
+    assertStringIncludes(
+      troubles(await examine(withServer({ allow: [] })), "warn allow"),
+      "no tool exists",
+    );
     troubles(await examine(withServer({ allow: ["lamp"] })));
   });
 
@@ -174,17 +230,31 @@ Deno.test("doctor checks Node-RED", async (t) => {
     await post("/flows/state", { state: "stop" });
     assertStringIncludes(troubles(await examine(keys()), "fail flows"), "stopped");
     await post("/flows/state", { state: "start" });
-    const inSafeMode = (url, init) => url.endsWith("/state") ? Response.json({ state: "safe" }) : fetch(url, init);
-    assertStringIncludes(troubles(await examine(keys(), { fetch: inSafeMode }), "fail flows"), "safe mode");
+    const inSafeMode = (url, init) =>
+      url.endsWith("/state") ? Response.json({ state: "safe" }) : fetch(url, init);
+    assertStringIncludes(
+      troubles(await examine(keys(), { fetch: inSafeMode }), "fail flows"),
+      "safe mode",
+    );
   });
 
   await t.step("flows: a node of a missing type keeps them all from starting", async () => {
     await nodeRed.deploy([...healthy, node("alien", "not-installed")]);
-    assertStringIncludes(troubles(await examine(keys()), "warn flows", "fail routes"), "missing types");
+    assertStringIncludes(
+      troubles(await examine(keys()), "warn flows", "fail routes"),
+      "missing types",
+    );
   });
 
   await t.step("plug-in: its nodes are left", async () => {
-    const types = ["mcp-server", "mcp-in", "mcp-out", "ftb-mcp-server", "ftb-mcp-in", "ftb-mcp-out"];
+    const types = [
+      "mcp-server",
+      "mcp-in",
+      "mcp-out",
+      "ftb-mcp-server",
+      "ftb-mcp-in",
+      "ftb-mcp-out",
+    ];
     await nodeRed.deploy([...healthy, ...types.map((type, index) => node(`old${index}`, type))]);
     const text = troubles(await examine(keys()), "fail flows", "fail routes", "warn plug-in");
     assertMatch(text, /6 nodes: mcp-server old0.*ftb-mcp-out old5\. → .*flowgate migrate/);
@@ -195,7 +265,10 @@ Deno.test("doctor checks Node-RED", async (t) => {
     const own = [{ id: "own", type: "tab", env }, ...tab(tool("odd")).slice(1)]
       .map((part) => part.z ? { ...part, z: "own" } : part).filter(({ id }) => /own|odd/.test(id));
     await nodeRed.deploy([...healthy, ...own]);
-    assertMatch(troubles(await examine(keys()), "fail secret"), /^odd: .*→ Remove any FLOWGATE_SECRET.*install/);
+    assertMatch(
+      troubles(await examine(keys()), "fail secret"),
+      /^odd: .*→ Remove any FLOWGATE_SECRET.*install/,
+    );
   });
 
   await t.step("wiring: an mcp-in has no path to an mcp-out", async () => {
@@ -208,32 +281,49 @@ Deno.test("doctor checks Node-RED", async (t) => {
     const doubtful = tool("list", { schema: { ids: { type: "array" } } });
     await nodeRed.deploy([...healthy, ...tool("bad", { schema: "[1]" }), ...doubtful]);
     const findings = await examine(withServer({ allow: ["bad", "list"] }));
-    assertMatch(troubles(findings, "fail held-back", "warn held-back"), /"bad" \(node in_bad\).*"schema".*\n"list"/);
+    assertMatch(
+      troubles(findings, "fail held-back", "warn held-back"),
+      /"bad" \(node in_bad\).*"schema".*\n"list"/,
+    );
   });
 
-  await t.step("the program keeps a flow's text from acting on the terminal, as text and as JSON", async () => {
-    const name = "a\u001b[2J\nok  forged\u009b\u202e";
-    await nodeRed.deploy([...healthy, ...tool(`${name}z`, {}, "return msg;", "hostile")]);
-    using workspace = new Workspace(keys({ publicUrl: NOWHERE }));
-    const [text, json] = [await workspace.run(["doctor"]), await workspace.run(["doctor", "--json"])];
-    assertEquals([text.code, json.code], [1, 1]);
-    assertStringIncludes(text.stdout, "a\\u001b[2J\\u000aok  forged\\u009b\\u202ez");
-    assertFalse(/[\p{Cc}\p{Cf}]/u.test((text.stdout + json.stdout).replaceAll("\n", "")));
-    const { ok, checks } = JSON.parse(json.stdout);
-    assertFalse(ok);
-    assertStringIncludes(troubles(checks, "fail held-back"), name);
-    assertEquals(checks.find(({ check }) => check === "held-back").node.id, "in_hostile");
-  });
+  await t.step(
+    "the program keeps a flow's text from acting on the terminal, as text and as JSON",
+    async () => {
+      const name = "a\u001b[2J\nok  forged\u009b\u202e";
+      await nodeRed.deploy([...healthy, ...tool(`${name}z`, {}, "return msg;", "hostile")]);
+      using workspace = new Workspace(keys({ publicUrl: NOWHERE }));
+      const [text, json] = [
+        await workspace.run(["doctor"]),
+        await workspace.run(["doctor", "--json"]),
+      ];
+      assertEquals([text.code, json.code], [1, 1]);
+      assertStringIncludes(text.stdout, "a\\u001b[2J\\u000aok  forged\\u009b\\u202ez");
+      assertFalse(/[\p{Cc}\p{Cf}]/u.test((text.stdout + json.stdout).replaceAll("\n", "")));
+      const { ok, checks } = JSON.parse(json.stdout);
+      assertFalse(ok);
+      assertStringIncludes(troubles(checks, "fail held-back"), name);
+      assertEquals(checks.find(({ check }) => check === "held-back").node.id, "in_hostile");
+    },
+  );
 
   await t.step("subflows: they are missing, edited, or from a later flowgate", async () => {
     await deployExactly([TAB]);
-    assertMatch(troubles(await examine(keys()), "fail subflows", "warn routes"), /mcp-out\. → Run flowgate install/);
+    assertMatch(
+      troubles(await examine(keys()), "fail subflows", "warn routes"),
+      /mcp-out\. → Run flowgate install/,
+    );
 
     const edit = (part) => part.name === "warn" ? { ...part, func: "return;" } : part;
     await deployExactly([...allSubflows().map(edit), ...healthy]);
-    assertMatch(troubles(await examine(keys()), "warn subflows"), /upgrade the subflow mcp-in.*→ Run flowgate install/);
+    assertMatch(
+      troubles(await examine(keys()), "warn subflows"),
+      /upgrade the subflow mcp-in.*→ Run flowgate install/,
+    );
 
-    const later = JSON.parse(JSON.stringify(subflow("mcp-in", "later")).replace('"mcp-in@1"', '"mcp-in@99"'));
+    const later = JSON.parse(
+      JSON.stringify(subflow("mcp-in", "later")).replace('"mcp-in@1"', '"mcp-in@99"'),
+    );
     await nodeRed.deploy([...healthy, ...later]);
     assertMatch(troubles(await examine(keys()), "fail subflows"), /mcp-in@99.*→ Upgrade flowgate/);
   });
@@ -244,7 +334,10 @@ Deno.test("doctor checks a Node-RED that has logins and no secret", async (t) =>
     stock: true,
     flows: [...allSubflows(), ...tab(tool("lamp"))],
     settings: {
-      adminAuth: { type: "credentials", users: [{ username: "ada", password: PASSWORD_HASH, permissions: "read" }] },
+      adminAuth: {
+        type: "credentials",
+        users: [{ username: "ada", password: PASSWORD_HASH, permissions: "read" }],
+      },
       httpNodeAuth: { user: "flows", pass: PASSWORD_HASH },
       httpNodeRoot: "/endpoint",
     },
@@ -258,7 +351,10 @@ Deno.test("doctor checks a Node-RED that has logins and no secret", async (t) =>
     const findings = await withLogins({});
     assertMatch(troubles(findings, "fail login"), /wants a login\. → Set nodeRed\.username/);
     assertEquals(statusOf(findings, "node-red"), "ok");
-    assertStringIncludes(troubles(await withLogins({ ...admin, password: "slip" }), "fail login"), "refused");
+    assertStringIncludes(
+      troubles(await withLogins({ ...admin, password: "mistake" }), "fail login"),
+      "refused",
+    );
   });
 
   await t.step("routes: httpNodeAuth is not given", async () => {
@@ -266,8 +362,14 @@ Deno.test("doctor checks a Node-RED that has logins and no secret", async (t) =>
   });
 
   await t.step("secret: Node-RED has none", async () => {
-    const findings = await withLogins({ ...admin, flowAuth: { username: "flows", password: "password" } });
-    assertMatch(troubles(findings, "fail secret"), /does not have the shared secret\. → Run flowgate install/);
+    const findings = await withLogins({
+      ...admin,
+      flowAuth: { username: "flows", password: "password" },
+    });
+    assertMatch(
+      troubles(findings, "fail secret"),
+      /does not have the shared secret\. → Run flowgate install/,
+    );
     assertEquals(statusOf(findings, "callback"), "skip");
   });
 });
@@ -281,35 +383,59 @@ Deno.test("doctor checks the provider", async (t) => {
         examine({ servers: { home: { auth: issuer.auth(auth) } } }, changes));
     });
 
-  await t.step("a real provider passes; with the shim, its iss and its own registration are doubts", async () => {
-    await using provider = await startProvider({ registration: true });
-    const run = (auth) =>
-      examine({ servers: { home: { auth: { issuer: provider.issuer, clientId: "mcp", ...auth } } } });
-    const findings = await run({});
-    for (const check of ["discovery", "keys", "pkce", "clock", "shim"]) assertEquals(statusOf(findings, check), "ok");
-    assertMatch(troubles(await run({ dcrShim: true }), "warn shim", "warn shim"), /RFC 9207.*\n.*own registration/);
-  });
+  await t.step(
+    "a real provider passes; with the shim, its iss and its own registration are doubts",
+    async () => {
+      await using provider = await startProvider({ registration: true });
+      const run = (auth) =>
+        examine({
+          servers: { home: { auth: { issuer: provider.issuer, clientId: "mcp", ...auth } } },
+        });
+      const findings = await run({});
+      for (const check of ["discovery", "keys", "pkce", "clock", "shim"]) {
+        assertEquals(
+          statusOf(findings, check),
+          "ok",
+        );
+      }
+      assertMatch(
+        troubles(await run({ dcrShim: true }), "warn shim", "warn shim"),
+        /RFC 9207.*\n.*own registration/,
+      );
+    },
+  );
 
-  await step("discovery: the provider is away, has another name, or lacks an endpoint", async (issuer, run) => {
-    issuer.metadata.token_endpoint = undefined;
-    assertStringIncludes(troubles(await run(), "warn discovery"), "token_endpoint");
-    issuer.metadata.issuer = `${issuer.url}/realm`;
-    assertStringIncludes(troubles(await run(), "fail discovery"), `calls itself "${issuer.url}/realm"`);
-    await issuer.stop();
-    assertMatch(troubles(await run(), "fail discovery"), /cannot be reached.*→.*auth\.issuer/);
-  });
+  await step(
+    "discovery: the provider is away, has another name, or lacks an endpoint",
+    async (issuer, run) => {
+      issuer.metadata.token_endpoint = undefined;
+      assertStringIncludes(troubles(await run(), "warn discovery"), "token_endpoint");
+      issuer.metadata.issuer = `${issuer.url}/realm`;
+      assertStringIncludes(
+        troubles(await run(), "fail discovery"),
+        `calls itself "${issuer.url}/realm"`,
+      );
+      await issuer.stop();
+      assertMatch(troubles(await run(), "fail discovery"), /cannot be reached.*→.*auth\.issuer/);
+    },
+  );
 
-  await step("discovery: only PocketID's paths answer, which is enough with the shim", async (issuer, run) => {
-    issuer.routes[DISCOVERY] = () => new Response(null, { status: 500 });
-    issuer.routes["/.well-known/jwks.json"] = () => Response.json({ keys: [issuer.keys[0].jwk] });
-    troubles(await run(), "fail discovery");
-    assertStringIncludes(troubles(await run({ dcrShim: true }), "warn discovery"), "stand in");
-  });
+  await step(
+    "discovery: only PocketID's paths answer, which is enough with the shim",
+    async (issuer, run) => {
+      issuer.routes[DISCOVERY] = () => new Response(null, { status: 500 });
+      issuer.routes["/.well-known/jwks.json"] = () => Response.json({ keys: [issuer.keys[0].jwk] });
+      troubles(await run(), "fail discovery");
+      assertStringIncludes(troubles(await run({ dcrShim: true }), "warn discovery"), "stand in");
+    },
+  );
 
-  await step("keys: they cannot be had, or none can verify a token", async (issuer, run) => {
+  await step("keys: they cannot be fetched, or none can verify a token", async (issuer, run) => {
     issuer.routes["/jwks"] = () => new Response(null, { status: 500 });
     assertStringIncludes(troubles(await run(), "fail keys"), "status 500");
-    for (const keys of [[], [{ kty: "oct", k: "c2VjcmV0" }], [{ ...issuer.keys[0].jwk, use: "enc" }]]) {
+    for (
+      const keys of [[], [{ kty: "oct", k: "c2VjcmV0" }], [{ ...issuer.keys[0].jwk, use: "enc" }]]
+    ) {
       issuer.routes["/jwks"] = () => Response.json({ keys });
       assertMatch(troubles(await run(), "fail keys"), /→.*signing key/);
     }
@@ -324,66 +450,90 @@ Deno.test("doctor checks the provider", async (t) => {
     assertStringIncludes(troubles(await run(), "warn pkce"), "auth.dcrShim");
   });
 
-  await step("clock: ours differs, which a cached answer does not count as", async (issuer, run) => {
-    const document = await (await fetch(issuer.url + DISCOVERY)).json();
-    const noon = Date.UTC(2030, 0, 1, 12);
-    const dated = (seconds, more) => {
-      const headers = { date: new Date(noon + seconds * 1000).toUTCString(), ...more };
-      issuer.routes[DISCOVERY] = () => Response.json(document, { headers });
-      return run({}, { now: () => noon });
-    };
-    assertMatch(troubles(await dated(61), "fail clock"), /61 s ahead.*→.*NTP/);
-    assertStringIncludes(troubles(await dated(-600), "fail clock"), "600 s behind");
-    troubles(await dated(60), "warn clock");
-    assertEquals(statusOf(await dated(-600, { age: "598" }), "clock"), "ok");
-  });
+  await step(
+    "clock: ours differs, which a cached answer does not count as",
+    async (issuer, run) => {
+      const document = await (await fetch(issuer.url + DISCOVERY)).json();
+      const noon = Date.UTC(2030, 0, 1, 12);
+      const dated = (seconds, more) => {
+        const headers = { date: new Date(noon + seconds * 1000).toUTCString(), ...more };
+        issuer.routes[DISCOVERY] = () => Response.json(document, { headers });
+        return run({}, { now: () => noon });
+      };
+      assertMatch(troubles(await dated(61), "fail clock"), /61 s ahead.*→.*NTP/);
+      assertStringIncludes(troubles(await dated(-600), "fail clock"), "600 s behind");
+      troubles(await dated(60), "warn clock");
+      assertEquals(statusOf(await dated(-600, { age: "598" }), "clock"), "ok");
+    },
+  );
 
-  await step("shim: clients have no way to a client id, or cimdClients is idle", async (issuer, run) => {
-    const cimdClients = ["https://client.invalid/metadata.json"];
-    assertStringIncludes(troubles(await run({ cimdClients }), "warn shim"), "no effect");
-    issuer.metadata = {};
-    assertStringIncludes(troubles(await run(), "warn shim"), "auth.dcrShim");
-    troubles(await run({ dcrShim: true }));
-    issuer.metadata = { client_id_metadata_document_supported: true };
-    troubles(await run({ cimdClients }));
-  });
+  await step(
+    "shim: clients have no way to a client id, or cimdClients is idle",
+    async (issuer, run) => {
+      const cimdClients = ["https://client.invalid/metadata.json"];
+      assertStringIncludes(troubles(await run({ cimdClients }), "warn shim"), "no effect");
+      issuer.metadata = {};
+      assertStringIncludes(troubles(await run(), "warn shim"), "auth.dcrShim");
+      troubles(await run({ dcrShim: true }));
+      issuer.metadata = { client_id_metadata_document_supported: true };
+      troubles(await run({ cimdClients }));
+    },
+  );
 
   await t.step("config: a debug token is set, or there is no way to sign in", async () => {
-    const debug = troubles(await examine({ servers: { home: { auth: debugAuth() } } }), "warn config");
+    const debug = troubles(
+      await examine({ servers: { home: { auth: debugAuth() } } }),
+      "warn config",
+    );
     assertMatch(debug, /debugToken.*→ Remove it/);
     assertFalse(debug.includes(DEBUG_TOKEN));
-    assertStringIncludes(troubles(await examine({ servers: { home: {} } }), "warn config"), "serve will not start");
+    assertStringIncludes(
+      troubles(await examine({ servers: { home: {} } }), "warn config"),
+      "serve will not start",
+    );
   });
 });
 
 Deno.test("doctor checks the public address through Caddy", async (t) => {
   await using issuer = await startIssuer();
   const file = configFile({ servers: { home: { auth: issuer.auth({ dcrShim: true }) } } });
-  const pass = (...paths) => paths.map((path) => `handle ${path} {\n reverse_proxy ${file.listen}\n}`).join("\n");
-  const RULES = ["/mcp/*", "/.well-known/oauth-protected-resource/*", "/.well-known/oauth-authorization-server/*"];
+  const pass = (...paths) =>
+    paths.map((path) => `handle ${path} {\n reverse_proxy ${file.listen}\n}`).join("\n");
+  const RULES = [
+    "/mcp/*",
+    "/.well-known/oauth-protected-resource/*",
+    "/.well-known/oauth-authorization-server/*",
+  ];
   const proxies = [
     ["all three rules", pass(...RULES)],
     ...RULES.map((
       rule,
-    ) => [`no rule for ${rule}`, pass(...RULES.filter((other) => other !== rule)), `send ${rule} to`]),
+    ) => [
+      `no rule for ${rule}`,
+      pass(...RULES.filter((other) => other !== rule)),
+      `send ${rule} to`,
+    ]),
     ["a login of its own", "respond 401", "proxy's own login"],
     ["a redirect", "redir * /login", "follow no redirect"],
-  ].map(([name, site, cure]) => ({ name, site, cure, publicUrl: `http://127.0.0.1:${freePort()}` }));
+  ].map(([name, site, fix]) => ({ name, site, fix, publicUrl: `http://127.0.0.1:${freePort()}` }));
   const caddyfile = proxies.map(({ publicUrl, site }) => `${publicUrl} {\n${site}\n}\n`).join("");
   await using gateway = await startGateway(file);
   await using _caddy = await startCaddy(caddyfile, proxies[0].publicUrl);
 
-  for (const { name, cure, publicUrl } of proxies) {
+  for (const { name, fix, publicUrl } of proxies) {
     await t.step(name, async () => {
       gateway.reload({ publicUrl });
       const findings = await examine({ ...file, publicUrl });
-      if (cure) assertStringIncludes(troubles(findings, "fail public-url"), cure);
+      if (fix) assertStringIncludes(troubles(findings, "fail public-url"), fix);
       else assertEquals(statusOf(findings, "public-url"), "ok");
     });
   }
 
   await t.step("no proxy at all", async () => {
-    assertStringIncludes(troubles(await examine({ ...file, publicUrl: NOWHERE }), "fail public-url"), "DNS");
+    assertStringIncludes(
+      troubles(await examine({ ...file, publicUrl: NOWHERE }), "fail public-url"),
+      "DNS",
+    );
   });
 
   await t.step("a gateway that runs with another publicUrl", async () => {
@@ -405,32 +555,51 @@ Deno.test("doctor --server checks one server, and refuses one that does not exis
 
 Deno.test("a path to an mcp-out is followed wherever a message can go", async (t) => {
   const to = (...ids) => ({ wires: [ids] });
-  const out = (as, more = {}) => instance("mcp-out", { as }, { id: "out", z: TAB.id, wires: [], ...more });
+  const out = (as, more = {}) =>
+    instance("mcp-out", { as }, { id: "out", z: TAB.id, wires: [], ...more });
   const box = (inner, ports) => [{ id: "box", type: "subflow", ...ports }, { ...inner, z: "box" }];
   const port = (id) => [{ wires: [{ id }] }];
   const passage = box(node("inner", "function"), { in: port("inner"), out: port("inner") });
   const cases = [
     ["a junction", true, [node("a", "junction", to("out")), out("result")]],
     ["an mcp-out that reports an error", true, [node("a", "function", to("out")), out("error")]],
-    ["an mcp-out that only reports progress", false, [node("a", "function", to("out")), out("progress")]],
+    ["an mcp-out that only reports progress", false, [
+      node("a", "function", to("out")),
+      out("progress"),
+    ]],
     ["a disabled node", false, [node("a", "function", { ...to("out"), d: true }), out("result")]],
     ["a disabled mcp-out", false, [node("a", "function", to("out")), out("result", { d: true })]],
     ["a loop", false, [node("a", "function", to("b")), node("b", "delay", to("a")), out("result")]],
-    ["a Catch node", false, [node("a", "function"), node("b", "catch", { ...to("out"), scope: ["a"] }), out("error")]],
+    ["a Catch node", false, [
+      node("a", "function"),
+      node("b", "catch", { ...to("out"), scope: ["a"] }),
+      out("error"),
+    ]],
     ["a Complete node", true, [
       node("a", "debug"),
       node("b", "complete", { ...to("out"), scope: ["a"] }),
       out("result"),
     ]],
-    ["a link", true, [node("a", "link out", { links: ["b"] }), node("b", "link in", to("out")), out("result")]],
-    ["a link call", true, [node("a", "link call", { links: ["b"] }), node("b", "link in", to("out")), out("result")]],
+    ["a link", true, [
+      node("a", "link out", { links: ["b"] }),
+      node("b", "link in", to("out")),
+      out("result"),
+    ]],
+    ["a link call", true, [
+      node("a", "link call", { links: ["b"] }),
+      node("b", "link in", to("out")),
+      out("result"),
+    ]],
     ["a link to a disabled tab", false, [
       { id: "off", type: "tab", disabled: true },
       node("a", "link out", { links: ["b"] }),
       node("b", "link in", { ...to("out"), z: "off" }),
       out("result", { z: "off" }),
     ]],
-    ["an mcp-out inside a subflow", true, [node("a", "subflow:box"), ...box(out("result"), { in: port("out") })]],
+    ["an mcp-out inside a subflow", true, [
+      node("a", "subflow:box"),
+      ...box(out("result"), { in: port("out") }),
+    ]],
     ["through a subflow", true, [node("a", "subflow:box", to("out")), ...passage, out("result")]],
     ["another instance's output", false, [
       node("a", "subflow:box"),
@@ -447,7 +616,9 @@ Deno.test("a path to an mcp-out is followed wherever a message can go", async (t
   }
 
   await t.step("out of the subflow that an mcp-in is in", () => {
-    const flows = (wires) => [...allSubflows(), ...passage, node("a", "subflow:box", wires), out("result")];
+    const flows = (
+      wires,
+    ) => [...allSubflows(), ...passage, node("a", "subflow:box", wires), out("result")];
     assert(nodesThatReachAnAnswer(flows(to("out"))).has("inner"));
     assertFalse(nodesThatReachAnAnswer(flows(to())).has("inner"));
   });
@@ -455,7 +626,15 @@ Deno.test("a path to an mcp-out is followed wherever a message can go", async (t
   await t.step("a damaged flow file with no mcp-out has no path", () => {
     const id = fc.constantFrom("a", "b", "c");
     const junk = fc.oneof(fc.jsonValue(), fc.array(id), fc.array(fc.array(id)));
-    const type = fc.constantFrom("subflow", "subflow:a", "link in", "link out", "link call", "complete", "tab");
+    const type = fc.constantFrom(
+      "subflow",
+      "subflow:a",
+      "link in",
+      "link out",
+      "link call",
+      "complete",
+      "tab",
+    );
     const damaged = fc.record({
       id,
       type,
@@ -467,6 +646,8 @@ Deno.test("a path to an mcp-out is followed wherever a message can go", async (t
       out: junk,
       env: junk,
     });
-    fc.assert(fc.property(fc.array(damaged), (flows) => nodesThatReachAnAnswer(flows).size === 0), { seed: 7 });
+    fc.assert(fc.property(fc.array(damaged), (flows) => nodesThatReachAnAnswer(flows).size === 0), {
+      seed: 7,
+    });
   });
 });

@@ -9,14 +9,16 @@ const KEYS = SERVICES.map(({ key }) => key);
 
 function toolsOf(key) {
   return flowOf(key).filter(({ type }) => type === "subflow:flowgate_mcp_in").map(({ env }) => {
-    return Object.fromEntries(env.map(({ name, type, value }) => [name, type === "str" ? value : JSON.parse(value)]));
+    return Object.fromEntries(
+      env.map(({ name, type, value }) => [name, type === "str" ? value : JSON.parse(value)]),
+    );
   });
 }
 
 Deno.test("services.yaml is a valid configuration, with a server for each flow", () => {
   const sources = { env: (name) => name === "FLOWGATE_SECRET" ? SECRET : undefined };
-  const { config, faults } = parseConfig(readExample("services.yaml"), sources, {});
-  assertEquals(faults, []);
+  const { config, problems } = parseConfig(readExample("services.yaml"), sources, {});
+  assertEquals(problems, []);
   assertEquals(config.servers.map(({ key }) => key), KEYS);
 });
 
@@ -33,7 +35,8 @@ Deno.test("every example tool has a closed schema with described, bounded argume
   const isBounded = (schema) =>
     schema.type === "array"
       ? schema.maxItems && isBounded(schema.items)
-      : schema.type === "boolean" || schema.enum || schema.format || schema.maxLength || schema.maximum ||
+      : schema.type === "boolean" || schema.enum || schema.format || schema.maxLength ||
+        schema.maximum ||
         /\{\d+\}\$$/.test(schema.pattern);
 
   for (const { tool, description, schema } of KEYS.flatMap(toolsOf)) {

@@ -1,4 +1,5 @@
-// Every example tool, through the gateway and a real Node-RED. The parts share that Node-RED, so they are steps.
+// Every example tool, through the gateway and a real Node-RED. The parts share that Node-RED, so
+// they are steps.
 import { NODE_RED_VERSIONS } from "../support/node_red.ts";
 import { startHome } from "./home.ts";
 import { checkCases } from "./steps/cases.ts";
@@ -7,7 +8,8 @@ import { checkFailures } from "./steps/failures.ts";
 import { checkGates } from "./steps/gates.ts";
 import { checkSpecialities } from "./steps/specialities.ts";
 
-// Gates are the gateway's work, and the proxy Caddy's, so one version of Node-RED is enough for them.
+// Gates are the gateway's work, and the proxy Caddy's, so one version of Node-RED is enough for
+// them.
 const CHECKS = {
   4: [checkCases, checkFailures],
   5: [checkCases, checkGates, checkSpecialities, checkDockerProxy, checkFailures],

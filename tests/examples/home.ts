@@ -1,4 +1,5 @@
-// All nine flows in one real Node-RED, behind a gateway with examples/services.yaml, each aimed at its stand-in.
+// All nine flows in one real Node-RED, behind a gateway with examples/services.yaml, each aimed at
+// its stand-in.
 import { assertEquals } from "assert";
 import { parse } from "yaml";
 import { debugAuth, nodeRedBlock } from "../support/config.ts";
@@ -17,7 +18,17 @@ import { sonarr } from "./services/sonarr.ts";
 import { spotify } from "./services/spotify.ts";
 import { startStandIn } from "./stand_in.ts";
 
-export const SERVICES = [jellyfin, calibre, docker, musicAssistant, radarr, rest980, overseerr, sonarr, spotify];
+export const SERVICES = [
+  jellyfin,
+  calibre,
+  docker,
+  musicAssistant,
+  radarr,
+  rest980,
+  overseerr,
+  sonarr,
+  spotify,
+];
 const EVERY_GROUP = ["family", "media", "home", "ops"];
 
 export function readExample(name) {
@@ -47,33 +58,49 @@ async function connectAnswering(url, action = "accept") {
 
 export async function startHome(version) {
   await using stack = new AsyncDisposableStack();
-  const standIns = Object.fromEntries(SERVICES.map((service) => [service.key, stack.use(startStandIn(service))]));
+  const standIns = Object.fromEntries(
+    SERVICES.map((service) => [service.key, stack.use(startStandIn(service))]),
+  );
 
-  /** The flows as they are shipped, with variables on their tabs. `change` may alter or drop a variable. */
+  /**
+   * The flows as they are shipped, with variables on their tabs. `change` may alter or drop a
+   * variable.
+   */
   function flows(change = (variables) => variables) {
     return SERVICES.flatMap(({ key, env }) => {
       const [tab, ...nodes] = flowOf(key);
       const variables = Object.entries(change(env(standIns[key].url), key));
-      return [{ ...tab, env: variables.map(([name, value]) => ({ name, value, type: "str" })) }, ...nodes];
+      return [
+        { ...tab, env: variables.map(([name, value]) => ({ name, value, type: "str" })) },
+        ...nodes,
+      ];
     });
   }
 
-  // Spotify's addresses have defaults, which must not apply even when a test empties the tab's variables.
+  // Spotify's addresses have defaults, which must not apply even when a test empties the tab's
+  // variables.
   const { SPOTIFY_API_URL, SPOTIFY_TOKEN_URL } = spotify.env(standIns.spotify.url);
-  const nodeRed = stack.use(await startNodeRed({ version, env: { SPOTIFY_API_URL, SPOTIFY_TOKEN_URL } }));
+  const nodeRed = stack.use(
+    await startNodeRed({ version, env: { SPOTIFY_API_URL, SPOTIFY_TOKEN_URL } }),
+  );
   await nodeRed.deploy(flows());
-  const gateway = stack.use(await startGateway({ nodeRed: nodeRedBlock(nodeRed), servers: serversFor(EVERY_GROUP) }));
+  const gateway = stack.use(
+    await startGateway({ nodeRed: nodeRedBlock(nodeRed), servers: serversFor(EVERY_GROUP) }),
+  );
 
   const signInAs = (groups) => gateway.reload({ servers: serversFor(groups) });
 
-  /** Runs a step as a caller in every group, and fails it if a stand-in saw a request that it does not know. */
+  /**
+   * Runs a step as a caller in every group, and fails it if a stand-in saw a request that it does
+   * not know.
+   */
   async function afresh(step) {
     signInAs(EVERY_GROUP);
     for (const standIn of Object.values(standIns)) standIn.reset();
     try {
       await step();
     } finally {
-      assertEquals(Object.values(standIns).flatMap(({ faults }) => faults), []);
+      assertEquals(Object.values(standIns).flatMap(({ problems }) => problems), []);
     }
   }
 

@@ -1,7 +1,11 @@
-// A stand-in answers only the requests that a service documents, and notes every other as a fault.
+// A stand-in answers only the requests that a service documents, and notes every other as a
+// problem.
 import { z } from "zod";
 
-/** What a route's answer may depend on. `earlier` holds the requests that this call has already made. */
+/**
+ * What a route's answer may depend on. `earlier` holds the requests that this call has already
+ * made.
+ */
 export interface Asked {
   params: Record<string, string | undefined>;
   query: Record<string, string>;
@@ -46,7 +50,9 @@ export interface Service {
 
 /** In every key and password, so that a leak is easy to find. */
 export const SECRET = "s3cr3t-0f-the-service";
-/** Text that would change a URL, or be rendered by the HTTP request node, if it were not escaped. */
+/**
+ * Text that would change a URL, or be rendered by the HTTP request node, if it were not escaped.
+ */
 export const AWKWARD = "a&b=c #d/../é {{url}} 5%+(x)*";
 export const AWKWARD_IN_QUERY = "a%26b%3Dc+%23d%2F..%2F%C3%A9+%7B%7Burl%7D%7D+5%25%2B%28x%29*";
 export const JPEG = new Uint8Array([0xff, 0xd8, 0xff, 0xe0, 0, 0x80, 0xff, 0xd9]);
@@ -59,7 +65,7 @@ export const json = (status: number, body: unknown) => Response.json(body, { sta
 export function startStandIn(service: Service) {
   const state = {
     sent: [] as Sent[],
-    faults: [] as string[],
+    problems: [] as string[],
     /** Answers in place of the service, for as long as it returns a Response. */
     inject: undefined as ((line: string) => Response | undefined) | undefined,
   };
@@ -74,7 +80,9 @@ export function startStandIn(service: Service) {
     if (service.challenge && !request.headers.has("authorization")) return service.challenge();
     if (!(route.authorized ?? service.authorized)(request)) throw new Error("wrong credentials");
     const query = Object.fromEntries(url.searchParams);
-    if (url.searchParams.size !== Object.keys(query).length) throw new Error("a parameter is repeated");
+    if (url.searchParams.size !== Object.keys(query).length) {
+      throw new Error("a parameter is repeated");
+    }
     z.strictObject(route.query ?? {}).parse(query);
     (route.body ?? z.undefined()).parse(body);
 
@@ -82,7 +90,9 @@ export function startStandIn(service: Service) {
     state.sent.push(body === undefined ? line : [line, body]);
     const injected = state.inject?.(line);
     if (injected) return injected;
-    const result = typeof route.answer === "function" ? route.answer({ params, query, body, earlier }) : route.answer;
+    const result = typeof route.answer === "function"
+      ? route.answer({ params, query, body, earlier })
+      : route.answer;
     if (result === undefined) return new Response(null, { status: 204 });
     return result instanceof Response ? result : Response.json(result);
   }
@@ -91,14 +101,14 @@ export function startStandIn(service: Service) {
     try {
       return await answer(request);
     } catch (error) {
-      state.faults.push(`${request.method} ${request.url}: ${error}`);
+      state.problems.push(`${request.method} ${request.url}: ${error}`);
       return new Response(null, { status: 400 });
     }
   });
 
   return Object.assign(state, {
     url: `http://127.0.0.1:${server.addr.port}`,
-    reset: () => Object.assign(state, { sent: [], faults: [], inject: undefined }),
+    reset: () => Object.assign(state, { sent: [], problems: [], inject: undefined }),
     [Symbol.asyncDispose]: () => server.shutdown(),
   });
 }
@@ -118,6 +128,8 @@ async function readBody(request: Request) {
   const type = request.headers.get("content-type");
   if (text === "") return undefined;
   if (type === "application/json") return JSON.parse(text);
-  if (type === "application/x-www-form-urlencoded") return Object.fromEntries(new URLSearchParams(text));
+  if (type === "application/x-www-form-urlencoded") {
+    return Object.fromEntries(new URLSearchParams(text));
+  }
   throw new Error(`a body of type ${type}`);
 }

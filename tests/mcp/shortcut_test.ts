@@ -15,13 +15,26 @@ import { startNodeRed } from "../support/node_red.ts";
 
 const number = { n: { type: "integer" } };
 const TOOLS = {
-  text: [{ schema: number, readOnly: true }, 'msg.payload = "é\\u2028\\"" + JSON.stringify(msg.mcp); return msg;'],
-  blocks: [{}, 'msg.payload = [{ type: "text", text: "a", annotations: { priority: 1 } }]; return msg;'],
+  text: [
+    { schema: number, readOnly: true },
+    'msg.payload = "é\\u2028\\"" + JSON.stringify(msg.mcp); return msg;',
+  ],
+  blocks: [
+    {},
+    'msg.payload = [{ type: "text", text: "a", annotations: { priority: 1 } }]; return msg;',
+  ],
   sound: [{}, 'msg.payload = Buffer.from("a"); msg.mimeType = "audio/wav"; return msg;'],
   shaped: [{ outputSchema: number }, "msg.payload = { n: 1 }; return msg;"],
   failing: [{}, 'throw "no";'],
-  flagged: [{}, 'msg.mcpResult = { content: [{ type: "text", text: "a" }], isError: true }; return msg;'],
-  talking: [{}, 'send("progress", { payload: 1 }); send("log", { payload: "a" }); send("result", { payload: "b" });'],
+  flagged: [
+    {},
+    'msg.mcpResult = { content: [{ type: "text", text: "a" }], isError: true }; return msg;',
+  ],
+  talking: [
+    {},
+    'send("progress", { payload: 1 }); send("log", { payload: "a" }); send("result", ' +
+    '{ payload: "b" });',
+  ],
   guarded: [{ groups: "ops" }],
   confirmed: [{ confirm: true }],
 };
@@ -36,7 +49,9 @@ function requestsFor(revision) {
   const options = { revision, capabilities: { elicitation: {} } };
   return [{}, META].flatMap((_meta) => [
     framed("tools/list", { _meta }, options),
-    ...[...Object.keys(TOOLS), "absent"].map((name) => framed("tools/call", { name, _meta }, options)),
+    ...[...Object.keys(TOOLS), "absent"].map((name) =>
+      framed("tools/call", { name, _meta }, options)
+    ),
     ...[{ n: 1 }, { n: "x" }, null, []].map((args) => {
       return framed("tools/call", { name: "text", arguments: args, _meta }, options);
     }),
@@ -61,30 +76,57 @@ Deno.test("the shortcut answers as the SDK does", async (t) => {
   /** All that a client or the operator can see of one request, and whether the SDK was spared. */
   async function outcomeOf({ headers, body }, server, shortcut) {
     const audited = [];
-    const toolbox = new Toolbox(catalogue, { onCall: ({ tool, outcome }) => audited.push([tool, outcome]) });
+    const toolbox = new Toolbox(catalogue, {
+      onCall: ({ tool, outcome }) => audited.push([tool, outcome]),
+    });
     const request = new Request("http://127.0.0.1/", {
       method: "POST",
-      headers: { "content-type": "application/json", accept: "application/json, text/event-stream", ...headers },
+      headers: {
+        "content-type": "application/json",
+        accept: "application/json, text/event-stream",
+        ...headers,
+      },
     });
-    const session = { server, caller: trustedCaller("ada", []), toolbox, log, subscriptions: new Subscriptions() };
+    const session = {
+      server,
+      caller: trustedCaller("ada", []),
+      toolbox,
+      log,
+      subscriptions: new Subscriptions(),
+    };
     let spared = true;
     const response = await answerOverHttp(
       { ...session, request, frame: JSON.parse(toJson(body) ?? "null"), onStepUp: () => {} },
       (session, request, frame, revision, answerBySdk) => {
-        return shortcut(session, request, frame, revision, (begun) => (spared = false, answerBySdk(begun)));
+        return shortcut(
+          session,
+          request,
+          frame,
+          revision,
+          (begun) => (spared = false, answerBySdk(begun)),
+        );
       },
     );
-    const frames = (await response.text()).split(/^event: message\ndata: /m).filter(Boolean).map((text) => {
-      // The state holds the time at which it was signed.
-      return JSON.parse(text, (key, value) => key === "requestState" ? "state" : value);
-    });
-    return { spared, seen: { status: response.status, headers: [...response.headers], frames, audited } };
+    const frames = (await response.text()).split(/^event: message\ndata: /m).filter(Boolean).map(
+      (text) => {
+        // The state holds the time at which it was signed.
+        return JSON.parse(text, (key, value) => key === "requestState" ? "state" : value);
+      },
+    );
+    return {
+      spared,
+      seen: { status: response.status, headers: [...response.headers], frames, audited },
+    };
   }
 
   async function compare(request, server = config.servers[0]) {
     const { seen: expected } = await outcomeOf(request, server, (...args) => args.at(-1)());
     const { seen, spared } = await outcomeOf(request, server, answerByShortcut);
-    assertEquals(seen, expected, `${toJson(request)}\ngave ${toJson(seen)}\nand not ${toJson(expected)}`);
+    assertEquals(
+      seen,
+      expected,
+      `${toJson(request)}\ngave ${toJson(seen)}\nand not ${toJson(expected)}`,
+    );
     return { ...seen, spared };
   }
 
@@ -96,14 +138,21 @@ Deno.test("the shortcut answers as the SDK does", async (t) => {
       }
     });
 
-    await t.step(`it is taken for a list and for text, and hands over for progress, on ${revision}`, async () => {
-      const call = (name) => compare(framed("tools/call", { name, _meta: META }, { revision }));
-      assert((await compare(framed("tools/list", {}, { revision }))).spared);
-      assert((await call("text")).spared);
-      const { spared, frames, audited } = await call("talking");
-      assertEquals(frames.map(({ method }) => method), ["notifications/progress", "notifications/message", undefined]);
-      assertEquals([spared, audited], [false, [["talking", "ok"]]]);
-    });
+    await t.step(
+      `it is taken for a list and for text, and hands over for progress, on ${revision}`,
+      async () => {
+        const call = (name) => compare(framed("tools/call", { name, _meta: META }, { revision }));
+        assert((await compare(framed("tools/list", {}, { revision }))).spared);
+        assert((await call("text")).spared);
+        const { spared, frames, audited } = await call("talking");
+        assertEquals(frames.map(({ method }) => method), [
+          "notifications/progress",
+          "notifications/message",
+          undefined,
+        ]);
+        assertEquals([spared, audited], [false, [["talking", "ok"]]]);
+      },
+    );
   }
 
   await t.step("with a header that is missing or says something else", async () => {
@@ -121,14 +170,28 @@ Deno.test("the shortcut answers as the SDK does", async (t) => {
   });
 
   await t.step("with a damaged request", async () => {
-    const words = ["task", "cursor", "inputResponses", "io.modelcontextprotocol/related-task", ...Object.keys(META)];
+    const words = [
+      "task",
+      "cursor",
+      "inputResponses",
+      "io.modelcontextprotocol/related-task",
+      ...Object.keys(META),
+    ];
     const requests = ["2025-11-25", MODERN].flatMap((revision) => {
-      return [["tools/list", {}], ["tools/call", { name: "text", arguments: { n: 1 } }]].map(([method, params]) => {
-        const { headers, body } = framed(method, { ...params, _meta: META }, { revision });
-        return fc.record({ headers: fc.constant(headers), body: damaged([body], [...words, ...REVISIONS], 2) });
-      });
+      return [["tools/list", {}], ["tools/call", { name: "text", arguments: { n: 1 } }]].map(
+        ([method, params]) => {
+          const { headers, body } = framed(method, { ...params, _meta: META }, { revision });
+          return fc.record({
+            headers: fc.constant(headers),
+            body: damaged([body], [...words, ...REVISIONS], 2),
+          });
+        },
+      );
     });
-    const property = fc.asyncProperty(fc.oneof(...requests), async (request) => void await compare(request));
+    const property = fc.asyncProperty(
+      fc.oneof(...requests),
+      async (request) => void await compare(request),
+    );
     await fc.assert(property, { seed: 20261225, numRuns: 2_000 });
   });
 });

@@ -20,44 +20,71 @@ const ENVELOPE = {
 
 const request = (id, method, params = {}) => JSON.stringify({ jsonrpc: "2.0", id, method, params });
 const notice = (method, params) => JSON.stringify({ jsonrpc: "2.0", method, params });
-const call = (id, name, args = {}, more = {}) => request(id, "tools/call", { name, arguments: args, ...more });
+const call = (id, name, args = {}, more = {}) =>
+  request(id, "tools/call", { name, arguments: args, ...more });
 const echo = (id, message = "hi") => call(id, "echo_tool", { message });
 const handshake = (protocolVersion, capabilities = {}) => [
   request("hello", "initialize", { protocolVersion, capabilities, clientInfo: CLIENT_INFO }),
   notice("notifications/initialized"),
 ];
 
-/** Sends the lines, the last with no line feed, and ends the input. The exit must be 0, and all output be frames. */
+/**
+ * Sends the lines, the last with no line feed, and ends the input. The exit must be 0, and all
+ * output be frames.
+ */
 async function exchange(workspace, lines, ...options) {
-  const { code, stdout, stderr } = await workspace.run(["stdio", ...options], { stdin: lines.join("\n") });
+  const { code, stdout, stderr } = await workspace.run(["stdio", ...options], {
+    stdin: lines.join("\n"),
+  });
   assertEquals(code, 0, stderr);
   const written = stdout.split("\n");
   assertEquals(written.pop(), "");
   const frames = written.map((line) => JSON.parse(line));
   for (const frame of frames) assertEquals(frame.jsonrpc, "2.0");
-  return { frames, stderr, answer: (id) => frames.find((frame) => frame.id === id && !frame.method) };
+  return {
+    frames,
+    stderr,
+    answer: (id) => frames.find((frame) => frame.id === id && !frame.method),
+  };
 }
 
-/** An official client on the real program. It keeps the questions that it gets, and gives `reply` to each. */
+/**
+ * An official client on the real program. It keeps the questions that it gets, and gives `reply` to
+ * each.
+ */
 async function connectOverStdio(version, workspace, ...options) {
   const [command, ...leading] = flowgateCommand();
   const args = [...leading, "stdio", ...options];
-  const program = { command, args, cwd: workspace.folder, env: Deno.env.toObject(), stderr: "ignore" };
+  const program = {
+    command,
+    args,
+    cwd: workspace.folder,
+    env: Deno.env.toObject(),
+    stderr: "ignore",
+  };
   const user = { questions: [], reply: undefined, changes: [] };
   const settings = {
     capabilities: { elicitation: { form: {} } },
     listChanged: {
-      tools: { debounceMs: 0, onChanged: (_, tools) => user.changes.push(tools.map(({ name }) => name)) },
+      tools: {
+        debounceMs: 0,
+        onChanged: (_, tools) => user.changes.push(tools.map(({ name }) => name)),
+      },
     },
   };
   const client = version === 1
     ? new ClientV1(CLIENT_INFO, settings)
     : new Client(CLIENT_INFO, { ...settings, versionNegotiation: { mode: "auto" } });
-  client.setRequestHandler(version === 1 ? ElicitRequestSchema : "elicitation/create", ({ params }) => {
-    user.questions.push(params.message);
-    return user.reply;
-  });
-  await client.connect(version === 1 ? new TransportV1(program) : new StdioClientTransport(program));
+  client.setRequestHandler(
+    version === 1 ? ElicitRequestSchema : "elicitation/create",
+    ({ params }) => {
+      user.questions.push(params.message);
+      return user.reply;
+    },
+  );
+  await client.connect(
+    version === 1 ? new TransportV1(program) : new StdioClientTransport(program),
+  );
   return Object.assign(client, { user, [Symbol.asyncDispose]: () => client.close() });
 }
 
@@ -74,7 +101,11 @@ Deno.test("stdio, with built-in tools alone", async (t) => {
   const send = (lines, server = "home") => exchange(workspace, lines, "--server", server);
 
   await t.step("it serves with no handshake, and keeps the log off standard output", async () => {
-    const { frames, answer, stderr } = await send([request(1, "tools/list"), echo("two", "a\nb"), request(0, "ping")]);
+    const { frames, answer, stderr } = await send([
+      request(1, "tools/list"),
+      echo("two", "a\nb"),
+      request(0, "ping"),
+    ]);
     assertEquals(frames.length, 3);
     assertEquals(answer(1).result.tools.map(({ name }) => name), ["echo_tool"]);
     assertEquals(textOf(answer("two").result), "A\nB");
@@ -83,28 +114,41 @@ Deno.test("stdio, with built-in tools alone", async (t) => {
   });
 
   await t.step("a handshake sets the revision, and notifications get no answer", async () => {
-    const { frames, answer } = await send([...handshake("2025-11-25"), notice("no/such"), call(1, "echo_tool")]);
+    const { frames, answer } = await send([
+      ...handshake("2025-11-25"),
+      notice("no/such"),
+      call(1, "echo_tool"),
+    ]);
     assertEquals(frames.length, 2);
     assertEquals(answer("hello").result.protocolVersion, "2025-11-25");
     assertStringIncludes(answer("hello").result.instructions, "echo_tool");
     assertEquals(answer(1).result.isError, true);
   });
 
-  await t.step("2026-07-28 is served, and an open subscription does not hold up the exit", async () => {
-    const { answer } = await send([
-      request(1, "tools/list", { _meta: ENVELOPE }),
-      request(2, "subscriptions/listen", { notifications: { toolsListChanged: true }, _meta: ENVELOPE }),
-      call(3, "echo_tool", { message: "hi" }, { _meta: ENVELOPE }),
-    ]);
-    assertEquals(answer(1).result.cacheScope, "private");
-    assertEquals(textOf(answer(3).result), "HI");
-  });
+  await t.step(
+    "2026-07-28 is served, and an open subscription does not hold up the exit",
+    async () => {
+      const { answer } = await send([
+        request(1, "tools/list", { _meta: ENVELOPE }),
+        request(2, "subscriptions/listen", {
+          notifications: { toolsListChanged: true },
+          _meta: ENVELOPE,
+        }),
+        call(3, "echo_tool", { message: "hi" }, { _meta: ENVELOPE }),
+      ]);
+      assertEquals(answer(1).result.cacheScope, "private");
+      assertEquals(textOf(answer(3).result), "HI");
+    },
+  );
 
   await t.step("a pin holds", async () => {
     const old = await send([...handshake("2025-11-25"), echo(1)], "old");
     assertEquals(old.answer("hello").result.protocolVersion, "2024-11-05");
     assertEquals(textOf(old.answer(1).result), "HI");
-    const modern = await send([...handshake("2025-11-25"), request(1, "tools/list", { _meta: ENVELOPE })], "new");
+    const modern = await send([
+      ...handshake("2025-11-25"),
+      request(1, "tools/list", { _meta: ENVELOPE }),
+    ], "new");
     assertStringIncludes(JSON.stringify(modern.answer("hello").error), MODERN);
     assertEquals(modern.answer(1).result.tools.length, 1);
   });
@@ -124,7 +168,9 @@ Deno.test("stdio, with built-in tools alone", async (t) => {
       [call("tool", "no_such"), "tool", -32602],
     ];
     const { frames, answer } = await send(bad.flatMap(([line], index) => [line, echo(index)]));
-    const errors = frames.filter(({ error }) => error).map(({ id, error }) => `${id} ${error.code}`);
+    const errors = frames.filter(({ error }) => error).map(({ id, error }) =>
+      `${id} ${error.code}`
+    );
     assertEquals(errors.sort(), bad.map(([, id, code]) => `${id} ${code}`).sort());
     for (const index of bad.keys()) assertEquals(textOf(answer(index).result), "HI");
   });
@@ -162,8 +208,16 @@ Deno.test("stdio, while Node-RED is away: the list is an error, and built-in too
 Deno.test("stdio, with flows in real Node-RED", async (t) => {
   const flows = [
     tool("who", {}, "msg.payload = msg.mcp.caller; return msg;"),
-    tool("slow", {}, 'send("progress", { payload: 1 }); await sleep(300); msg.payload = "done"; return msg;'),
-    tool("rebuilt", {}, 'await sleep(100); return { _mcpCallId: msg._mcpCallId, payload: "by callback" };'),
+    tool(
+      "slow",
+      {},
+      'send("progress", { payload: 1 }); await sleep(300); msg.payload = "done"; return msg;',
+    ),
+    tool(
+      "rebuilt",
+      {},
+      'await sleep(100); return { _mcpCallId: msg._mcpCallId, payload: "by callback" };',
+    ),
     tool("silent", { timeout: 0.3 }, ""),
     tool("endless", { timeout: 3600 }, ""),
     tool("ops_only", { groups: "ops", scopes: "write" }, 'msg.payload = "ran"; return msg;'),
@@ -178,63 +232,103 @@ Deno.test("stdio, with flows in real Node-RED", async (t) => {
     runCounter(),
   ];
   await using nodeRed = await startNodeRed({ flows: tab(...flows) });
-  using workspace = new Workspace({ nodeRed: nodeRedBlock(nodeRed), servers: { home: ECHO_SERVER } });
-
-  await t.step("calls in flight finish after the input has ended, and none waits for another", async () => {
-    const { frames, answer } = await exchange(workspace, [
-      call(1, "slow", {}, { _meta: { progressToken: "p" } }),
-      call(2, "rebuilt"),
-      call(3, "silent"),
-      echo(4),
-      call(5, "endless"),
-      call(5, "who"),
-      notice("notifications/cancelled", { requestId: 5 }),
-      call(6, "ops_only"),
-      call(7, "wipe"),
-    ]);
-    assertEquals([1, 2, 4].map((id) => textOf(answer(id).result)), ["done", "by callback", "HI"]);
-    assert(frames.indexOf(answer(4)) < frames.indexOf(answer(1)));
-    assertEquals(frames.find(({ method }) => method).params, { progressToken: "p", progress: 1 });
-    assertStringIncludes(textOf(answer(3).result), "may still be running");
-    // The second use of an open id is refused, and the cancelled call has no answer.
-    assertEquals(frames.filter(({ id }) => id === 5).map(({ error }) => error.code), [-32600]);
-    assertStringIncludes(textOf(answer(6).result), "Access denied");
-    assertEquals(answer(7).result.isError, true);
+  using workspace = new Workspace({
+    nodeRed: nodeRedBlock(nodeRed),
+    servers: { home: ECHO_SERVER },
   });
 
-  await t.step("--groups opens a gate; a question that the ended input cannot answer runs nothing", async () => {
-    const lines = [...handshake("2025-06-18", { elicitation: {} }), call(1, "ops_only"), call(2, "who")];
-    const { answer } = await exchange(workspace, [...lines, call(3, "wipe")], "--groups", "ops, media");
-    assertEquals(textOf(answer(1).result), "ran");
-    assertEquals(JSON.parse(textOf(answer(2).result)), { sub: "stdio", groups: ["ops", "media"] });
-    assertEquals(answer(3).result.isError, true);
-  });
+  await t.step(
+    "calls in flight finish after the input has ended, and none waits for another",
+    async () => {
+      const { frames, answer } = await exchange(workspace, [
+        call(1, "slow", {}, { _meta: { progressToken: "p" } }),
+        call(2, "rebuilt"),
+        call(3, "silent"),
+        echo(4),
+        call(5, "endless"),
+        call(5, "who"),
+        notice("notifications/cancelled", { requestId: 5 }),
+        call(6, "ops_only"),
+        call(7, "wipe"),
+      ]);
+      assertEquals([1, 2, 4].map((id) => textOf(answer(id).result)), ["done", "by callback", "HI"]);
+      assert(frames.indexOf(answer(4)) < frames.indexOf(answer(1)));
+      assertEquals(frames.find(({ method }) => method).params, { progressToken: "p", progress: 1 });
+      assertStringIncludes(textOf(answer(3).result), "may still be running");
+      // The second use of an open id is refused, and the cancelled call has no answer.
+      assertEquals(frames.filter(({ id }) => id === 5).map(({ error }) => error.code), [-32600]);
+      assertStringIncludes(textOf(answer(6).result), "Access denied");
+      assertEquals(answer(7).result.isError, true);
+    },
+  );
+
+  await t.step(
+    "--groups opens a gate; a question that the ended input cannot answer runs nothing",
+    async () => {
+      const lines = [
+        ...handshake("2025-06-18", { elicitation: {} }),
+        call(1, "ops_only"),
+        call(2, "who"),
+      ];
+      const { answer } = await exchange(
+        workspace,
+        [...lines, call(3, "wipe")],
+        "--groups",
+        "ops, media",
+      );
+      assertEquals(textOf(answer(1).result), "ran");
+      assertEquals(JSON.parse(textOf(answer(2).result)), {
+        sub: "stdio",
+        groups: ["ops", "media"],
+      });
+      assertEquals(answer(3).result.isError, true);
+    },
+  );
 
   let approvals = 0;
   for (const version of [1, 2]) {
     await using client = await connectOverStdio(version, workspace);
     const { user } = client;
-    const text = async (name, args = {}) => textOf(await client.callTool({ name, arguments: args }));
+    const text = async (name, args = {}) =>
+      textOf(await client.callTool({ name, arguments: args }));
 
     await t.step(`the ${version}.x client lists and calls flows and built-in tools`, async () => {
       if (version === 2) assertEquals(client.getNegotiatedProtocolVersion(), MODERN);
       const names = (await client.listTools()).tools.map(({ name }) => name);
-      assertEquals(names, ["echo_tool", "endless", "paint", "rebuilt", "runs", "silent", "slow", "who", "wipe"]);
-      assertEquals([await text("echo_tool", { message: "hi" }), await text("rebuilt")], ["HI", "by callback"]);
+      assertEquals(names, [
+        "echo_tool",
+        "endless",
+        "paint",
+        "rebuilt",
+        "runs",
+        "silent",
+        "slow",
+        "who",
+        "wipe",
+      ]);
+      assertEquals([await text("echo_tool", { message: "hi" }), await text("rebuilt")], [
+        "HI",
+        "by callback",
+      ]);
       await assertRejects(() => text("no_such"), Error, "Unknown tool");
     });
 
-    await t.step(`the ${version}.x client is asked for approval, and only a yes runs the flow`, async () => {
-      for (user.reply of [{ action: "decline" }, { action: "accept", content: { approve: false } }]) {
-        assertEquals((await client.callTool({ name: "wipe" })).isError, true);
-      }
-      assertEquals(await text("runs", { of: "wipe" }), String(approvals));
-      user.reply = { action: "accept", content: { approve: true } };
-      assertEquals(await text("wipe", { disk: "b" }), "wiped");
-      assertEquals(await text("runs", { of: "wipe" }), String(++approvals));
-      assertEquals(user.questions.length, 3);
-      assertStringIncludes(user.questions[2], 'disk: "b"');
-    });
+    await t.step(
+      `the ${version}.x client is asked for approval, and only a yes runs the flow`,
+      async () => {
+        for (
+          user.reply of [{ action: "decline" }, { action: "accept", content: { approve: false } }]
+        ) {
+          assertEquals((await client.callTool({ name: "wipe" })).isError, true);
+        }
+        assertEquals(await text("runs", { of: "wipe" }), String(approvals));
+        user.reply = { action: "accept", content: { approve: true } };
+        assertEquals(await text("wipe", { disk: "b" }), "wiped");
+        assertEquals(await text("runs", { of: "wipe" }), String(++approvals));
+        assertEquals(user.questions.length, 3);
+        assertStringIncludes(user.questions[2], 'disk: "b"');
+      },
+    );
 
     await t.step(`the ${version}.x client answers a flow's question`, async () => {
       user.reply = { action: "accept", content: { name: "teal" } };
@@ -259,7 +353,9 @@ Deno.test("the walk-through prints its six cases", async () => {
   const { success, stdout } = await new Deno.Command("sh", { args }).output();
   assert(success);
   const output = new TextDecoder().decode(stdout);
-  const answers = [...output.matchAll(/^\d\. .+\n> .+\n< (.+)$/gm)].map(([, frame]) => JSON.parse(frame));
+  const answers = [...output.matchAll(/^\d\. .+\n> .+\n< (.+)$/gm)].map(([, frame]) =>
+    JSON.parse(frame)
+  );
   assertEquals(answers.map(({ id }) => id), [1, 2, 3, 4, 5, 6]);
   const [list, read, escape, ...refused] = answers;
   assertEquals(list.result.tools.map(({ name }) => name), ["read_file"]);

@@ -20,21 +20,50 @@ const TAB = { id: "tab", type: "tab", label: "Médias" };
 const PUBLIC_URL = "https://mcp.example.com";
 
 function oldServer(fields = {}) {
-  const addresses = { path: "media", serverUrl: `${PUBLIC_URL}/`, issuerUrl: "https://id.example.com/" };
+  const addresses = {
+    path: "media",
+    serverUrl: `${PUBLIC_URL}/`,
+    issuerUrl: "https://id.example.com/",
+  };
   return { id: "server", type: "mcp-server", ...addresses, ...fields };
 }
 
 function oldIn(toolName, fields = {}) {
   const place = { z: "tab", x: 100, y: 80, wires: [[`do_${toolName}`]] };
-  return { id: `in_${toolName}`, type: "mcp-in", ...place, mcpServer: "server", toolName, ...fields };
+  return {
+    id: `in_${toolName}`,
+    type: "mcp-in",
+    ...place,
+    mcpServer: "server",
+    toolName,
+    ...fields,
+  };
 }
 
 /** `mcp-in` → a function with this code → `mcp-out`. */
 function oldTool(name, fields, func, outFields = {}) {
   return [
     oldIn(name, fields),
-    { id: `do_${name}`, type: "function", z: "tab", x: 300, y: 80, func, outputs: 1, wires: [[`out_${name}`]] },
-    { id: `out_${name}`, type: "mcp-out", z: "tab", x: 500, y: 80, wires: [], mcpServer: "server", ...outFields },
+    {
+      id: `do_${name}`,
+      type: "function",
+      z: "tab",
+      x: 300,
+      y: 80,
+      func,
+      outputs: 1,
+      wires: [[`out_${name}`]],
+    },
+    {
+      id: `out_${name}`,
+      type: "mcp-out",
+      z: "tab",
+      x: 500,
+      y: 80,
+      wires: [],
+      mcpServer: "server",
+      ...outFields,
+    },
   ];
 }
 
@@ -43,22 +72,22 @@ function migrated(...nodes) {
   const migration = convert([TAB, ...nodes]);
   const { text, variables } = configFile(migration.servers, undefined);
   const env = (name) => variables.find((variable) => variable.name === name)?.standIn;
-  const { config, faults } = parseConfig(text, { env }, { auth: true });
+  const { config, problems } = parseConfig(text, { env }, { auth: true });
   const catalogue = config && new Catalogue(config, [...allSubflows(), ...migration.flows]);
   const server = config?.servers[0];
   return {
     ...migration,
     config,
     server,
-    configFaults: faults,
+    configProblems: problems,
     variables: variables.map(({ name }) => name),
     warnings: migration.findings.warnings.join("\n"),
-    tools: catalogue?.shelves.get(server.key).entries,
+    tools: catalogue?.servers.get(server.key).entries,
   };
 }
 
 Deno.test("migrate keeps a server's addresses, sign-in and gates", () => {
-  const { server, variables, configFaults } = migrated(oldServer({
+  const { server, variables, configProblems } = migrated(oldServer({
     path: "/home/media",
     filterHost: true,
     serverName: "Media",
@@ -71,8 +100,12 @@ Deno.test("migrate keeps a server's addresses, sign-in and gates", () => {
     requiredScope: "read,write",
     adminToolsEnabled: true,
   }));
-  assertEquals(configFaults, []);
-  assertEquals([server.url, server.filterHost, server.name], [`${PUBLIC_URL}/mcp/home/media`, true, "Media"]);
+  assertEquals(configProblems, []);
+  assertEquals([server.url, server.filterHost, server.name], [
+    `${PUBLIC_URL}/mcp/home/media`,
+    true,
+    "Media",
+  ]);
   assertEquals(server.instructions, "Say: ${file:/x} or $${y}\n# not a comment");
   assertEquals(server.auth, {
     issuer: "https://id.example.com",
@@ -86,14 +119,22 @@ Deno.test("migrate keeps a server's addresses, sign-in and gates", () => {
     debugGroups: [],
   });
   const { claim, groups, scopes } = server.access;
-  assertEquals([claim, groups, scopes], ["realm_access.roles", ["staff", "Home Users"], ["read", "write"]]);
+  assertEquals([claim, groups, scopes], ["realm_access.roles", ["staff", "Home Users"], [
+    "read",
+    "write",
+  ]]);
   assertEquals(server.builtins, { get_flow: { groups: ["admin"], scopes: [] } });
   assertEquals(variables, ["FLOWGATE_SECRET", "FLOWGATE_HOME_MEDIA_CLIENT_ID"]);
 });
 
 Deno.test("migrate turns on nothing that the old release had off", () => {
   assertFalse(migrated(oldServer({ dcrShim: false })).server.auth.dcrShim);
-  for (const fields of [{}, { adminToolsEnabled: "true" }, { adminToolsEnabled: true, adminRequiredClaim: "roles" }]) {
+  for (
+    const fields of [{}, { adminToolsEnabled: "true" }, {
+      adminToolsEnabled: true,
+      adminRequiredClaim: "roles",
+    }]
+  ) {
     assertEquals(migrated(oldServer(fields)).server.builtins, {});
   }
   const { server, tools, warnings } = migrated(
@@ -101,13 +142,26 @@ Deno.test("migrate turns on nothing that the old release had off", () => {
     oldIn("a", { type: "ftb-mcp-in", requiredValue: "ada" }),
   );
   const { dcrShim, userinfo, clientId, cimdClients, debugGroups, advertisedScopes } = server.auth;
-  assertEquals([dcrShim, userinfo, clientId, cimdClients, debugGroups], [false, false, undefined, [], []]);
-  assertEquals([server.access.claim, advertisedScopes], ["sub", ["openid", "profile", "email", "groups"]]);
+  assertEquals([dcrShim, userinfo, clientId, cimdClients, debugGroups], [
+    false,
+    false,
+    undefined,
+    [],
+    [],
+  ]);
+  assertEquals([server.access.claim, advertisedScopes], ["sub", [
+    "openid",
+    "profile",
+    "email",
+    "groups",
+  ]]);
   assertEquals(tools.map(({ name, groups }) => [name, groups]), [["a", ["ada"]]]);
   assertStringIncludes(warnings, "moves from /mcp to /mcp/server");
 
   assert(migrated(oldServer({ issuerUrl: "" })).server.auth.debugToken);
-  assertFalse(migrated(oldServer({ issuerUrl: "", requiredScope: "write" })).server.auth.debugToken);
+  assertFalse(
+    migrated(oldServer({ issuerUrl: "", requiredScope: "write" })).server.auth.debugToken,
+  );
 });
 
 Deno.test("migrate lets in exactly whom the old gates did", () => {
@@ -115,17 +169,25 @@ Deno.test("migrate lets in exactly whom the old gates did", () => {
   const typed = (item) =>
     fc.option(fc.array(item, { maxLength: 3 }).map((items) => items.join(",")), { nil: undefined });
   const gate = typed(fc.oneof(value, fc.constantFrom("", " ", " a ")));
-  const claim = fc.oneof(value, fc.array(value, { maxLength: 4 }), fc.constantFrom(undefined, 1, { a: true }));
-  const callers = fc.array(fc.record({ groups: claim, scope: fc.constantFrom(undefined, "r", "r w") }), {
-    minLength: 5,
-  });
+  const claim = fc.oneof(
+    value,
+    fc.array(value, { maxLength: 4 }),
+    fc.constantFrom(undefined, 1, { a: true }),
+  );
+  const callers = fc.array(
+    fc.record({ groups: claim, scope: fc.constantFrom(undefined, "r", "r w") }),
+    {
+      minLength: 5,
+    },
+  );
   const fields = fc.record({
     requiredValue: gate,
     requiredScope: typed(fc.constantFrom("r", " w", "")),
     adminRequiredValue: gate,
     adminToolsEnabled: fc.boolean(),
   });
-  // The old promise: each field is a comma-separated any-of list, and an empty one restricts nothing.
+  // The old promise: each field is a comma-separated any-of list, and an empty one restricts
+  // nothing.
   const meets = (held, field = "") => {
     const wanted = field.split(",").map((item) => item.trim()).filter(Boolean);
     return wanted.length === 0 || wanted.some((item) => [held].flat().includes(item));
@@ -135,9 +197,11 @@ Deno.test("migrate lets in exactly whom the old gates did", () => {
     fc.property(fields, gate, callers, (old, own, callers) => {
       const { server, tools } = migrated(oldServer(old), oldIn("tool", { requiredValue: own }));
       for (const claims of callers) {
-        const isIn = meets(claims.groups, old.requiredValue) && meets(claims.scope?.split(" "), old.requiredScope);
+        const isIn = meets(claims.groups, old.requiredValue) &&
+          meets(claims.scope?.split(" "), old.requiredScope);
         const promised = [
-          isIn && old.adminToolsEnabled && meets(claims.groups, old.adminRequiredValue ?? "admin") && "get_flow",
+          isIn && old.adminToolsEnabled &&
+          meets(claims.groups, old.adminRequiredValue ?? "admin") && "get_flow",
           isIn && meets(claims.groups, own) && "tool",
         ].filter(Boolean);
         const caller = { groups: readGroups(claims, server.access), scopes: readScopes(claims) };
@@ -161,13 +225,22 @@ Deno.test("migrate fails closed where a gate cannot be carried over", () => {
     oldIn("kept", { timeout: "0", inputSchema: "{broken" }),
     oldIn("variable", { requiredValue: "${WHO}" }),
     oldIn("disabled", { d: true }),
-    ...["", "absent", "disabled", "parked"].map((mcpServer) => oldIn(`on_${mcpServer}`, { mcpServer })),
+    ...["", "absent", "disabled", "parked"].map((mcpServer) =>
+      oldIn(`on_${mcpServer}`, { mcpServer })
+    ),
   );
   assertEquals([[...servers.keys()], tools.map(({ name }) => name)], [["media"], ["kept"]]);
   assertEquals(tools[0].target.timeoutSeconds, 30);
 
-  assert(migrated(oldServer({ requiredValue: "$(STAFF)" })).variables.includes("FLOWGATE_MEDIA_REQUIRED_VALUE"));
-  assertEquals(migrated(oldServer({ requiredScope: "read write" })).configFaults[0].path.at(-2), "scopes");
+  assert(
+    migrated(oldServer({ requiredValue: "$(STAFF)" })).variables.includes(
+      "FLOWGATE_MEDIA_REQUIRED_VALUE",
+    ),
+  );
+  assertEquals(
+    migrated(oldServer({ requiredScope: "read write" })).configProblems[0].path.at(-2),
+    "scopes",
+  );
   for (
     const [fields, named] of [
       [{ requiredValue: ["staff"] }, "requiredValue is not text"],
@@ -176,15 +249,20 @@ Deno.test("migrate fails closed where a gate cannot be carried over", () => {
       [{ allowedGroups: "staff" }, "allowedGroups may be a gate"],
       [{ adminRequiredClaim: "groups", requiredValue: "cn=a,ou=b" }, "one value"],
     ]
-  ) assertStringIncludes(migrated(oldServer(fields)).findings.faults.join(), named);
-  assertStringIncludes(migrated(oldServer(), oldIn("a", { requiredScope: "w" })).findings.faults[0], "may be a gate");
+  ) assertStringIncludes(migrated(oldServer(fields)).findings.problems.join(), named);
+  assertStringIncludes(
+    migrated(oldServer(), oldIn("a", { requiredScope: "w" })).findings.problems[0],
+    "may be a gate",
+  );
 });
 
 Deno.test("migrate gives servers that share a path the same keys in any order", () => {
-  const pair = ["a", "b"].map((id) => oldServer({ id, serverUrl: `https://${id}.example.com`, filterHost: true }));
+  const pair = ["a", "b"].map((id) =>
+    oldServer({ id, serverUrl: `https://${id}.example.com`, filterHost: true })
+  );
   for (const servers of [pair, pair.toReversed()]) {
-    const { config, configFaults } = migrated(...servers);
-    assertEquals(configFaults, []);
+    const { config, configProblems } = migrated(...servers);
+    assertEquals(configProblems, []);
     assertEquals(config.servers.map(({ key, url }) => `${key} ${url}`).sort(), [
       "media-a https://a.example.com/mcp/media",
       "media-b https://b.example.com/mcp/media",
@@ -195,11 +273,19 @@ Deno.test("migrate gives servers that share a path the same keys in any order", 
 Deno.test("findWidening takes the same or a tighter gate, and names a wider one", () => {
   const old = { requiredValue: "a,b", requiredScope: "r", adminToolsEnabled: true };
   const against = (changes, original = old) =>
-    findWidening(migrated(oldServer(original)).servers, migrated(oldServer({ ...old, ...changes })).config).join();
-  for (const same of [{}, { requiredValue: "b" }, { adminToolsEnabled: false }]) assertEquals(against(same), "");
+    findWidening(
+      migrated(oldServer(original)).servers,
+      migrated(oldServer({ ...old, ...changes })).config,
+    ).join();
+  for (const same of [{}, { requiredValue: "b" }, { adminToolsEnabled: false }]) {
+    assertEquals(against(same), "");
+  }
   assertStringIncludes(against({ requiredValue: "" }), "access.groups must be [a, b]");
   assertStringIncludes(against({ requiredValue: "a,c" }), "access.groups");
-  assertStringIncludes(against({ requiredValue: "" }, { ...old, requiredValue: "${X}" }), "access.groups");
+  assertStringIncludes(
+    against({ requiredValue: "" }, { ...old, requiredValue: "${X}" }),
+    "access.groups",
+  );
   assertStringIncludes(against({ requiredScope: "" }), "access.scopes");
   assertStringIncludes(against({ requiredClaim: "name" }), "access.claim");
   assertStringIncludes(against({ adminRequiredValue: "" }), "get_flow.groups");
@@ -211,7 +297,12 @@ Deno.test("migrate FILE", async (t) => {
   using workspace = new Workspace();
   const foreign = { id: "foreign", type: "mcp-server", z: "tab", x: 1, y: 1, wires: [] };
   const credentials = { clientSecret: "kept-private", localDebugToken: "kept-private" };
-  const flows = [TAB, oldServer({ credentials }), foreign, ...oldTool("a.b", { g: "group" }, "return msg;")];
+  const flows = [
+    TAB,
+    oldServer({ credentials }),
+    foreign,
+    ...oldTool("a.b", { g: "group" }, "return msg;"),
+  ];
   const run = (text, ...options) => {
     workspace.write("flows.json", text);
     return workspace.run(["migrate", "flows.json", ...options]);
@@ -220,24 +311,35 @@ Deno.test("migrate FILE", async (t) => {
 
   await t.step("it prints the configuration with no credential, and warns of what changes", () => {
     assertEquals(clean.code, 0);
-    assertEquals(parseYaml(clean.stdout).servers.media.auth.clientId, "${FLOWGATE_MEDIA_CLIENT_ID}");
+    assertEquals(
+      parseYaml(clean.stdout).servers.media.auth.clientId,
+      "${FLOWGATE_MEDIA_CLIENT_ID}",
+    );
     assertFalse((clean.stdout + clean.stderr).includes("kept-private"));
     assertStringIncludes(clean.stderr, "Arguments are now checked");
     assertStringIncludes(clean.stderr, "Node in_a.b (a.b) will be held back");
   });
 
   await t.step("a BOM, CRLF and the admin API's wrapper give the same", async () => {
-    const saved = `\uFEFF${JSON.stringify({ rev: "1", flows }, null, 4).replaceAll("\n", "\r\n")}\r\n`;
+    const saved = `\uFEFF${
+      JSON.stringify({ rev: "1", flows }, null, 4).replaceAll("\n", "\r\n")
+    }\r\n`;
     assertEquals(await run(saved), clean);
   });
 
-  await t.step("--print flows keeps ids, places and wires, and leaves other nodes alone", async () => {
-    const printed = JSON.parse((await run(JSON.stringify(flows), "--print", "flows")).stdout);
-    const place = ({ id, z, g, x, y, wires }) => ({ id, z, g, x, y, wires });
-    assertEquals(printed.slice(0, 5).map(place), flows.filter(({ id }) => id !== "server").map(place));
-    assertEquals([printed[1], printed[3]], [foreign, flows[4]]);
-    assertEquals(printed.slice(5), allSubflows());
-  });
+  await t.step(
+    "--print flows keeps ids, places and wires, and leaves other nodes alone",
+    async () => {
+      const printed = JSON.parse((await run(JSON.stringify(flows), "--print", "flows")).stdout);
+      const place = ({ id, z, g, x, y, wires }) => ({ id, z, g, x, y, wires });
+      assertEquals(
+        printed.slice(0, 5).map(place),
+        flows.filter(({ id }) => id !== "server").map(place),
+      );
+      assertEquals([printed[1], printed[3]], [foreign, flows[4]]);
+      assertEquals(printed.slice(5), allSubflows());
+    },
+  );
 
   await t.step("bad input names its cause, and prints no result", async () => {
     for (
@@ -270,7 +372,10 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
   const reply = (value) => `msg.payload = ${value}; return msg;`;
   const picture = { type: "image", data: "AAAA", mimeType: "image/png" };
   const flows = [
-    { ...TAB, env: [{ name: "TAB_KEY", type: "cred" }, { name: "SUBJECT", type: "str", value: "films" }] },
+    {
+      ...TAB,
+      env: [{ name: "TAB_KEY", type: "cred" }, { name: "SUBJECT", type: "str", value: "films" }],
+    },
     { id: "globals", type: "global-config", env: [{ name: "GLOBAL_KEY", type: "cred" }] },
     oldServer({
       issuerUrl: issuer.url,
@@ -284,14 +389,37 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
       { inputSchema: '{"query": {"type": "string"}}', topic: "${SUBJECT}" },
       reply("{ topic: msg.topic, query: msg.payload.query, hasClaims: !!msg.jwtClaims }"),
     ),
-    ...oldTool("who", { exposeClaims: true, requiredValue: "media, ops" }, reply("msg.topic + msg.jwtClaims.sub")),
+    ...oldTool(
+      "who",
+      { exposeClaims: true, requiredValue: "media, ops" },
+      reply("msg.topic + msg.jwtClaims.sub"),
+    ),
     ...oldTool("none", {}, reply("[]"), { emptyMessage: "No films." }),
-    ...oldTool("poster", {}, `return { _mcpCallId: msg._mcpCallId, payload: [${JSON.stringify(picture)}] };`),
-    ...oldTool("keys", { requiredValue: "ops" }, reply('env.get("TAB_KEY") + env.get("GLOBAL_KEY")')),
+    ...oldTool(
+      "poster",
+      {},
+      `return { _mcpCallId: msg._mcpCallId, payload: [${JSON.stringify(picture)}] };`,
+    ),
+    ...oldTool(
+      "keys",
+      { requiredValue: "ops" },
+      reply('env.get("TAB_KEY") + env.get("GLOBAL_KEY")'),
+    ),
     ...oldTool("silent", { timeout: "0.2", requiredValue: "ops" }, ""),
   ];
-  const credentials = { tab: { TAB_KEY: "tab-" }, globals: { map: { GLOBAL_KEY: "global", has_GLOBAL_KEY: true } } };
-  const caller = { id: "caller", type: "mcp-call", z: "tab", x: 1, y: 1, wires: [], mcpServer: "server" };
+  const credentials = {
+    tab: { TAB_KEY: "tab-" },
+    globals: { map: { GLOBAL_KEY: "global", has_GLOBAL_KEY: true } },
+  };
+  const caller = {
+    id: "caller",
+    type: "mcp-call",
+    z: "tab",
+    x: 1,
+    y: 1,
+    wires: [],
+    mcpServer: "server",
+  };
 
   await using nodeRed = new NodeRed({ version: 4, stock: true, flows: [...flows, caller] });
   Deno.mkdirSync(`${nodeRed.folder}/nodes`);
@@ -321,7 +449,10 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
     workspace.configure({ nodeRed, servers });
   });
 
-  await t.step("it refuses while another node needs the old server", () => assertRefused("caller (mcp-call)"));
+  await t.step(
+    "it refuses while another node needs the old server",
+    () => assertRefused("caller (mcp-call)"),
+  );
 
   await t.step("it prints the flows as they were, and converts them once", async () => {
     await nodeRed.deploy(flows.map((node) => ({ ...node, credentials: credentials[node.id] })));
@@ -335,15 +466,23 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
 
   await using _gateway = await workspace.serve(env);
   const url = workspace.mcpUrl("media");
-  const as = async (groups, claims) => ({ token: await issuer.token({ groups, scope: "mcp", ...claims }) });
+  const as = async (groups, claims) => ({
+    token: await issuer.token({ groups, scope: "mcp", ...claims }),
+  });
 
   await t.step("the tools answer as before, and other credentials are kept", async () => {
     const ops = await as(["staff", "ops"]);
     const text = async (name, args) => (await callTool(url, name, args, ops)).text;
     await until("the flows to start", async () => await text("none") === "No films.");
-    assertEquals(JSON.parse(await text("search", { query: "Up" })), { topic: "films", query: "Up", hasClaims: false });
+    assertEquals(JSON.parse(await text("search", { query: "Up" })), {
+      topic: "films",
+      query: "Up",
+      hasClaims: false,
+    });
     assertEquals(await text("who"), "whouser");
-    assertEquals((await rpc(url, "tools/call", { name: "poster" }, ops)).body.result.content, [picture]);
+    assertEquals((await rpc(url, "tools/call", { name: "poster" }, ops)).body.result.content, [
+      picture,
+    ]);
     assertEquals(await text("keys"), "tab-global");
     assertStringIncludes(await text("silent"), "0.2");
     assertStringIncludes(await text("search", { query: 7 }), "Invalid arguments");
@@ -366,13 +505,19 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
         assertEquals((await callTool(url, name, {}, caller)).isError, !names.includes(name), name);
       }
     }
-    assertEquals((await rpc(url, "tools/list", {}, await as(["staff"], { aud: "another-app" }))).status, 401);
+    assertEquals(
+      (await rpc(url, "tools/list", {}, await as(["staff"], { aud: "another-app" }))).status,
+      401,
+    );
   });
 
   await t.step("its address and registration are as before", async () => {
     const metadata = await (await fetch(`${url}/.well-known/oauth-protected-resource`)).json();
     assertEquals(metadata.resource, `${PUBLIC_URL}/mcp/media`);
     const registration = { redirect_uris: ["https://client.example.com/callback"] };
-    assertEquals((await post(`${url}/oauth/register`, registration, { token: null })).body.client_id, CLIENT_ID);
+    assertEquals(
+      (await post(`${url}/oauth/register`, registration, { token: null })).body.client_id,
+      CLIENT_ID,
+    );
   });
 });

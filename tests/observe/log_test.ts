@@ -15,12 +15,16 @@ const NOON = Date.parse("2026-01-02T12:00:00Z");
 function capture(options = {}) {
   const lines = [];
   const write = (line) => lines.push(line);
-  return { lines, log: new Log({ format: "json", level: "info", now: () => NOON, write, ...options }) };
+  return {
+    lines,
+    log: new Log({ format: "json", level: "info", now: () => NOON, write, ...options }),
+  };
 }
 
 Deno.test("a line is JSON, or text that quotes only what needs it", () => {
   const expected = {
-    json: '{"time":"2026-01-02T12:00:00.000Z","level":"warn","message":"Hello","url":"http://a/b","why":"a b","n":1}',
+    json:
+      '{"time":"2026-01-02T12:00:00.000Z","level":"warn","message":"Hello","url":"http://a/b","why":"a b","n":1}',
     text: '12:00:00 WARN  Hello url=http://a/b why="a b" n=1',
   };
   for (const [format, line] of Object.entries(expected)) {
@@ -62,13 +66,17 @@ Deno.test("an unforeseen error's detail stays in the log, under the id that the 
 
 Deno.test("no text can break a line or act on a terminal, and JSON gives it back unchanged", () => {
   const awkward = ["\n", "\r", "\x1b", "\x7f", "\x9b", "\u2028", "\u202e", "\u{e0041}"];
-  const texts = fc.string({ unit: fc.constantFrom(...awkward, "\\", '"', " ", "=", "a", "é", "😀") });
+  const texts = fc.string({
+    unit: fc.constantFrom(...awkward, "\\", '"', " ", "=", "a", "é", "😀"),
+  });
   fc.assert(
     fc.property(texts, fc.constantFrom("json", "text"), (text, format) => {
       const { log, lines } = capture({ format });
       log.info(text, { sub: text });
       assertEquals(awkward.filter((character) => lines[0].includes(character)), []);
-      if (format === "json") assertEquals([JSON.parse(lines[0]).message, JSON.parse(lines[0]).sub], [text, text]);
+      if (format === "json") {
+        assertEquals([JSON.parse(lines[0]).message, JSON.parse(lines[0]).sub], [text, text]);
+      }
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -101,7 +109,9 @@ Deno.test("audit lines", async (t) => {
   };
 
   await t.step("a call has one, with who, what, why and how long", async () => {
-    const [{ time, durationMs, ...line }, ...more] = await auditOf(() => callTool(url, "echo", {}, { token }));
+    const [{ time, durationMs, ...line }, ...more] = await auditOf(() =>
+      callTool(url, "echo", {}, { token })
+    );
     assertEquals([line, ...more], [{
       level: "audit",
       message: "call",
@@ -128,8 +138,14 @@ Deno.test("audit lines", async (t) => {
       ["made_up", "private", "refused", "unknown", /does not exist/],
     ];
     for (const [name, word, decision, outcome, reason] of cases) {
-      const lines = await auditOf(() => rpc(url, "tools/call", { name, arguments: { word } }, { token }));
-      assertEquals(lines.map((line) => [line.tool, line.decision, line.outcome]), [[name, decision, outcome]]);
+      const lines = await auditOf(() =>
+        rpc(url, "tools/call", { name, arguments: { word } }, { token })
+      );
+      assertEquals(lines.map((line) => [line.tool, line.decision, line.outcome]), [[
+        name,
+        decision,
+        outcome,
+      ]]);
       assertMatch(lines[0].reason, reason);
     }
     const [read] = await auditOf(() => rpc(url, "resources/read", { uri: "note://private" }));
@@ -153,28 +169,47 @@ Deno.test("audit lines", async (t) => {
     assertEquals(line.arguments, { word: "private" });
   });
 
-  await t.step("failed sign-ins have one each until they flood, and are counted even then", async () => {
-    gateway.reload({ limits: { failedSignInsPerMinute: 2 } });
-    const lines = await auditOf(() =>
-      Promise.all(Array.from({ length: 10 }, () => rpc(url, "tools/list", {}, { token: expired })))
-    );
-    assertEquals(
-      lines.map(({ message, decision, outcome, address }) => [message, decision, outcome, address]),
-      Array(2).fill(["sign-in", "refused", "expired", "127.0.0.1"]),
-    );
-    assertEquals(gateway.logged("Too many refusals").length, 1);
-    assertStringIncludes(await (await fetch(`${gateway.internalUrl}/metrics`)).text(), 'reason="expired"} 10\n');
-  });
+  await t.step(
+    "failed sign-ins have one each until they flood, and are counted even then",
+    async () => {
+      gateway.reload({ limits: { failedSignInsPerMinute: 2 } });
+      const lines = await auditOf(() =>
+        Promise.all(
+          Array.from({ length: 10 }, () => rpc(url, "tools/list", {}, { token: expired })),
+        )
+      );
+      assertEquals(
+        lines.map((
+          { message, decision, outcome, address },
+        ) => [message, decision, outcome, address]),
+        Array(2).fill(["sign-in", "refused", "expired", "127.0.0.1"]),
+      );
+      assertEquals(gateway.logged("Too many refusals").length, 1);
+      assertStringIncludes(
+        await (await fetch(`${gateway.internalUrl}/metrics`)).text(),
+        'reason="expired"} 10\n',
+      );
+    },
+  );
 
   await t.step("no line holds a token or a secret", () => {
-    for (const secret of [SECRET, DEBUG_TOKEN, ...token.split(".").slice(1), ...expired.split(".").slice(1)]) {
+    for (
+      const secret of [
+        SECRET,
+        DEBUG_TOKEN,
+        ...token.split(".").slice(1),
+        ...expired.split(".").slice(1),
+      ]
+    ) {
       assertEquals(gateway.logged(secret), []);
     }
   });
 });
 
 Deno.test("the program logs JSON lines to a pipe, and text to a terminal", async (t) => {
-  using workspace = new Workspace({ servers: { home: { auth: debugAuth(), builtins: { echo_tool: {} } } } });
+  using workspace = new Workspace({
+    servers: { home: { auth: debugAuth(), builtins: { echo_tool: {} } } },
+  });
 
   await t.step("a pipe", async () => {
     await using child = await workspace.serve();
@@ -189,10 +224,19 @@ Deno.test("the program logs JSON lines to a pipe, and text to a terminal", async
     name: "a terminal",
     ignore: Deno.build.os !== "linux",
     async fn() {
-      const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "echo_tool" } };
+      const request = {
+        jsonrpc: "2.0",
+        id: 1,
+        method: "tools/call",
+        params: { name: "echo_tool" },
+      };
       workspace.write("request.json", `${JSON.stringify(request)}\n`);
-      const command = `${flowgateCommand().map((word) => `'${word}'`).join(" ")} stdio < request.json`;
-      const options = { args: ["--quiet", "--command", command, "/dev/null"], cwd: workspace.folder };
+      const command = `${flowgateCommand().map((word) => `'${word}'`).join(" ")} stdio < ` +
+        "request.json";
+      const options = {
+        args: ["--quiet", "--command", command, "/dev/null"],
+        cwd: workspace.folder,
+      };
       const { stdout } = await new Deno.Command("script", options).output();
       assertMatch(
         new TextDecoder().decode(stdout),

@@ -8,14 +8,22 @@ import { signIn, Wallet } from "../support/sign_in.ts";
 
 /** What `deno task demo` runs, with no task runner in between to take a signal. */
 function startDemo(flags, env = {}) {
-  const child = new Child([Deno.execPath(), ...project.tasks.demo.split(" ").slice(1), ...flags], { cwd: ROOT, env });
+  const child = new Child([Deno.execPath(), ...project.tasks.demo.split(" ").slice(1), ...flags], {
+    cwd: ROOT,
+    env,
+  });
   return Object.assign(child, { [Symbol.asyncDispose]: () => child.stop("SIGTERM") });
 }
 
 /** Each process's parent, by process id. */
 async function parents() {
-  const { stdout } = await new Deno.Command("ps", { args: ["-A", "-o", "pid=", "-o", "ppid="] }).output();
-  return new Map(new TextDecoder().decode(stdout).trim().split("\n").map((row) => row.trim().split(/\s+/).map(Number)));
+  const { stdout } = await new Deno.Command("ps", { args: ["-A", "-o", "pid=", "-o", "ppid="] })
+    .output();
+  return new Map(
+    new TextDecoder().decode(stdout).trim().split("\n").map((row) =>
+      row.trim().split(/\s+/).map(Number)
+    ),
+  );
 }
 
 Deno.test("demo --once shows an answer and a refusal", async () => {
@@ -28,7 +36,10 @@ Deno.test("demo --once shows an answer and a refusal", async () => {
 Deno.test("demo --once --sign-in shows that admin may do what family may not", async () => {
   await using demo = startDemo(["--once", "--sign-in"]);
   assertEquals((await demo.exited).code, 0, demo.output);
-  assertMatch(demo.output, /as "family"[^]*"wine"}\n {2}refused[^]*as "admin"[^]*"wine"}\n {2}answer/);
+  assertMatch(
+    demo.output,
+    /as "family"[^]*"wine"}\n {2}refused[^]*as "admin"[^]*"wine"}\n {2}answer/,
+  );
 });
 
 Deno.test("demo names a flag that it does not know", async () => {
@@ -44,13 +55,18 @@ Deno.test("the demo left running", async (t) => {
   const [, url] = /claude mcp add --transport http demo (\S+)/.exec(demo.output);
 
   await t.step("a person signs in with a browser, which loads nothing from elsewhere", async () => {
-    await using application = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response("Done"));
+    await using application = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen() {} },
+      () => new Response("Done"),
+    );
     await using browser = await launchBrowser();
     const page = await browser.newPage();
     const hosts = new Set();
     page.on("request", (request) => hosts.add(new URL(request.url()).hostname));
     const walletFor = (account) => {
-      const wallet = new Wallet({ redirectUrl: `http://127.0.0.1:${application.addr.port}/callback` });
+      const wallet = new Wallet({
+        redirectUrl: `http://127.0.0.1:${application.addr.port}/callback`,
+      });
       wallet.clientMetadata.client_name = "<i>Notes</i>";
       wallet.redirectToAuthorization = async ({ href }) => {
         await page.goto(href);
@@ -77,9 +93,12 @@ Deno.test("the demo left running", async (t) => {
   });
 
   await t.step("Ctrl-C leaves no process and no folder behind", async () => {
-    const children = [...await parents()].filter(([, parent]) => parent === demo.pid).map(([pid]) => pid);
+    const children = [...await parents()].filter(([, parent]) => parent === demo.pid).map(([pid]) =>
+      pid
+    );
     assertEquals(children.length, 2, "Node-RED and flowgate");
-    const folders = () => [...Deno.readDirSync(temporary)].filter(({ name }) => name.startsWith("flowgate-"));
+    const folders = () =>
+      [...Deno.readDirSync(temporary)].filter(({ name }) => name.startsWith("flowgate-"));
     assert(folders().length > 0);
 
     assertEquals((await demo.stop("SIGINT")).code, 0, demo.output);

@@ -7,10 +7,14 @@ import { Child, ROOT } from "../support/process.ts";
 
 const example = (path) => Deno.readTextFileSync(`${ROOT}examples/deploy/${path}`);
 const UNIT = example("systemd/flowgate.service");
-const unitValues = (key) => [...UNIT.matchAll(new RegExp(`^${key}=(.*)$`, "gm"))].map((match) => match[1]);
+const unitValues = (key) =>
+  [...UNIT.matchAll(new RegExp(`^${key}=(.*)$`, "gm"))].map((match) => match[1]);
 const secondsToStop = ({ limits }) => limits.drainSeconds + limits.shutdownSeconds + 1;
 
-/** Runs `check` on a configuration that has these files in secrets/ beside it, and gives it as loaded. */
+/**
+ * Runs `check` on a configuration that has these files in secrets/ beside it, and gives it as
+ * loaded.
+ */
 async function checked(text, { secrets = [], env = {} } = {}) {
   using workspace = new Workspace();
   workspace.write("flowgate.yaml", text);
@@ -31,12 +35,16 @@ async function analyze(unit, ...args) {
 
 Deno.test("the systemd unit", { ignore: Deno.build.os !== "linux" }, async (t) => {
   // `verify` only warns of an unknown key, and may warn of the machine's own units too.
-  const complaints = ({ output }) => output.split("\n").filter((line) => line.includes("flowgate.service"));
+  const complaints = ({ output }) =>
+    output.split("\n").filter((line) => line.includes("flowgate.service"));
 
   await t.step("passes systemd-analyze verify, and a misspelt key would not", async () => {
     const outcome = await analyze(UNIT, "verify");
     assertEquals([outcome.code, complaints(outcome)], [0, []]);
-    assertMatch(complaints(await analyze(UNIT.replace("ProtectHome", "ProtectHoem"), "verify"))[0], /ProtectHoem/);
+    assertMatch(
+      complaints(await analyze(UNIT.replace("ProtectHome", "ProtectHoem"), "verify"))[0],
+      /ProtectHoem/,
+    );
   });
 
   await t.step("has an exposure of 2.0 or less, and without its sandbox would not", async () => {
@@ -46,14 +54,21 @@ Deno.test("the systemd unit", { ignore: Deno.build.os !== "linux" }, async (t) =
     assertEquals((await analyze(UNIT.replace(/^DynamicUser=[^]*/m, ""), ...score)).code, 1);
   });
 
-  await t.step("loads the credentials that its configuration reads, and waits long enough for a stop", async () => {
-    const credentials = unitValues("LoadCredential").map((value) => value.split(":"));
-    for (const [name, source] of credentials) assertEquals(source, `/etc/flowgate/secrets/${name}`);
-    assertEquals(unitValues("BindReadOnlyPaths"), ["%d:/etc/flowgate/secrets"]);
-    const config = await checked(example("systemd/flowgate.yaml"), { secrets: credentials.map(([name]) => name) });
-    assertEquals(config.nodeRed.secret, SECRET);
-    assert(Number(unitValues("TimeoutStopSec")) > secondsToStop(config));
-  });
+  await t.step(
+    "loads the credentials that its configuration reads, and waits long enough for a stop",
+    async () => {
+      const credentials = unitValues("LoadCredential").map((value) => value.split(":"));
+      for (const [name, source] of credentials) {
+        assertEquals(source, `/etc/flowgate/secrets/${name}`);
+      }
+      assertEquals(unitValues("BindReadOnlyPaths"), ["%d:/etc/flowgate/secrets"]);
+      const config = await checked(example("systemd/flowgate.yaml"), {
+        secrets: credentials.map(([name]) => name),
+      });
+      assertEquals(config.nodeRed.secret, SECRET);
+      assert(Number(unitValues("TimeoutStopSec")) > secondsToStop(config));
+    },
+  );
 });
 
 Deno.test("the Compose file fits what init --docker prints", async () => {
@@ -74,21 +89,28 @@ Deno.test("the Compose file fits what init --docker prints", async () => {
   assertStringIncludes(dockerfile, `WORKDIR ${gateway.volumes[0].split(":")[1]}\n`);
   const sent = example("docker/Dockerfile.dockerignore").split("\n");
   for (const [, paths] of dockerfile.matchAll(/^COPY (?!--from)(.*) \S+$/gm)) {
-    for (const path of paths.split(" ")) assert(Deno.statSync(ROOT + path) && sent.includes(`!${path}`), path);
+    for (const path of paths.split(" ")) {
+      assert(Deno.statSync(ROOT + path) && sent.includes(`!${path}`), path);
+    }
   }
 });
 
 Deno.test("the Home Assistant configuration passes check", async () => {
-  const secrets = ["console-token", "node-red-secret", "home-assistant-password", "http-node-password"];
+  const secrets = [
+    "console-token",
+    "node-red-secret",
+    "home-assistant-password",
+    "http-node-password",
+  ];
   const { nodeRed, internal } = await checked(example("home-assistant/flowgate.yaml"), { secrets });
   assertEquals(nodeRed.flowUrl, `${nodeRed.url}/endpoint`);
   assertEquals(internal.url, "http://192.168.1.20:8781");
 });
 
 Deno.test("the Kubernetes manifests fit the configuration that they hold", async () => {
-  const [configMap, deployment, service] = example("kubernetes/flowgate.yaml").split(/^---$/m).map((text) =>
-    parse(text)
-  );
+  const [configMap, deployment, service] = example("kubernetes/flowgate.yaml").split(/^---$/m).map((
+    text,
+  ) => parse(text));
   const pod = deployment.spec.template.spec;
   const [container] = pod.containers;
   const env = Object.fromEntries(container.env.map(({ name, valueFrom }) => {
@@ -102,7 +124,9 @@ Deno.test("the Kubernetes manifests fit the configuration that they hold", async
   assertEquals(config.internal.url, `http://10.1.2.3:${config.internal.listen.port}`);
   assertEquals(target(container.readinessProbe), `${config.internal.url}/readyz`);
   assertEquals(target(container.livenessProbe), `${config.internal.url}/healthz`);
-  assertEquals(service.spec.ports.map(({ targetPort }) => portNamed(targetPort)), [config.listen.port]);
+  assertEquals(service.spec.ports.map(({ targetPort }) => portNamed(targetPort)), [
+    config.listen.port,
+  ]);
   assert(config.limits.drainSeconds > 0);
   assert(pod.terminationGracePeriodSeconds > secondsToStop(config));
 });

@@ -1,10 +1,10 @@
-/** A short run of each fuzz, and then each kind of fault that a long one has found. */
+/** A short run of each fuzz, and then each kind of problem that a long one has found. */
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
 import * as fc from "fast-check";
 import { startRig } from "../../scripts/fuzz/rig.ts";
 import { fuzz, requireOwnWords } from "../../scripts/fuzz/run.ts";
 import { allTargets } from "../../scripts/fuzz/targets.ts";
-import { formatFault } from "../../src/config/problem.ts";
+import { formatProblem } from "../../src/config/problem.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { checkSubflows, checkWiring } from "../../src/doctor/flow_checks.ts";
 import { convert } from "../../src/migrate/convert.ts";
@@ -13,7 +13,10 @@ import { Catalogue } from "../../src/catalogue/catalogue.ts";
 import { checkedConfig } from "../support/config.ts";
 import { TAB, tab, tool } from "../support/flows.ts";
 
-/** A fuzz whose inputs all stop at the first check would find nothing, so each must also get this far. */
+/**
+ * A fuzz whose inputs all stop at the first check would find nothing, so each must also get this
+ * far.
+ */
 const OUTCOMES = {
   requests: ["result", "tool error", "JSON-RPC error", "document", "status 400"],
   tokens: ["passed the gate", "signed in, and denied", "refused"],
@@ -23,7 +26,7 @@ const OUTCOMES = {
 };
 const NO_TEXT = { toString: "x" };
 
-Deno.test("1,500 fuzzed inputs show no fault", async (t) => {
+Deno.test("1,500 fuzzed inputs show no problem", async (t) => {
   await using rig = await startRig();
   for (const [name, percent, target] of await allTargets(rig)) {
     await t.step(name, async () => {
@@ -34,8 +37,9 @@ Deno.test("1,500 fuzzed inputs show no fault", async (t) => {
   }
 });
 
-Deno.test("the fuzz reports a fault, and the same one for the same seed", async () => {
-  const take = (number) => requireOwnWords(number % 10 ? "Mend it" : "x is not a function") ?? "fine";
+Deno.test("the fuzz reports a problem, and the same one for the same seed", async () => {
+  const take = (number) =>
+    requireOwnWords(number % 10 ? "Fix it" : "x is not a function") ?? "fine";
   const run = async (seed) => {
     const { outcomes, findings } = await fuzz({ inputs: fc.nat(), take }, 600, seed);
     assertEquals(findings.map(({ count }) => count), [600 - outcomes.fine]);
@@ -45,58 +49,87 @@ Deno.test("the fuzz reports a fault, and the same one for the same seed", async 
   assert(await run(1) !== await run(2));
 });
 
-function faultsOf(text) {
-  return parseConfig(text, { env() {} }, {}).faults.map(formatFault).join("\n");
+function problemsOf(text) {
+  return parseConfig(text, { env() {} }, {}).problems.map(formatProblem).join("\n");
 }
 
-function problemsOf(fields) {
+function nodeProblemsOf(fields) {
   const flows = [...allSubflows(), ...tab(tool("book", fields))];
-  return new Catalogue(checkedConfig({ servers: { home: {} } }), flows).problems.map(({ message }) => message).join();
+  return new Catalogue(checkedConfig({ servers: { home: {} } }), flows).problems.map((
+    { message },
+  ) => message).join();
 }
 
 Deno.test("a password that YAML takes for syntax is refused, and never quoted", () => {
   const file = (password) =>
-    `servers: {home: {}}\nnodeRed:\n  secret: ${"s".repeat(32)}\n  username: u\n  password: ${password}\n`;
+    `servers: {home: {}}\nnodeRed:\n  secret: ${"s".repeat(32)}\n  username: u\n  password: ` +
+    `${password}\n`;
   for (
-    const password of ["!hunter2", "!secret hunter2", "!a!hunter2", "*hunter2", "|hunter2", ">hunter2", "]hunter2"]
+    const password of [
+      "!hunter2",
+      "!secret hunter2",
+      "!a!hunter2",
+      "*hunter2",
+      "|hunter2",
+      ">hunter2",
+      "]hunter2",
+    ]
   ) {
-    assertMatch(faultsOf(file(password)), /not valid YAML.*put quotes around a value that starts with a symbol/);
-    assertFalse(faultsOf(file(password)).includes("hunter2"), password);
-    assertEquals(faultsOf(file(`"${password}"`)), "");
+    assertMatch(
+      problemsOf(file(password)),
+      /not valid YAML.*put quotes around a value that starts with a symbol/,
+    );
+    assertFalse(problemsOf(file(password)).includes("hunter2"), password);
+    assertEquals(problemsOf(file(`"${password}"`)), "");
   }
-  assertStringIncludes(faultsOf(file("!hunter2")), "Unresolved tag at line 5, column 13.");
+  assertStringIncludes(problemsOf(file("!hunter2")), "Unresolved tag at line 5, column 13.");
 });
 
 Deno.test("a host name must fit DNS", () => {
-  const faults = (host) => faultsOf(`servers: {home: {auth: {issuer: "https://${host}"}}}`);
+  const problems = (host) => problemsOf(`servers: {home: {auth: {issuer: "https://${host}"}}}`);
   for (const host of [`${"a".repeat(63)}.invalid`, `${"a.".repeat(123)}invalid`, "a.invalid."]) {
-    assertEquals(faults(host), "");
+    assertEquals(problems(host), "");
   }
   for (const host of [`${"a".repeat(64)}.invalid`, `a${"a.".repeat(123)}invalid`, "a..invalid"]) {
-    assertStringIncludes(faults(host), "issuer must be an address");
+    assertStringIncludes(problems(host), "issuer must be an address");
   }
 });
 
 Deno.test("a $schema that is not text holds its tool back, so that the list stays valid", () => {
   for (const $schema of [["https://json-schema.org/draft/2020-12/schema"], NO_TEXT]) {
-    assertStringIncludes(problemsOf({ schema: { type: "object", $schema } }), "$schema must be JSON Schema");
+    assertStringIncludes(
+      nodeProblemsOf({ schema: { type: "object", $schema } }),
+      "$schema must be JSON Schema",
+    );
   }
 });
 
 Deno.test("a block with a key named length or toString is only a value of the wrong type", () => {
   const odd = { length: NO_TEXT };
-  assertStringIncludes(faultsOf(JSON.stringify({ servers: { home: { name: odd } } })), "name must be one value");
-  assertStringIncludes(faultsOf(JSON.stringify({ nodeRed: { password: odd } })), "password must be the password");
-  assertStringIncludes(problemsOf({ rules: [{ argument: odd, in: odd }] }), "rule 1, argument");
-  assertStringIncludes(problemsOf({ schema: { a: { type: NO_TEXT, default: null } } }), '"properties.a.type" must');
+  assertStringIncludes(
+    problemsOf(JSON.stringify({ servers: { home: { name: odd } } })),
+    "name must be one value",
+  );
+  assertStringIncludes(
+    problemsOf(JSON.stringify({ nodeRed: { password: odd } })),
+    "password must be the password",
+  );
+  assertStringIncludes(nodeProblemsOf({ rules: [{ argument: odd, in: odd }] }), "rule 1, argument");
+  assertStringIncludes(
+    nodeProblemsOf({ schema: { a: { type: NO_TEXT, default: null } } }),
+    '"properties.a.type" must',
+  );
 
   const [definition] = allSubflows();
-  assertStringIncludes(JSON.stringify(checkSubflows([{ ...definition, name: NO_TEXT }])), "flowgate install");
+  assertStringIncludes(
+    JSON.stringify(checkSubflows([{ ...definition, name: NO_TEXT }])),
+    "flowgate install",
+  );
   assertEquals(checkWiring([{ id: "node", type: "debug", z: NO_TEXT }], []).length, 1);
   const { findings } = convert([
     TAB,
     { id: "server", type: "mcp-server", path: NO_TEXT },
     { id: "in", type: "mcp-in", mcpServer: "server", toolName: NO_TEXT, timeout: NO_TEXT },
   ]);
-  assertStringIncludes(findings.faults.join(), "its toolName is not text");
+  assertStringIncludes(findings.problems.join(), "its toolName is not text");
 });

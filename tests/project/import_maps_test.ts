@@ -9,7 +9,8 @@ const FROM_JSR = {
   "yaml": "jsr:@std/yaml@VERSION",
 };
 
-const without = (object, keys) => Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+const without = (object, keys) =>
+  Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 
 Deno.test("deno.jsr.json takes four names from JSR, each at an exact version", () => {
   for (const [name, specifier] of Object.entries(FROM_JSR)) {
@@ -19,8 +20,8 @@ Deno.test("deno.jsr.json takes four names from JSR, each at an exact version", (
 
 Deno.test("deno.jsr.json is otherwise deno.json without its tasks and its lock file", () => {
   const names = Object.keys(FROM_JSR);
-  const cure = "Make the same change in deno.json and deno.jsr.json";
-  assertEquals(without(withJsr.imports, names), without(withNpm.imports, names), cure);
-  assertEquals(without(withJsr, ["imports", "lock"]), without(withNpm, ["imports", "tasks"]), cure);
+  const fix = "Make the same change in deno.json and deno.jsr.json";
+  assertEquals(without(withJsr.imports, names), without(withNpm.imports, names), fix);
+  assertEquals(without(withJsr, ["imports", "lock"]), without(withNpm, ["imports", "tasks"]), fix);
   assertEquals(withJsr.lock, false);
 });

@@ -8,7 +8,9 @@ const LAYERS =
   "cli doctor gateway.ts http oauth mcp tools gate node_red config observe net model.ts version.ts adapters"
     .split(" ");
 
-const sources = readdirSync(`${ROOT}src`, { recursive: true }).filter((path) => path.endsWith(".ts"))
+const sources = readdirSync(`${ROOT}src`, { recursive: true }).filter((path) =>
+  path.endsWith(".ts")
+)
   .map((path) => ({ path, text: Deno.readTextFileSync(`${ROOT}src/${path}`) }));
 
 function depthOf(path) {
@@ -19,13 +21,17 @@ function depthOf(path) {
 
 Deno.test("imports point down the layers", () => {
   const imports = sources.flatMap(({ path, text }) =>
-    [...text.matchAll(/(?:from|import) ?\(?"(\.[^"]+\.ts)"/g)].map(([, target]) => [path, join(dirname(path), target)])
+    [...text.matchAll(/(?:from|import) ?\(?"(\.[^"]+\.ts)"/g)].map((
+      [, target],
+    ) => [path, join(dirname(path), target)])
   );
   assert(imports.length > sources.length);
   assertEquals(imports.filter(([path, target]) => depthOf(target) < depthOf(path)), []);
 });
 
 Deno.test("the environment, signals and listening sockets stay in cli/", () => {
-  const atEdge = sources.filter(({ text }) => /Deno\.(env|addSignalListener|serve|listen|exit)\b/.test(text));
+  const atEdge = sources.filter(({ text }) =>
+    /Deno\.(env|addSignalListener|serve|listen|exit)\b/.test(text)
+  );
   assertEquals([...new Set(atEdge.map(({ path }) => path.split("/")[0]))], ["cli"]);
 });

@@ -8,10 +8,14 @@ import { startNodeRed } from "../support/node_red.ts";
 import { Child, freePort, ROOT, statusOf } from "../support/process.ts";
 
 const read = (path) => Deno.readTextFileSync(join(ROOT, path));
-const PAGES = readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`);
+const PAGES = readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) =>
+  `docs/${name}`
+);
 
 Deno.test("the README's steps lead from a stock Node-RED to a first call", async () => {
-  const steps = read("README.md").split("## Use your own Node-RED")[1].split("\n## ")[0].split(/^\d\. /m).slice(1);
+  const steps = read("README.md").split("## Use your own Node-RED")[1].split("\n## ")[0].split(
+    /^\d\. /m,
+  ).slice(1);
   assertEquals(steps.length, 5);
   const [init, install, call, serve] = steps.map((step) => /```sh\s+(.*)/.exec(step)?.[1]);
 
@@ -20,7 +24,10 @@ Deno.test("the README's steps lead from a stock Node-RED to a first call", async
   for (const path of ["deno.json", "deno.lock", "main.ts", "src"]) {
     cpSync(ROOT + path, `${clone.folder}/${path}`, { recursive: true });
   }
-  const options = { cwd: clone.folder, env: { PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` } };
+  const options = {
+    cwd: clone.folder,
+    env: { PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` },
+  };
   async function shell(line) {
     const child = new Child(["sh", "-c", line], options);
     assert((await child.exited).success, child.output);
@@ -38,11 +45,17 @@ Deno.test("the README's steps lead from a stock Node-RED to a first call", async
 
   const gateway = new Child(["sh", "-c", `exec ${serve}`], options);
   try {
-    await gateway.ready(async () => await statusOf(`http://127.0.0.1:${internalPort}/readyz`) === 200);
+    await gateway.ready(async () =>
+      await statusOf(`http://127.0.0.1:${internalPort}/readyz`) === 200
+    );
     assertEquals(await statusOf(`http://127.0.0.1:${internalPort}`), 200);
-    const [, url, token] = /claude mcp add .* (http\S+) --header "Authorization: Bearer (\w+)"\n$/.exec(config);
+    const [, url, token] = /claude mcp add .* (http\S+) --header "Authorization: Bearer (\w+)"\n$/
+      .exec(config);
     await using client = await connect(url, { token });
-    assertStringIncludes(textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })), "Hello, Ada!");
+    assertStringIncludes(
+      textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })),
+      "Hello, Ada!",
+    );
   } finally {
     // `deno task` passes SIGTERM on to the gateway, which SIGKILL would leave behind.
     await gateway.stop();
@@ -55,9 +68,14 @@ Deno.test("every link in the docs leads somewhere, and the README leads to every
       title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
     );
   for (const page of ["README.md", ...PAGES]) {
-    for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+    for (
+      const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)
+    ) {
       const target = file ? join(dirname(page), file) : page;
-      assert(existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor)), `${page}: ${link}`);
+      assert(
+        existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor)),
+        `${page}: ${link}`,
+      );
     }
   }
   assertEquals(PAGES.filter((page) => !read("README.md").includes(`(${page})`)), []);
@@ -72,6 +90,7 @@ Deno.test("every key of the configuration is in the manual", () => {
   };
   const keys = keysOf(fileSchema);
   assert(keys.includes("stepUp") && keys.includes("maxBytes"));
-  const manual = ["configuration", "limits", "builtins"].map((page) => read(`docs/${page}.md`)).join("");
+  const manual = ["configuration", "limits", "builtins"].map((page) => read(`docs/${page}.md`))
+    .join("");
   assertEquals(keys.filter((key) => !new RegExp(`[\`. ]${key}[\`.:\n]`).test(manual)), []);
 });

@@ -10,7 +10,10 @@ import { startNodeRed } from "../support/node_red.ts";
 import { freePort, ROOT, statusOf, until } from "../support/process.ts";
 
 const CADDYFILE = Deno.readTextFileSync(`${ROOT}examples/deploy/Caddyfile.replicas`);
-/** Caddy checks health on one port for all, so the replicas differ by address, as they do in real use. */
+/**
+ * Caddy checks health on one port for all, so the replicas differ by address, as they do in real
+ * use.
+ */
 const HOSTS = ["127.0.0.2", "127.0.0.3"];
 const APPROVED = { action: "accept", content: { approve: true } };
 
@@ -24,7 +27,11 @@ function caddyfile(variables) {
 
 Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, async (t) => {
   await using nodeRed = await startNodeRed({
-    flows: tab(holdingTool("work", { timeout: 60 }), holdingTool("risky", { confirm: true }), releaseRoute()),
+    flows: tab(
+      holdingTool("work", { timeout: 60 }),
+      holdingTool("risky", { confirm: true }),
+      releaseRoute(),
+    ),
   });
   await using stack = new AsyncDisposableStack();
   const [port, internalPort] = [freePort(), freePort()];
@@ -38,7 +45,10 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
         publicUrl: site,
         internal: { listen: `${host}:${internalPort}` },
         nodeRed: nodeRedBlock(nodeRed),
-        limits: { requestsPerMinute: 0, drainSeconds: Number(/limits\.drainSeconds +(\d+)/.exec(CADDYFILE)[1]) },
+        limits: {
+          requestsPerMinute: 0,
+          drainSeconds: Number(/limits\.drainSeconds +(\d+)/.exec(CADDYFILE)[1]),
+        },
       }),
     ),
     async start() {
@@ -58,13 +68,22 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
   );
   const work = (args) => callTool(url, "work", args);
 
-  /** The outcomes in each replica's audit log, once there are this many in all. It starts the count anew. */
+  /**
+   * The outcomes in each replica's audit log, once there are this many in all. It starts the count
+   * anew.
+   */
   async function outcomes(count) {
-    await until(`${count} audit lines`, () => replicas.flatMap(({ calls }) => calls).length >= count);
+    await until(
+      `${count} audit lines`,
+      () => replicas.flatMap(({ calls }) => calls).length >= count,
+    );
     return replicas.map(({ calls }) => calls.splice(0).map(({ outcome }) => outcome));
   }
 
-  /** Starts calls that wait to be released. One by one, so that Caddy gives each to the replica with fewer. */
+  /**
+   * Starts calls that wait to be released. One by one, so that Caddy gives each to the replica with
+   * fewer.
+   */
   async function hold(ids) {
     const held = [];
     for (const id of ids) {
@@ -74,7 +93,10 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
     return held;
   }
 
-  /** Caddy picks between idle replicas at random, so an exchange of two requests is repeated until it spans both. */
+  /**
+   * Caddy picks between idle replicas at random, so an exchange of two requests is repeated until
+   * it spans both.
+   */
   async function acrossBoth(exchange) {
     for (let attempt = 0; attempt < 40; attempt++) {
       await exchange();
@@ -84,7 +106,8 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
   }
 
   await t.step("MCP and discovery are proxied, and nothing else", async () => {
-    const metadata = await (await fetch(`${site}/.well-known/oauth-protected-resource/mcp/home`)).json();
+    const metadata = await (await fetch(`${site}/.well-known/oauth-protected-resource/mcp/home`))
+      .json();
     assertEquals(metadata.resource, url);
     assertEquals(await statusOf(`${site}/readyz`), 404);
   });
@@ -101,17 +124,24 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
     await using client = await connect(url, { capabilities: { elicitation: { form: {} } } });
     client.setRequestHandler("elicitation/create", () => APPROVED);
     const seen = await acrossBoth(async () => {
-      assertEquals(textOf(await client.callTool({ name: "risky", arguments: { id: "approved" } })), "approved");
+      assertEquals(
+        textOf(await client.callTool({ name: "risky", arguments: { id: "approved" } })),
+        "approved",
+      );
     });
     assertEquals(seen, ["asked", "ok"]);
   });
 
   await t.step("the other refuses that approval for other arguments", async () => {
     const options = { revision: MODERN, capabilities: { elicitation: { form: {} } } };
-    const call = (id, more) => rpc(url, "tools/call", { name: "risky", arguments: { id }, ...more }, options);
+    const call = (id, more) =>
+      rpc(url, "tools/call", { name: "risky", arguments: { id }, ...more }, options);
     const seen = await acrossBoth(async () => {
       const { requestState } = (await call("asked")).body.result;
-      const { body } = await call("swapped", { requestState, inputResponses: { approval: APPROVED } });
+      const { body } = await call("swapped", {
+        requestState,
+        inputResponses: { approval: APPROVED },
+      });
       assertStringIncludes(body.error.message, "not for this call");
     });
     assertEquals(seen, ["asked", "unapproved"]);
@@ -125,9 +155,16 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
     await load.more(40);
 
     leaving.program.signal("SIGTERM");
-    await until("its listener to close", () => statusOf(leaving.workspace.url).then(() => false, () => true));
+    await until(
+      "its listener to close",
+      () => statusOf(leaving.workspace.url).then(() => false, () => true),
+    );
     await load.more(40);
-    assertEquals(await statusOf(`${leaving.workspace.internalUrl}/healthz`), 200, "it waits for its held call");
+    assertEquals(
+      await statusOf(`${leaving.workspace.internalUrl}/healthz`),
+      200,
+      "it waits for its held call",
+    );
     await release(nodeRed, ...heldIds);
     assertEquals(await Promise.all(held), heldIds);
     assertEquals((await leaving.program.exited).code, 0);
@@ -137,7 +174,7 @@ Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, as
     await leaving.start();
     await until("Caddy to take it back", () => leaving.calls.length > served);
     await load.stop();
-    assertEquals(load.faults, []);
+    assertEquals(load.problems, []);
     await untilRunning(nodeRed, ...load.ids);
     assertEquals(
       runs(nodeRed).filter((id) => id !== "approved").sort(),

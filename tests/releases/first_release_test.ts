@@ -1,4 +1,5 @@
-// What users stored with 0.1.0, and what their programs read from it. Never edit the files in 0.1.0/.
+// What users stored with 0.1.0, and what their programs read from it. Never edit the files in
+// 0.1.0/.
 import { assert, assertEquals, assertStringIncludes } from "assert";
 import { cpSync } from "node:fs";
 import { Workspace } from "../support/cli.ts";
@@ -158,7 +159,8 @@ for (const version of NODE_RED_VERSIONS) {
         until(message, () => gateway.lines.map(JSON.parse).find((line) => line.message === message));
       assertHasKeys(
         await audited("call"),
-        "time level message server kind tool sub client decision outcome reason durationMs arguments",
+        "time level message server kind tool sub client decision outcome reason durationMs " +
+"arguments",
       );
       assertHasKeys(await audited("sign-in"), "time level message server decision outcome reason address");
       const metrics = await (await fetch(`http://${internal}/metrics`)).text();

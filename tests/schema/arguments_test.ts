@@ -7,7 +7,7 @@ import { UriTemplate } from "../../src/catalogue/uri_template.ts";
 function check(given, sent, schemas = new Schemas()) {
   const { schema, validate } = schemas.input(given);
   const checked = checkArguments(sent, schema, validate, false);
-  return checked.args ?? checked.faults.join("; ");
+  return checked.args ?? checked.problems.join("; ");
 }
 
 const NUMBERS = { type: "array", items: { type: "number" } };
@@ -15,7 +15,9 @@ const NUMBERS = { type: "array", items: { type: "number" } };
 Deno.test("JSON text is decoded only where text cannot be meant, and is then checked", () => {
   assertEquals(check({ x: NUMBERS }, { x: "[1,2]" }), { x: [1, 2] });
   assertEquals(check({ x: NUMBERS }, { x: '["a"]' }), '"x.0" must be number');
-  assertEquals(check({ x: { anyOf: [NUMBERS, { type: "string" }] } }, { x: "[1,2]" }), { x: "[1,2]" });
+  assertEquals(check({ x: { anyOf: [NUMBERS, { type: "string" }] } }, { x: "[1,2]" }), {
+    x: "[1,2]",
+  });
   assertEquals(check({ x: { type: "object" } }, { x: '{"a":1}' }), { x: { a: 1 } });
   assertEquals(check({ x: { type: "number" } }, { x: "1" }), '"x" must be number');
 });
@@ -24,26 +26,44 @@ Deno.test("null stands for absent, unless the schema has null or the argument is
   assertEquals(check({ x: { type: "string" } }, { x: null }), {});
   assertEquals(check({ x: { type: "string", default: "a" } }, { x: null }), { x: "a" });
   assertEquals(check({ x: { type: ["string", "null"] } }, { x: null }), { x: null });
-  assertEquals(check({ properties: { x: { type: "string" } }, required: ["x"] }, { x: null }), '"x" must be string');
+  assertEquals(
+    check({ properties: { x: { type: "string" } }, required: ["x"] }, { x: null }),
+    '"x" must be string',
+  );
 });
 
 Deno.test("a refusal names each field, and a stray argument follows additionalProperties", () => {
   const schema = { properties: { a: { enum: ["x"] }, b: { type: "number" } }, required: ["c"] };
-  const faults = check({ ...schema, additionalProperties: false }, { a: "y", b: "z", stray: 1 });
-  for (const part of ['"a" must be one of ["x"]', '"b" must be number', '"c" is required', '"stray" is not a known']) {
-    assertStringIncludes(faults, part);
+  const problems = check({ ...schema, additionalProperties: false }, { a: "y", b: "z", stray: 1 });
+  for (
+    const part of [
+      '"a" must be one of ["x"]',
+      '"b" must be number',
+      '"c" is required',
+      '"stray" is not a known',
+    ]
+  ) {
+    assertStringIncludes(problems, part);
   }
   assertEquals(check(schema, { c: 1, stray: 1 }), { c: 1, stray: 1 });
   assertEquals(check({ properties: {}, required: ["toString"] }, {}), '"toString" is required');
-  for (const sent of [[], "a", 1, null]) assertEquals(check({}, sent), "the arguments must be an object");
+  for (const sent of [[], "a", 1, null]) {
+    assertEquals(check({}, sent), "the arguments must be an object");
+  }
   assertEquals(check({}, JSON.parse('{"x": [1e999]}')), '"x.0" is too large a number');
 });
 
 Deno.test("both dialects work, and a reused $id does not bring an old schema back", () => {
   const pair = (more) => ({ type: "array", ...more });
-  const draft7 = { $schema: "http://json-schema.org/draft-07/schema#", properties: { x: pair({ items: [NUMBERS] }) } };
+  const draft7 = {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    properties: { x: pair({ items: [NUMBERS] }) },
+  };
   for (const schema of [draft7, { x: pair({ prefixItems: [NUMBERS] }) }]) {
-    assertEquals([check(schema, { x: [[1]] }), check(schema, { x: [1] })], [{ x: [[1]] }, '"x.0" must be array']);
+    assertEquals([check(schema, { x: [[1]] }), check(schema, { x: [1] })], [
+      { x: [[1]] },
+      '"x.0" must be array',
+    ]);
   }
   const schemas = new Schemas();
   const typed = (type) => ({ $id: "urn:test:same", properties: { x: { type } } });
@@ -62,14 +82,23 @@ Deno.test("inputs that stall a naive validator get their answer", () => {
   assertStringIncludes(check(unique, { x: [...items, { m: 0, n: 7 }] }), "same item twice");
 
   const branch = { type: "array", items: { $ref: "#/$defs/tree" } };
-  const forking = { properties: { x: { $ref: "#/$defs/tree" } }, $defs: { tree: { anyOf: [branch, branch] } } };
-  assertStringIncludes(check(forking, { x: JSON.parse(`${"[".repeat(60)}1${"]".repeat(60)}`) }), "too intricate");
+  const forking = {
+    properties: { x: { $ref: "#/$defs/tree" } },
+    $defs: { tree: { anyOf: [branch, branch] } },
+  };
+  assertStringIncludes(
+    check(forking, { x: JSON.parse(`${"[".repeat(60)}1${"]".repeat(60)}`) }),
+    "too intricate",
+  );
   assertEquals(check(forking, { x: [[[]]] }), { x: [[[]]] });
 });
 
 Deno.test("without a schema, any JSON object reaches the flow as it was sent", () => {
   const schemas = new Schemas();
-  const keys = fc.oneof(fc.string(), fc.constantFrom("__proto__", "constructor", "mcp", "_mcpCallId"));
+  const keys = fc.oneof(
+    fc.string(),
+    fc.constantFrom("__proto__", "constructor", "mcp", "_mcpCallId"),
+  );
   fc.assert(
     fc.property(fc.array(fc.tuple(keys, fc.jsonValue())), (entries) => {
       const text = JSON.stringify(Object.fromEntries(entries));
@@ -82,10 +111,14 @@ Deno.test("without a schema, any JSON object reaches the flow as it was sent", (
 Deno.test("a URI template gives back what was put into it, and nothing for another shape", () => {
   const template = new UriTemplate("home://rooms/{room}/files/{+path}");
   fc.assert(
-    fc.property(fc.string({ minLength: 1, unit: "grapheme" }), fc.string({ minLength: 1 }), (room, path) => {
-      const uri = `home://rooms/${encodeURIComponent(room)}/files/a/${encodeURIComponent(path)}`;
-      assertEquals(template.match(uri), { room, path: `a/${path}` });
-    }),
+    fc.property(
+      fc.string({ minLength: 1, unit: "grapheme" }),
+      fc.string({ minLength: 1 }),
+      (room, path) => {
+        const uri = `home://rooms/${encodeURIComponent(room)}/files/a/${encodeURIComponent(path)}`;
+        assertEquals(template.match(uri), { room, path: `a/${path}` });
+      },
+    ),
     { seed: 1, numRuns: 300 },
   );
   for (
@@ -101,7 +134,10 @@ Deno.test("a URI template gives back what was put into it, and nothing for anoth
 });
 
 Deno.test("what a key named __proto__ holds must fit the schema as if it were inherited", () => {
-  const schema = { level: { type: "number", maximum: 5 }, room: { properties: { lit: { type: "boolean" } } } };
+  const schema = {
+    level: { type: "number", maximum: 5 },
+    room: { properties: { lit: { type: "boolean" } } },
+  };
   const sent = (text) => check(schema, JSON.parse(text));
   assertEquals(sent('{"__proto__": {"level": 99}}'), '"level" must be <= 5');
   assertEquals(sent('{"__proto__": {"__proto__": {"level": 99}}}'), '"level" must be <= 5');

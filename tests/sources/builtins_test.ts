@@ -28,8 +28,12 @@ function furnish({ folder }) {
     "docs-private/secret.txt": PRIVATE,
     "secret.txt": PRIVATE,
   };
-  for (const name of ["docs/sub", "docs-private"]) Deno.mkdirSync(`${folder}/${name}`, { recursive: true });
-  for (const [name, text] of Object.entries(files)) Deno.writeTextFileSync(`${folder}/${name}`, text);
+  for (const name of ["docs/sub", "docs-private"]) {
+    Deno.mkdirSync(`${folder}/${name}`, { recursive: true });
+  }
+  for (const [name, text] of Object.entries(files)) {
+    Deno.writeTextFileSync(`${folder}/${name}`, text);
+  }
   Deno.writeFileSync(`${folder}/docs/latin1.txt`, new Uint8Array([0x63, 0x61, 0x66, 0xe9]));
   const links = {
     "docs/inner": "sub/b c.txt",
@@ -51,7 +55,10 @@ Deno.test("read_file and echo_tool, in the real program", async (t) => {
       home: { auth: debugAuth(["staff"]), builtins: { read_file, echo_tool: {} } },
       gated: {
         auth: debugAuth(["staff"]),
-        builtins: { read_file: { ...read_file, groups: ["admin"] }, echo_tool: { groups: ["staff"] } },
+        builtins: {
+          read_file: { ...read_file, groups: ["admin"] },
+          echo_tool: { groups: ["staff"] },
+        },
       },
       listed: { auth: debugAuth(), allow: ["echo_tool"], builtins: { read_file, echo_tool: {} } },
       bare: { auth: debugAuth() },
@@ -118,11 +125,19 @@ Deno.test("read_file and echo_tool, in the real program", async (t) => {
   });
 
   await t.step("echo_tool answers in upper case", async () => {
-    assertEquals((await callTool(workspace.mcpUrl(), "echo_tool", { message: "héllo" })).text, "HÉLLO");
+    assertEquals(
+      (await callTool(workspace.mcpUrl(), "echo_tool", { message: "héllo" })).text,
+      "HÉLLO",
+    );
   });
 
   await t.step("arguments are checked", async () => {
-    for (const [args, field] of [[{}, "path"], [{ path: 7 }, "path"], [{ path: "a.txt", mode: "w" }, "mode"]]) {
+    for (
+      const [args, field] of [[{}, "path"], [{ path: 7 }, "path"], [
+        { path: "a.txt", mode: "w" },
+        "mode",
+      ]]
+    ) {
       const { text, isError } = await callTool(workspace.mcpUrl(), "read_file", args);
       assert(isError && text.startsWith("Invalid arguments") && text.includes(field), text);
     }
@@ -136,7 +151,10 @@ Deno.test("read_file and echo_tool, in the real program", async (t) => {
     assertEquals(await toolNames(workspace.mcpUrl("bare")), []);
     for (const server of ["listed", "bare"]) {
       const params = { name: "read_file", arguments: { path: "a.txt" } };
-      assertEquals((await rpc(workspace.mcpUrl(server), "tools/call", params)).body.error.code, -32602);
+      assertEquals(
+        (await rpc(workspace.mcpUrl(server), "tools/call", params)).body.error.code,
+        -32602,
+      );
     }
   });
 });
@@ -144,7 +162,10 @@ Deno.test("read_file and echo_tool, in the real program", async (t) => {
 Deno.test("read_file gives nothing from outside its root, even with permission to read everything", async () => {
   using workspace = new Workspace();
   furnish(workspace);
-  const { run } = readFileTool({ root: Deno.realPathSync(`${workspace.folder}/docs`), maxBytes: LIMIT });
+  const { run } = readFileTool({
+    root: Deno.realPathSync(`${workspace.folder}/docs`),
+    maxBytes: LIMIT,
+  });
   const step = fc.constantFrom("..", ".", "", "sub", "up", "sibling", "docs", "docs-private");
   const last = fc.constantFrom("secret.txt", "outer", "a.txt");
   const seen = new Set();
@@ -160,11 +181,23 @@ Deno.test("read_file gives nothing from outside its root, even with permission t
 
 Deno.test("maskSecrets hides a secret wherever it is commonly typed", () => {
   const cases = [
-    (s) => ({ apikey: s, password: s, accessToken: s, client_secret: s, "X-Api-Key": s, db_pass: s, sshKey: s }),
+    (s) => ({
+      apikey: s,
+      password: s,
+      accessToken: s,
+      client_secret: s,
+      "X-Api-Key": s,
+      db_pass: s,
+      sshKey: s,
+    }),
     (s) => ({ credentials: { user: s, nested: [s] } }),
     (s) => ({ env: [{ name: "SONARR_KEY", type: "str", value: s }] }),
-    (s) => ({ headers: [{ keyType: "other", keyValue: "X-Emby-Token", valueType: "other", valueValue: s }] }),
-    (s) => ({ headers: [{ keyType: "Authorization", keyValue: "", valueType: "other", valueValue: s }] }),
+    (s) => ({
+      headers: [{ keyType: "other", keyValue: "X-Emby-Token", valueType: "other", valueValue: s }],
+    }),
+    (s) => ({
+      headers: [{ keyType: "Authorization", keyValue: "", valueType: "other", valueValue: s }],
+    }),
     (s) => ({ rules: [{ t: "set", p: "headers.Authorization", pt: "msg", to: s, tot: "str" }] }),
     (s) => ({ props: [{ p: "token", v: s, vt: "str" }] }),
     (s) => ({ property: "req.query.token", rules: [{ v: s }] }),
@@ -176,19 +209,30 @@ Deno.test("maskSecrets hides a secret wherever it is commonly typed", () => {
     (s) => ({ url: `https://hooks.slack.com/services/${s}` }),
     (s) => ({ connection: `Server=db;Password=${s};User=ada` }),
     (s) => ({ command: `curl -H "X-Api-Key: ${s}" --token=${s} nas.test` }),
-    (s) => ({ func: `const API_KEY = '${s}';\nmsg.headers["x-token"] = "${s}";\nif (msg.pwd === \`${s}\`) return;` }),
+    (s) => ({
+      func: `const API_KEY = '${s}';\nmsg.headers["x-token"] = "${s}";\n` +
+        `if (msg.pwd === \`${s}\`) return;`,
+    }),
     (s) => ({ func: `send("Bearer ${s}");` }),
     (s) => ({ func: `const body = '{"user": "ada", "password": "${s}"}';` }),
     (s) => ({ payload: JSON.stringify({ user: "ada", secret: s }) }),
     (s) => ({ info: `-----BEGIN RSA PRIVATE KEY-----${s}-----END RSA PRIVATE KEY-----` }),
   ];
   for (const node of cases) assertEquals(maskSecrets(node(PRIVATE)), node(MASK));
-  assertEquals(maskSecrets("use eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln here"), `use ${MASK} here`);
+  assertEquals(
+    maskSecrets("use eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln here"),
+    `use ${MASK} here`,
+  );
   assertEquals(maskSecrets("http://ada:p@ss@nas.test/"), `http://ada:${MASK}@nas.test/`);
   for (const option of ["-H 'Authorization: Token @'", "--password @", "-u ada:@"]) {
-    assertEquals(maskSecrets(`curl ${option.replace("@", "abc123def")} x`), `curl ${option.replace("@", MASK)} x`);
+    assertEquals(
+      maskSecrets(`curl ${option.replace("@", "abc123def")} x`),
+      `curl ${option.replace("@", MASK)} x`,
+    );
   }
-  assertEquals(maskSecrets([{ func: `const s = "${PRIVATE}";` }], [PRIVATE]), [{ func: `const s = "${MASK}";` }]);
+  assertEquals(maskSecrets([{ func: `const s = "${PRIVATE}";` }], [PRIVATE]), [{
+    func: `const s = "${MASK}";`,
+  }]);
   assertEquals(maskSecrets({ password: 1234 }), { password: MASK });
 });
 
@@ -203,7 +247,8 @@ Deno.test("maskSecrets leaves the rest of a flow as it is", () => {
     password: "",
     useToken: true,
     env: [{ name: "API_KEY", value: "${SONARR_KEY}" }, { name: "ROOM", value: "hall" }],
-    func: 'const token = env.get("TOKEN"); // Basic authentication\nmsg.headers = { token: token };',
+    func:
+      'const token = env.get("TOKEN"); // Basic authentication\nmsg.headers = { token: token };',
     wires: [["a1"]],
   };
   assertEquals(maskSecrets(node), node);
@@ -233,8 +278,15 @@ Deno.test("get_flow, with real Node-RED", async (t) => {
   const getFlow = (args, server) => callTool(gateway.mcpUrl(server), "get_flow", args);
 
   await t.step("without an id it lists the tabs", async () => {
-    const tabs = [{ id: "tab", label: "Tests", nodes: 8 }, { id: "second", label: "Off", nodes: 1, disabled: true }];
-    for (const args of [{}, { id: "" }, { id: null }]) assertEquals(JSON.parse((await getFlow(args)).text), tabs);
+    const tabs = [{ id: "tab", label: "Tests", nodes: 8 }, {
+      id: "second",
+      label: "Off",
+      nodes: 1,
+      disabled: true,
+    }];
+    for (const args of [{}, { id: "" }, { id: null }]) {
+      assertEquals(JSON.parse((await getFlow(args)).text), tabs);
+    }
   });
 
   await t.step("with one it gives that tab, masked", async () => {
@@ -264,7 +316,10 @@ Deno.test("get_flow, with real Node-RED", async (t) => {
       nodeRed: nodeRedBlock(nodeRed),
       servers: { home: { builtins: { get_flow: {} } } },
     });
-    assertEquals(JSON.parse((await workspace.run(["call", "get_flow", "--groups", "admin"])).stdout), tabs);
+    assertEquals(
+      JSON.parse((await workspace.run(["call", "get_flow", "--groups", "admin"])).stdout),
+      tabs,
+    );
   });
 
   await t.step("while Node-RED is away it says so, and shows nothing stale", async () => {

@@ -13,22 +13,45 @@ export function assertFalse(condition: unknown, message?: string): void {
 
 export function assertEquals<T>(actual: T, expected: T, message?: string): void {
   if (message === undefined) nodeAssert.deepEqual(actual, expected);
-  else nodeAssert.deepEqual(actual, expected, `${message}: got ${Deno.inspect(actual)}, not ${Deno.inspect(expected)}`);
+  else {nodeAssert.deepEqual(
+      actual,
+      expected,
+      `${message}: got ${Deno.inspect(actual)}, not ${Deno.inspect(expected)}`,
+    );}
 }
 
 export function assertNotEquals<T>(actual: T, unwanted: T, message?: string): void {
-  nodeAssert.notDeepEqual(actual, unwanted, message ?? `Expected anything but ${Deno.inspect(unwanted)}`);
+  nodeAssert.notDeepEqual(
+    actual,
+    unwanted,
+    message ?? `Expected anything but ${Deno.inspect(unwanted)}`,
+  );
 }
 
 export function assertMatch(actual: string, expected: RegExp, message = "Unexpected text"): void {
-  nodeAssert.match(actual, expected, `${message}: ${Deno.inspect(actual)} does not match ${expected}`);
+  nodeAssert.match(
+    actual,
+    expected,
+    `${message}: ${Deno.inspect(actual)} does not match ${expected}`,
+  );
 }
 
-export function assertStringIncludes(actual: string, expected: string, message = "Unexpected text"): void {
-  assert(actual.includes(expected), `${message}: ${Deno.inspect(actual)} does not include ${Deno.inspect(expected)}`);
+export function assertStringIncludes(
+  actual: string,
+  expected: string,
+  message = "Unexpected text",
+): void {
+  assert(
+    actual.includes(expected),
+    `${message}: ${Deno.inspect(actual)} does not include ${Deno.inspect(expected)}`,
+  );
 }
 
-export function assertThrows<E extends Error>(action: () => unknown, errorClass?: ErrorClass<E>, text?: string): E {
+export function assertThrows<E extends Error>(
+  action: () => unknown,
+  errorClass?: ErrorClass<E>,
+  text?: string,
+): E {
   try {
     action();
   } catch (error) {
@@ -48,8 +71,14 @@ export function assertRejects<E extends Error>(
   );
 }
 
-function expectedError<E extends Error>(error: unknown, errorClass?: ErrorClass<E>, text?: string): E {
-  if (errorClass) assert(error instanceof errorClass, `Expected ${errorClass.name}, got ${Deno.inspect(error)}`);
+function expectedError<E extends Error>(
+  error: unknown,
+  errorClass?: ErrorClass<E>,
+  text?: string,
+): E {
+  if (errorClass) {
+    assert(error instanceof errorClass, `Expected ${errorClass.name}, got ${Deno.inspect(error)}`);
+  }
   if (text !== undefined) assertStringIncludes((error as E).message, text);
   return error as E;
 }

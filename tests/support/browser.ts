@@ -13,7 +13,10 @@ function findChromium(): string {
 }
 
 export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath: findChromium(),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
 }
 
 /** Opens Node-RED's editor, at a tab if one is named, and waits until it has drawn the flows. */

@@ -1,8 +1,14 @@
 /** Real Caddy from PATH, on loopback, with no admin endpoint and no certificates. */
 import { Child, statusOf } from "./process.ts";
 
-/** `sites` is a Caddyfile without global options, with a site at `url`, which is plain HTTP on 127.0.0.1. */
-export async function startCaddy(sites: string, url: string): Promise<AsyncDisposable & { process: Child }> {
+/**
+ * `sites` is a Caddyfile without global options, with a site at `url`, which is plain HTTP on
+ * 127.0.0.1.
+ */
+export async function startCaddy(
+  sites: string,
+  url: string,
+): Promise<AsyncDisposable & { process: Child }> {
   const folder = Deno.makeTempDirSync({ prefix: "flowgate-caddy-" });
   Deno.writeTextFileSync(
     `${folder}/Caddyfile`,

@@ -1,4 +1,7 @@
-/** The real program, with the binary's permissions. If FLOWGATE_BINARY is set, that file is run in its place. */
+/**
+ * The real program, with the binary's permissions. If FLOWGATE_BINARY is set, that file is run in
+ * its place.
+ */
 import { RUNTIME_FLAGS } from "../../scripts/build/common.ts";
 import type { JsonObject } from "../../src/model.ts";
 import { configFile } from "./config.ts";
@@ -7,7 +10,15 @@ import { Child, ROOT, statusOf } from "./process.ts";
 export function flowgateCommand(): string[] {
   const binary = Deno.env.get("FLOWGATE_BINARY");
   if (binary) return [binary];
-  return [Deno.execPath(), "run", "--quiet", "--config", `${ROOT}deno.json`, ...RUNTIME_FLAGS, `${ROOT}main.ts`];
+  return [
+    Deno.execPath(),
+    "run",
+    "--quiet",
+    "--config",
+    `${ROOT}deno.json`,
+    ...RUNTIME_FLAGS,
+    `${ROOT}main.ts`,
+  ];
 }
 
 export interface Outcome {

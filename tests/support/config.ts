@@ -8,7 +8,10 @@ import { freePort } from "./process.ts";
 export const DEBUG_TOKEN = "a-debug-token-for-tests-0123456789abcdef";
 
 /** A server's `auth` block for a caller with these groups. */
-export function debugAuth(groups: readonly string[] = ["admin"], debugToken: string = DEBUG_TOKEN): JsonObject {
+export function debugAuth(
+  groups: readonly string[] = ["admin"],
+  debugToken: string = DEBUG_TOKEN,
+): JsonObject {
   return { debugToken, debugGroups: groups };
 }
 
@@ -16,7 +19,10 @@ export function nodeRedBlock({ url }: { url: string }, more: JsonObject = {}): J
   return { url, secret: SECRET, pollSeconds: 0.2, ...more };
 }
 
-/** Adds free ports, and a server `home` behind the debug token if there is none. JSON is YAML, so this can be saved. */
+/**
+ * Adds free ports, and a server `home` behind the debug token if there is none. JSON is YAML, so
+ * this can be saved.
+ */
 export function configFile(keys: JsonObject = {}): JsonObject {
   return {
     listen: `127.0.0.1:${freePort()}`,
@@ -29,7 +35,7 @@ export function configFile(keys: JsonObject = {}): JsonObject {
 /** The same parsing and checks as a file gets. */
 export function checkedConfig(file: JsonObject): Config {
   const sources = { env: () => undefined, file: (path: string) => Deno.readTextFileSync(path) };
-  const { config, faults } = parseConfig(JSON.stringify(file), sources, {});
-  if (!config || faults.length > 0) throw new ConfigError("the test's configuration", faults);
+  const { config, problems } = parseConfig(JSON.stringify(file), sources, {});
+  if (!config || problems.length > 0) throw new ConfigError("the test's configuration", problems);
   return config;
 }

@@ -1,4 +1,7 @@
-/** The gateway inside the test's own process, on real sockets, with its log at hand and a clock to set. */
+/**
+ * The gateway inside the test's own process, on real sockets, with its log at hand and a clock to
+ * set.
+ */
 import { listen, type Listener } from "../../src/cli/listen.ts";
 import { Gateway } from "../../src/gateway.ts";
 import type { JsonObject } from "../../src/model.ts";
@@ -19,13 +22,22 @@ export class TestGateway implements AsyncDisposable {
   constructor(keys: JsonObject, now: () => number) {
     this.#file = configFile(keys);
     const config = checkedConfig(this.#file);
-    const log = new Log({ format: "json", level: "debug", now, write: (line) => this.log.push(JSON.parse(line)) });
+    const log = new Log({
+      format: "json",
+      level: "debug",
+      now,
+      write: (line) => this.log.push(JSON.parse(line)),
+    });
     this.gateway = new Gateway(config, { log, now });
     this.url = localUrl(config.listen);
     this.internalUrl = localUrl(config.internal.listen);
     this.#listeners = [
       listen("listen", config.listen, (request, peer) => this.gateway.handlePublic(request, peer)),
-      listen("internal.listen", config.internal.listen, (request, peer) => this.gateway.handleInternal(request, peer)),
+      listen(
+        "internal.listen",
+        config.internal.listen,
+        (request, peer) => this.gateway.handleInternal(request, peer),
+      ),
     ];
   }
 
@@ -35,7 +47,9 @@ export class TestGateway implements AsyncDisposable {
 
   /** The log lines that hold this text anywhere. */
   logged(text: string): JsonObject[] {
-    return this.log.filter((line) => JSON.stringify(line).includes(JSON.stringify(text).slice(1, -1)));
+    return this.log.filter((line) =>
+      JSON.stringify(line).includes(JSON.stringify(text).slice(1, -1))
+    );
   }
 
   /** Reloads with these top-level keys replaced. */
@@ -49,8 +63,14 @@ export class TestGateway implements AsyncDisposable {
   }
 }
 
-/** `keys` are those of a configuration file. It resolves once Node-RED and the providers have been tried. */
-export async function startGateway(keys: JsonObject = {}, now: () => number = Date.now): Promise<TestGateway> {
+/**
+ * `keys` are those of a configuration file. It resolves once Node-RED and the providers have been
+ * tried.
+ */
+export async function startGateway(
+  keys: JsonObject = {},
+  now: () => number = Date.now,
+): Promise<TestGateway> {
   const started = new TestGateway(keys, now);
   await started.gateway.start();
   return started;

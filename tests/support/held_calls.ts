@@ -1,4 +1,7 @@
-/** Flows that keep a call in flight until the test lets it go, and that say in Node-RED's log when they run. */
+/**
+ * Flows that keep a call in flight until the test lets it go, and that say in Node-RED's log when
+ * they run.
+ */
 import type { JsonObject } from "../../src/model.ts";
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { DEBUG_TOKEN } from "./config.ts";
@@ -24,7 +27,14 @@ export function releaseRoute(): FlowNode[] {
   const place = { z: TAB.id, x: 100, y: 400 };
   const func = 'global.set("released_" + msg.req.params.id, true); return msg;';
   return [
-    { id: "release_in", type: "http in", url: "/release/:id", method: "get", ...place, wires: [["release_do"]] },
+    {
+      id: "release_in",
+      type: "http in",
+      url: "/release/:id",
+      method: "get",
+      ...place,
+      wires: [["release_do"]],
+    },
     { id: "release_do", type: "function", func, outputs: 1, ...place, wires: [["release_out"]] },
     { id: "release_out", type: "http response", ...place, wires: [] },
   ];
@@ -47,9 +57,16 @@ export async function untilRunning(nodeRed: NodeRed, ...ids: string[]): Promise<
 }
 
 /** Resolves once the stream is open or refused. It stays open until its body is cancelled. */
-export function subscribe(url: string, token: string = DEBUG_TOKEN, send: typeof fetch = fetch): Promise<Response> {
+export function subscribe(
+  url: string,
+  token: string = DEBUG_TOKEN,
+  send: typeof fetch = fetch,
+): Promise<Response> {
   const method = "subscriptions/listen";
-  const _meta = { "io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {} };
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": MODERN,
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
   return send(url, {
     method: "POST",
     headers: {

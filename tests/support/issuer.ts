@@ -1,4 +1,7 @@
-/** A small issuer that mints any token, counts its requests, and can be made to fail or to rotate its keys. */
+/**
+ * A small issuer that mints any token, counts its requests, and can be made to fail or to rotate
+ * its keys.
+ */
 import { type CryptoKey, exportJWK, generateKeyPair, type JWK, SignJWT } from "jose";
 import type { JsonObject } from "../../src/model.ts";
 import { freePort } from "./process.ts";
@@ -12,7 +15,10 @@ export interface SigningKey {
 
 export async function createKey(alg = "RS256"): Promise<SigningKey> {
   const { publicKey, privateKey } = await generateKeyPair(alg);
-  return { privateKey, jwk: { ...await exportJWK(publicKey), alg, kid: crypto.randomUUID(), use: "sig" } };
+  return {
+    privateKey,
+    jwk: { ...await exportJWK(publicKey), alg, kid: crypto.randomUUID(), use: "sig" },
+  };
 }
 
 export class Issuer implements AsyncDisposable {
@@ -33,10 +39,24 @@ export class Issuer implements AsyncDisposable {
     return { issuer: this.url, clientId: CLIENT_ID, ...more };
   }
 
-  /** A good token for `CLIENT_ID`, for an hour, unless `claims` say otherwise. Undefined leaves a claim out. */
-  token(claims: JsonObject = {}, header: JsonObject = {}, key: SigningKey = this.keys[0]!): Promise<string> {
+  /**
+   * A good token for `CLIENT_ID`, for an hour, unless `claims` say otherwise. Undefined leaves a
+   * claim out.
+   */
+  token(
+    claims: JsonObject = {},
+    header: JsonObject = {},
+    key: SigningKey = this.keys[0]!,
+  ): Promise<string> {
     const iat = Math.floor(Date.now() / 1000);
-    const defaults = { iss: this.url, aud: CLIENT_ID, sub: "user", iat, exp: iat + 3600, groups: [] };
+    const defaults = {
+      iss: this.url,
+      aud: CLIENT_ID,
+      sub: "user",
+      iat,
+      exp: iat + 3600,
+      groups: [],
+    };
     return new SignJWT(JSON.parse(JSON.stringify({ ...defaults, ...claims })))
       .setProtectedHeader({ alg: key.jwk.alg, kid: key.jwk.kid!, ...header }).sign(key.privateKey);
   }
@@ -52,11 +72,14 @@ export class Issuer implements AsyncDisposable {
 
   /** Starts it, or starts it again on the same port. */
   start(): this {
-    this.#server = Deno.serve({ hostname: "127.0.0.1", port: this.port, onListen() {} }, (request) => {
-      const { pathname } = new URL(request.url);
-      this.requests.push(pathname);
-      return this.routes[pathname]?.(request) ?? this.#answer(pathname);
-    });
+    this.#server = Deno.serve(
+      { hostname: "127.0.0.1", port: this.port, onListen() {} },
+      (request) => {
+        const { pathname } = new URL(request.url);
+        this.requests.push(pathname);
+        return this.routes[pathname]?.(request) ?? this.#answer(pathname);
+      },
+    );
     return this;
   }
 

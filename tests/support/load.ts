@@ -4,21 +4,32 @@ import { sleep } from "./process.ts";
 const MAX_CALLS = 4_000;
 const PAUSE_MS = 20;
 
-/** Keeps `width` calls going, each with an id of its own, and notes each that is not answered with its id. */
+/**
+ * Keeps `width` calls going, each with an id of its own, and notes each that is not answered with
+ * its id.
+ */
 export class Load implements AsyncDisposable {
   readonly ids: string[] = [];
-  readonly faults: string[] = [];
+  readonly problems: string[] = [];
   answered = 0;
   #stopped = false;
   readonly #callers: Promise<void>[];
 
-  constructor(name: string, width: number, call: (id: string, index: number) => Promise<{ text: string }>) {
+  constructor(
+    name: string,
+    width: number,
+    call: (id: string, index: number) => Promise<{ text: string }>,
+  ) {
     this.#callers = Array.from({ length: width }, async () => {
       for (; !this.#stopped; await sleep(PAUSE_MS)) {
-        if (this.ids.length === MAX_CALLS) return void this.faults.push("The load ran out before the test ended.");
+        if (this.ids.length === MAX_CALLS) {
+          return void this.problems.push("The load ran out before the test ended.");
+        }
         const id = `${name}-${this.ids.length}`;
-        const { text } = await call(id, this.ids.push(id)).catch((error: unknown) => ({ text: String(error) }));
-        if (text !== id) this.faults.push(`${id}: ${text}`);
+        const { text } = await call(id, this.ids.push(id)).catch((error: unknown) => ({
+          text: String(error),
+        }));
+        if (text !== id) this.problems.push(`${id}: ${text}`);
         this.answered++;
       }
     });

@@ -1,5 +1,9 @@
 /** The official clients, and plain requests for what a client would never send. */
-import { Client, type ClientOptions, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import {
+  Client,
+  type ClientOptions,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { JsonObject } from "../../src/model.ts";
@@ -13,15 +17,23 @@ export interface ConnectOptions extends ClientOptions {
 }
 
 /** The 2.x client. It negotiates 2026-07-28 unless `versionNegotiation` says otherwise. */
-export async function connect(url: string, options: ConnectOptions = {}): Promise<Client & AsyncDisposable> {
+export async function connect(
+  url: string,
+  options: ConnectOptions = {},
+): Promise<Client & AsyncDisposable> {
   const { token = DEBUG_TOKEN, ...rest } = options;
   const client = new Client(CLIENT_INFO, { versionNegotiation: { mode: "auto" }, ...rest });
-  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: bearer(token) } }));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: bearer(token) } }),
+  );
   return Object.assign(client, { [Symbol.asyncDispose]: () => client.close() });
 }
 
 /** The 1.x client. */
-export async function connectV1(url: string, token: string = DEBUG_TOKEN): Promise<ClientV1 & AsyncDisposable> {
+export async function connectV1(
+  url: string,
+  token: string = DEBUG_TOKEN,
+): Promise<ClientV1 & AsyncDisposable> {
   const client = new ClientV1(CLIENT_INFO);
   const transport = new TransportV1(new URL(url), { requestInit: { headers: bearer(token) } });
   await client.connect(transport as Parameters<ClientV1["connect"]>[0]);
@@ -34,7 +46,9 @@ export function bearer(token: string): Record<string, string> {
 
 /** All the text of a tool's result. */
 export function textOf(result: unknown): string {
-  return (result as { content: { text?: string }[] }).content.map(({ text }) => text ?? "").join("");
+  return (result as { content: { text?: string }[] }).content.map(({ text }) => text ?? "").join(
+    "",
+  );
 }
 
 export interface Reply {
@@ -100,7 +114,12 @@ export function framed(
   return { headers, body: { jsonrpc: "2.0", id: 1, method, params } };
 }
 
-export function rpc(url: string, method: string, params: JsonObject = {}, options: RpcOptions = {}): Promise<Reply> {
+export function rpc(
+  url: string,
+  method: string,
+  params: JsonObject = {},
+  options: RpcOptions = {},
+): Promise<Reply> {
   const { headers, body } = framed(method, params, options);
   return post(url, body, { ...options, headers: { ...headers, ...options.headers } });
 }

@@ -37,12 +37,22 @@ export class NodeRed implements AsyncDisposable {
       credentialSecret: "for-tests",
       // None of these may reach out from the machine.
       telemetry: { enabled: false, updateNotification: false },
-      externalModules: { autoInstall: false, palette: { allowInstall: false }, modules: { allowInstall: false } },
+      externalModules: {
+        autoInstall: false,
+        palette: { allowInstall: false },
+        modules: { allowInstall: false },
+      },
       editorTheme: { tours: false, palette: { catalogues: [] } },
       ...options.settings,
     };
-    Deno.writeTextFileSync(`${this.folder}/settings.cjs`, `module.exports = ${JSON.stringify(settings)};`);
-    Deno.writeTextFileSync(`${this.folder}/flows.json`, JSON.stringify(this.#withSubflows(options.flows ?? [])));
+    Deno.writeTextFileSync(
+      `${this.folder}/settings.cjs`,
+      `module.exports = ${JSON.stringify(settings)};`,
+    );
+    Deno.writeTextFileSync(
+      `${this.folder}/flows.json`,
+      JSON.stringify(this.#withSubflows(options.flows ?? [])),
+    );
   }
 
   /** Starts it, or starts it again on the same port with the same flows. */
@@ -50,11 +60,27 @@ export class NodeRed implements AsyncDisposable {
     const { version = 5, stock, env } = this.options;
     const program = version === 4
       ? ["node", `${ROOT}tests/support/node_red_4/node_modules/node-red/red.js`]
-      : [Deno.execPath(), "run", "--quiet", "--allow-all", "--config", `${ROOT}deno.json`, "node-red/red.js"];
-    this.process = new Child([...program, "--userDir", this.folder, "--settings", `${this.folder}/settings.cjs`], {
+      : [
+        Deno.execPath(),
+        "run",
+        "--quiet",
+        "--allow-all",
+        "--config",
+        `${ROOT}deno.json`,
+        "node-red/red.js",
+      ];
+    this.process = new Child([
+      ...program,
+      "--userDir",
+      this.folder,
+      "--settings",
+      `${this.folder}/settings.cjs`,
+    ], {
       env: { ...!stock && { FLOWGATE_SECRET: SECRET }, ...env },
     });
-    await this.process.ready(() => this.process.output.includes("Server now running") && this.#starts() > 0);
+    await this.process.ready(() =>
+      this.process.output.includes("Server now running") && this.#starts() > 0
+    );
     return this;
   }
 
@@ -63,7 +89,10 @@ export class NodeRed implements AsyncDisposable {
   }
 
   /** Replaces the flows, and waits until they run. The subflows are added unless it is `stock`. */
-  async deploy(flows: readonly JsonObject[], type: "full" | "flows" | "nodes" = "full"): Promise<void> {
+  async deploy(
+    flows: readonly JsonObject[],
+    type: "full" | "flows" | "nodes" = "full",
+  ): Promise<void> {
     this.process.lines.length = 0;
     const response = await fetch(`${this.url}/flows`, {
       method: "POST",
@@ -85,7 +114,9 @@ export class NodeRed implements AsyncDisposable {
   }
 
   #starts(): number {
-    return this.process.lines.filter((line) => /Started (modified )?(flows|nodes)|Waiting for missing types/.test(line))
+    return this.process.lines.filter((line) =>
+      /Started (modified )?(flows|nodes)|Waiting for missing types/.test(line)
+    )
       .length;
   }
 

@@ -16,7 +16,8 @@ const ACTIONS: Record<string, (target: never) => unknown> = {
     if (state !== "granted") throw new Deno.errors.NotCapable();
   },
   escalate: () =>
-    new Worker("data:text/javascript,", { type: "module", deno: { permissions: { env: true } } }).terminate(),
+    new Worker("data:text/javascript,", { type: "module", deno: { permissions: { env: true } } })
+      .terminate(),
 };
 
 async function attempt([action, target]: [string, never]): Promise<string> {
@@ -29,4 +30,5 @@ async function attempt([action, target]: [string, never]): Promise<string> {
 }
 
 const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
-scope.onmessage = async ({ data }): Promise<void> => scope.postMessage(await Promise.all(data.map(attempt)));
+scope.onmessage = async ({ data }): Promise<void> =>
+  scope.postMessage(await Promise.all(data.map(attempt)));

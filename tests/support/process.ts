@@ -11,7 +11,11 @@ export function sleep(milliseconds: number): Promise<void> {
 }
 
 /** Tries `check` until it gives something truthy. A throw counts as "not yet". */
-export async function until<T>(what: string, check: () => T | Promise<T>, seconds = 40): Promise<NonNullable<T>> {
+export async function until<T>(
+  what: string,
+  check: () => T | Promise<T>,
+  seconds = 40,
+): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
   for (let cause: unknown; true; await sleep(25)) {
     try {
@@ -51,7 +55,9 @@ export async function statusOf(url: string, init?: RequestInit): Promise<number>
 const running = new Set<Child>();
 addEventListener("unload", () => running.forEach((child) => child.signal("SIGKILL")));
 
-/** A child process whose latest output is kept, and which never outlives its parent's normal end. */
+/**
+ * A child process whose latest output is kept, and which never outlives its parent's normal end.
+ */
 export class Child implements AsyncDisposable {
   readonly lines: string[] = [];
   readonly exited: Promise<Deno.CommandStatus>;
@@ -63,10 +69,17 @@ export class Child implements AsyncDisposable {
     onLine?: (line: string) => void,
   ) {
     const piped = { stdin: "null", stdout: "piped", stderr: "piped" } as const;
-    this.#process = new Deno.Command(command!, { ...options, args, env: { NO_COLOR: "1", ...options.env }, ...piped })
+    this.#process = new Deno.Command(command!, {
+      ...options,
+      args,
+      env: { NO_COLOR: "1", ...options.env },
+      ...piped,
+    })
       .spawn();
     running.add(this);
-    const reading = [this.#process.stdout, this.#process.stderr].map((stream) => this.#read(stream, onLine));
+    const reading = [this.#process.stdout, this.#process.stderr].map((stream) =>
+      this.#read(stream, onLine)
+    );
     this.exited = Promise.all([this.#process.status, ...reading]).then(([status]) => {
       running.delete(this);
       return status;
@@ -83,9 +96,11 @@ export class Child implements AsyncDisposable {
 
   /** Waits until `check` holds, and fails with the output if the process ends first. */
   async ready(check: () => unknown): Promise<void> {
-    await until("a process to be ready", async () => !running.has(this) || await check()).catch(async () => {
-      await this.stop("SIGKILL");
-    });
+    await until("a process to be ready", async () => !running.has(this) || await check()).catch(
+      async () => {
+        await this.stop("SIGKILL");
+      },
+    );
     if (!running.has(this)) throw new Error(`The process did not get ready:\n${this.output}`);
   }
 

@@ -1,4 +1,6 @@
-/** A real OpenID provider on loopback. It asks for no password, and is for tests and the demo only. */
+/**
+ * A real OpenID provider on loopback. It asks for no password, and is for tests and the demo only.
+ */
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { exportJWK, generateKeyPair } from "jose";
@@ -9,7 +11,10 @@ import { errorPage, signInPage } from "./provider_pages.ts";
 
 /** The pre-registered public client. */
 export const CLIENT_ID = "mcp";
-/** Nothing listens here: the user agent stops at the redirect. Any port passes, as for every native client. */
+/**
+ * Nothing listens here: the user agent stops at the redirect. Any port passes, as for every native
+ * client.
+ */
 export const REDIRECT_URL = "http://127.0.0.1/callback";
 export const PUBLIC_CLIENT = {
   client_name: "flowgate tests",
@@ -62,7 +67,10 @@ export class Provider implements AsyncDisposable {
     this.#accounts = options.accounts ?? { family: ["family"], admin: ["admin"] };
     this.#oidc = new Oidc(this.issuer, { ...this.#settings(), jwks: { keys: [signingKey] } });
     this.#oidc.on("grant.success", ({ oidc }: Untyped) => this.grants.push(oidc.params.grant_type));
-    this.#oidc.on("registration_create.success", (_: unknown, { clientId }: Untyped) => this.registered.push(clientId));
+    this.#oidc.on(
+      "registration_create.success",
+      (_: unknown, { clientId }: Untyped) => this.registered.push(clientId),
+    );
     if (options.groupsIn === "userinfo") this.#acceptJwtsAtUserinfo();
     if (options.sendsIss === false) this.#omitIss();
 
@@ -79,7 +87,11 @@ export class Provider implements AsyncDisposable {
 
   listen(): Promise<this> {
     return new Promise((resolve, reject) => {
-      this.#server.once("error", reject).listen(Number(new URL(this.issuer).port), "127.0.0.1", () => resolve(this));
+      this.#server.once("error", reject).listen(
+        Number(new URL(this.issuer).port),
+        "127.0.0.1",
+        () => resolve(this),
+      );
     });
   }
 
@@ -88,7 +100,8 @@ export class Provider implements AsyncDisposable {
   }
 
   #settings(): Record<string, unknown> {
-    const { scopes = [], registration = false, metadataDocuments, audience, groupsIn } = this.options;
+    const { scopes = [], registration = false, metadataDocuments, audience, groupsIn } =
+      this.options;
     return {
       clients: [{ ...PUBLIC_CLIENT, client_id: CLIENT_ID }],
       // Older clients do not say that they are native, and come back on another port each time.
@@ -118,7 +131,9 @@ export class Provider implements AsyncDisposable {
       },
       fetch: (url: string) => {
         const document = metadataDocuments?.[url];
-        return Promise.resolve(document ? Response.json(document) : new Response(null, { status: 404 }));
+        return Promise.resolve(
+          document ? Response.json(document) : new Response(null, { status: 404 }),
+        );
       },
       issueRefreshToken: (_: unknown, client: Untyped) => client.grantTypeAllowed("refresh_token"),
       expiresWithSession: () => false,
@@ -126,7 +141,9 @@ export class Provider implements AsyncDisposable {
       cookies: { keys: [randomSecret()] },
       ttl: {
         AccessToken: () => this.tokenSeconds,
-        ...Object.fromEntries(["Grant", "IdToken", "Interaction", "RefreshToken", "Session"].map((key) => [key, DAY])),
+        ...Object.fromEntries(
+          ["Grant", "IdToken", "Interaction", "RefreshToken", "Session"].map((key) => [key, DAY]),
+        ),
       },
       // The stock page loads a font from elsewhere.
       renderError: (context: Untyped, { error, error_description }: Untyped) => {
@@ -141,7 +158,11 @@ export class Provider implements AsyncDisposable {
     const { params } = await this.#oidc.interactionDetails(request, response);
     if (request.method !== "POST") {
       const { clientName, clientId } = await this.#oidc.Client.find(params.client_id);
-      const asked = { client: clientName ?? clientId, resource: params.resource, redirect: params.redirect_uri };
+      const asked = {
+        client: clientName ?? clientId,
+        resource: params.resource,
+        redirect: params.redirect_uri,
+      };
       return sendPage(response, 200, signInPage(asked, this.#accounts));
     }
     const accountId = new URLSearchParams(await text(request)).get("account") ?? "";
@@ -155,32 +176,52 @@ export class Provider implements AsyncDisposable {
     await this.#oidc.interactionFinished(request, response, { login: { accountId }, consent });
   }
 
-  /** PocketID takes its JWTs at userinfo. This one takes only opaque tokens, so each JWT gets such a twin. */
+  /**
+   * PocketID takes its JWTs at userinfo. This one takes only opaque tokens, so each JWT gets such a
+   * twin.
+   */
   #acceptJwtsAtUserinfo(): void {
     this.#oidc.use(async (context: Untyped, next: () => Promise<void>) => {
       if (context.path === "/me") {
         this.userinfoRequests++;
-        context.headers.authorization = `Bearer ${this.#userinfoTwins.get(context.get("authorization"))}`;
+        context.headers.authorization = "Bearer " +
+          `${this.#userinfoTwins.get(context.get("authorization"))}`;
       }
       await next();
       if (context.path !== "/token" || context.status !== 200) return;
       const { Client: client, Grant: grant } = context.oidc.entities;
-      const facts = { client, accountId: grant.accountId, grantId: grant.jti, scope: grant.getOIDCScope() };
-      this.#userinfoTwins.set(`Bearer ${context.body.access_token}`, await new this.#oidc.AccessToken(facts).save());
+      const facts = {
+        client,
+        accountId: grant.accountId,
+        grantId: grant.jti,
+        scope: grant.getOIDCScope(),
+      };
+      this.#userinfoTwins.set(
+        `Bearer ${context.body.access_token}`,
+        await new this.#oidc.AccessToken(facts).save(),
+      );
     });
   }
 
   #omitIss(): void {
-    this.#oidc.on("authorization.success", (_: unknown, parameters: JsonObject) => delete parameters["iss"]);
+    this.#oidc.on(
+      "authorization.success",
+      (_: unknown, parameters: JsonObject) => delete parameters["iss"],
+    );
     this.#oidc.use(async (context: Untyped, next: () => Promise<void>) => {
       await next();
-      if (context.oidc?.route === "discovery") delete context.body.authorization_response_iss_parameter_supported;
+      if (context.oidc?.route === "discovery") {
+        delete context.body.authorization_response_iss_parameter_supported;
+      }
     });
   }
 }
 
 function sendPage(response: ServerResponse, status: number, page: string): void {
-  response.writeHead(status, { "content-type": "text/html; charset=utf-8", "cache-control": "no-store" }).end(page);
+  response.writeHead(status, {
+    "content-type": "text/html; charset=utf-8",
+    "cache-control": "no-store",
+  }).end(page);
 }
 
 export async function startProvider(options: ProviderOptions = {}): Promise<Provider> {
@@ -192,7 +233,8 @@ export async function startProvider(options: ProviderOptions = {}): Promise<Prov
 /** It warns that it runs under Deno, and that it keeps its state in memory. Both are meant. */
 async function withoutWarnings<T>(action: () => T): Promise<Awaited<T>> {
   const { warn } = console;
-  console.warn = (...words) => /Unsupported runtime|in-memory adapter/.test(words[0]) || warn(...words);
+  console.warn = (...words) =>
+    /Unsupported runtime|in-memory adapter/.test(words[0]) || warn(...words);
   try {
     return await action();
   } finally {

@@ -15,7 +15,10 @@ button { display: block; width: 100%; margin: .75rem 0; padding: .75rem 1rem; fo
 button:hover { border-color: LinkText; }
 small { display: block; opacity: .75; }`;
 
-export function signInPage({ client, resource, redirect }: SignInRequest, accounts: Record<string, string[]>): string {
+export function signInPage(
+  { client, resource, redirect }: SignInRequest,
+  accounts: Record<string, string[]>,
+): string {
   const buttons = Object.entries(accounts).map(([name, groups]) => {
     return `<button name="account" value="${escape(name)}">Sign in as <b>${escape(name)}</b>` +
       `<small>Groups: ${escape(groups.join(", ") || "none")}</small></button>`;
@@ -29,7 +32,10 @@ export function signInPage({ client, resource, redirect }: SignInRequest, accoun
 }
 
 export function errorPage(reason: string): string {
-  return page("Sign-in failed", `<p>${escape(reason)}</p><p>Start the sign-in again from your client.</p>`);
+  return page(
+    "Sign-in failed",
+    `<p>${escape(reason)}</p><p>Start the sign-in again from your client.</p>`,
+  );
 }
 
 function page(title: string, body: string): string {

@@ -14,7 +14,10 @@ import { PUBLIC_CLIENT, REDIRECT_URL } from "./provider.ts";
 const CLIENT_INFO = { name: "flowgate-tests", version: "1" };
 const MAX_HOPS = 10;
 
-/** Follows the provider's redirects, presses an account's button, and gives what comes back to the client. */
+/**
+ * Follows the provider's redirects, presses an account's button, and gives what comes back to the
+ * client.
+ */
 export async function browse(authorizationUrl: URL, account: string): Promise<URLSearchParams> {
   const cookies = new Map<string, string>();
   let url = authorizationUrl;
@@ -24,8 +27,12 @@ export async function browse(authorizationUrl: URL, account: string): Promise<UR
     const headers = { cookie: [...cookies.values()].join("; ") };
     const response = await fetch(url, { ...form, headers, redirect: "manual" });
     const page = await response.text();
-    for (const line of response.headers.getSetCookie()) cookies.set(line.split("=")[0]!, line.split(";")[0]!);
-    if (response.status >= 400) throw new Error(`The provider refused: ${/<p>(.*?)<\/p>/.exec(page)?.[1] ?? page}`);
+    for (const line of response.headers.getSetCookie()) {
+      cookies.set(line.split("=")[0]!, line.split(";")[0]!);
+    }
+    if (response.status >= 400) {
+      throw new Error(`The provider refused: ${/<p>(.*?)<\/p>/.exec(page)?.[1] ?? page}`);
+    }
     const location = response.headers.get("location");
     form = location ? {} : { method: "POST", body: new URLSearchParams({ account }) };
     url = new URL(location ?? url, url);
@@ -61,7 +68,9 @@ export class Wallet implements OAuthClientProvider {
   #discovery: OAuthDiscoveryState | undefined;
   #verifier = "";
 
-  constructor({ account = "family", clientId, metadataUrl, redirectUrl = REDIRECT_URL }: SignInOptions = {}) {
+  constructor(
+    { account = "family", clientId, metadataUrl, redirectUrl = REDIRECT_URL }: SignInOptions = {},
+  ) {
     this.#account = account;
     this.#client = clientId === undefined ? undefined : { client_id: clientId };
     if (metadataUrl) this.clientMetadataUrl = metadataUrl;

@@ -3,8 +3,10 @@ import type { ServerConfig } from "../../config/config.ts";
 import { isJsonObject, type JsonObject } from "../../model.ts";
 import type { ProviderMetadata } from "../verify/provider_metadata.ts";
 
-export const SHIM_ISS_WARNING = "auth.dcrShim names the gateway as the issuer, while the provider sends its own " +
-  "as iss. Clients that enforce RFC 9207 will refuse to sign in. Turn the shim off, and give those clients the " +
+export const SHIM_ISS_WARNING =
+  "auth.dcrShim names the gateway as the issuer, while the provider sends its own " +
+  "as iss. Clients that enforce RFC 9207 will refuse to sign in. Turn the shim off, " +
+  "and give those clients the " +
   "client id, or use the provider's own registration or CIMD.";
 
 const GRANT_TYPES = ["authorization_code", "refresh_token"];
@@ -14,8 +16,15 @@ export interface Registration {
   body: JsonObject;
 }
 
-/** RFC 8414 metadata that names the gateway as the authorization server, with the provider's endpoints. */
-export function shimMetadata(server: ServerConfig, provider: ProviderMetadata, scopes: string[]): JsonObject {
+/**
+ * RFC 8414 metadata that names the gateway as the authorization server, with the provider's
+ * endpoints.
+ */
+export function shimMetadata(
+  server: ServerConfig,
+  provider: ProviderMetadata,
+  scopes: string[],
+): JsonObject {
   return {
     issuer: server.url,
     authorization_endpoint: provider.authorizationEndpoint,
@@ -36,9 +45,14 @@ export function shimMetadata(server: ServerConfig, provider: ProviderMetadata, s
   };
 }
 
-/** Every caller gets the one public client (RFC 7591, 3.2.1). Nothing is stored: the provider checks redirects. */
+/**
+ * Every caller gets the one public client (RFC 7591, 3.2.1). Nothing is stored: the provider checks
+ * redirects.
+ */
 export function register(clientId: string, request: unknown): Registration {
-  if (!isJsonObject(request)) return refusal("invalid_client_metadata", "The body must be a JSON object.");
+  if (!isJsonObject(request)) {
+    return refusal("invalid_client_metadata", "The body must be a JSON object.");
+  }
   const { redirect_uris, client_name } = request;
   const isUri = (uri: unknown): boolean => typeof uri === "string" && URL.canParse(uri);
   if (!Array.isArray(redirect_uris) || redirect_uris.length === 0 || !redirect_uris.every(isUri)) {

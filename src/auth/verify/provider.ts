@@ -4,13 +4,14 @@ import type { Fetch } from "../../net/outbound.ts";
 import type { Log } from "../../observe/log.ts";
 import { type ProviderAddress, ProviderClient, ProviderError } from "./provider_client.ts";
 import { discover, type ProviderMetadata, standInMetadata } from "./provider_metadata.ts";
-import { Remote } from "../../net/refreshing_cache.ts";
+import { RefreshingCache } from "../../net/refreshing_cache.ts";
 
 /** However many tokens name a key that is not known, the provider is asked only this often. */
 const UNKNOWN_KEY_PAUSE_MS = 5_000;
 
 export const LISTS_NO_KEYS = "lists no keys";
-export const CHECK_PROVIDER = "Check that the provider is up, and auth.issuer, auth.fetchUrl and caFile.";
+export const CHECK_PROVIDER =
+  "Check that the provider is up, and auth.issuer, auth.fetchUrl and caFile.";
 
 export interface ProviderOptions {
   fetch: Fetch;
@@ -18,7 +19,10 @@ export interface ProviderOptions {
   now?: () => number;
 }
 
-/** A provider's public keys. It stays the same object for as long as the provider publishes the same keys. */
+/**
+ * A provider's public keys. It stays the same object for as long as the provider publishes the same
+ * keys.
+ */
 export interface KeySet {
   readonly published: JSONWebKeySet;
   readonly find: JWTVerifyGetKey;
@@ -26,8 +30,8 @@ export interface KeySet {
 
 /** One identity provider: its endpoints, its keys and its userinfo. */
 export class Provider {
-  readonly discovery: Remote<ProviderMetadata>;
-  readonly keys: Remote<KeySet>;
+  readonly discovery: RefreshingCache<ProviderMetadata>;
+  readonly keys: RefreshingCache<KeySet>;
   readonly #client: ProviderClient;
   readonly #standIn: ProviderMetadata;
   readonly #now: () => number;
@@ -38,18 +42,28 @@ export class Provider {
     const { issuer } = address;
     const reporter = (what: string, meanwhile: string) => (problem: string | undefined): void => {
       if (problem) {
-        log.warn(`The provider's ${what} cannot be had: ${problem}. ${meanwhile} ${CHECK_PROVIDER}`, { issuer });
-      } else log.info(`The provider's ${what} can be had again`, { issuer });
+        log.warn(
+          `The provider's ${what} cannot be fetched: ${problem}. ${meanwhile} ${CHECK_PROVIDER}`,
+          { issuer },
+        );
+      } else log.info(`The provider's ${what} can be fetched again`, { issuer });
     };
     this.#now = now;
     this.#client = new ProviderClient(address, fetch);
     this.#standIn = standInMetadata(issuer);
-    this.discovery = new Remote(
+    this.discovery = new RefreshingCache(
       () => discover(issuer, this.#client),
       now,
-      reporter("metadata", "It is tried again; until then, the last known endpoints or PocketID's paths stand in."),
+      reporter(
+        "metadata",
+        "It is tried again; until then, the last known endpoints or PocketID's paths stand in.",
+      ),
     );
-    this.keys = new Remote(() => this.#fetchKeys(), now, reporter("keys", "Known keys keep working."));
+    this.keys = new RefreshingCache(
+      () => this.#fetchKeys(),
+      now,
+      reporter("keys", "Known keys keep working."),
+    );
   }
 
   /** What was discovered, or else the stand-in. It does not wait. */
@@ -64,7 +78,9 @@ export class Provider {
 
   /** For a token that the known keys do not fit: the provider may have rotated them. */
   async lookForNewKeys(): Promise<void> {
-    if (Math.abs(this.#now() - this.#lookedForKeyAt) < UNKNOWN_KEY_PAUSE_MS) return await this.keys.settled();
+    if (Math.abs(this.#now() - this.#lookedForKeyAt) < UNKNOWN_KEY_PAUSE_MS) {
+      return await this.keys.settled();
+    }
     this.#lookedForKeyAt = this.#now();
     await this.keys.refresh();
   }
@@ -72,16 +88,22 @@ export class Provider {
   /** Throws `ProviderError`. */
   async userinfo(token: string): Promise<JsonObject> {
     const { userinfoEndpoint } = await this.metadata();
-    if (!userinfoEndpoint) throw new ProviderError("the provider's metadata has no userinfo_endpoint");
+    if (!userinfoEndpoint) {
+      throw new ProviderError("the provider's metadata has no userinfo_endpoint");
+    }
     return (await this.#client.getJson(userinfoEndpoint, token)).body;
   }
 
   async #fetchKeys(): Promise<KeySet> {
     const { jwksUri } = await this.metadata();
     const { keys } = (await this.#client.getJson(jwksUri)).body;
-    if (!Array.isArray(keys) || keys.length === 0) throw new ProviderError(`${jwksUri} ${LISTS_NO_KEYS}`);
+    if (!Array.isArray(keys) || keys.length === 0) {
+      throw new ProviderError(`${jwksUri} ${LISTS_NO_KEYS}`);
+    }
     const published = { keys };
-    if (JSON.stringify(published) === JSON.stringify(this.#lastKeys?.published)) return this.#lastKeys!;
+    if (JSON.stringify(published) === JSON.stringify(this.#lastKeys?.published)) {
+      return this.#lastKeys!;
+    }
     return this.#lastKeys = { published, find: createLocalJWKSet(published) };
   }
 }

@@ -19,7 +19,10 @@ export class ProviderError extends Error {
 
 /** Requests to one identity provider, on the hosts that the configuration names and no others. */
 export class ProviderClient {
-  /** Pairs of a public prefix and the prefix at which the gateway reaches the same thing, the longer one first. */
+  /**
+   * Pairs of a public prefix and the prefix at which the gateway reaches the same thing, the longer
+   * one first.
+   */
   readonly #prefixes: [string, string][] = [];
   readonly #hosts: string[];
   readonly #headers: Record<string, string> = { accept: "application/json" };
@@ -30,21 +33,30 @@ export class ProviderClient {
     const [outside, inside] = [new URL(issuer), new URL(fetchUrl)];
     if (inside.pathname !== "/") this.#prefixes.push([issuer, fetchUrl]);
     this.#prefixes.push([outside.origin, inside.origin]);
-    // Many providers build their issuer from the request, so they are told what their proxy would tell them.
+    // Many providers build their issuer from the request, so they are told what their proxy would
+    // tell them.
     this.#headers["x-forwarded-host"] = outside.host;
     this.#headers["x-forwarded-proto"] = outside.protocol.slice(0, -1);
   }
 
-  /** The address to hand to clients, for one that the provider may have spelled as the gateway reaches it. */
+  /**
+   * The address to hand to clients, for one that the provider may have spelled as the gateway
+   * reaches it.
+   */
   publicUrl(url: string): string {
     return swapPrefix(url, this.#prefixes.map(([outside, inside]) => [inside, outside]));
   }
 
   /** Throws `ProviderError` unless the answer is a JSON object. */
-  async getJson(publicUrl: string, token?: string): Promise<{ body: JsonObject; headers: Headers }> {
+  async getJson(
+    publicUrl: string,
+    token?: string,
+  ): Promise<{ body: JsonObject; headers: Headers }> {
     const url = swapPrefix(publicUrl, this.#prefixes);
     if (!this.#hosts.includes(hostAndPort(url))) {
-      throw new ProviderError(`${url} is on another host; if you trust it, add ${hostAndPort(url)} to auth.allowHosts`);
+      throw new ProviderError(
+        `${url} is on another host; if you trust it, add ${hostAndPort(url)} to auth.allowHosts`,
+      );
     }
     const { status, headers, text } = await fetchText(this.fetch, url, {
       headers: { ...this.#headers, ...token !== undefined && { authorization: `Bearer ${token}` } },
@@ -55,7 +67,10 @@ export class ProviderClient {
     });
     const body = status === 200 ? parseJson(text) : undefined;
     if (isJsonObject(body)) return { body, headers };
-    throw new ProviderError(`${url} answered with ${status === 200 ? "no JSON object" : `status ${status}`}`, status);
+    throw new ProviderError(
+      `${url} answered with ${status === 200 ? "no JSON object" : `status ${status}`}`,
+      status,
+    );
   }
 }
 

@@ -19,7 +19,9 @@ export interface ProviderMetadata {
   readonly supportsCimd: boolean;
   /** Whether it adds `iss` to authorization responses (RFC 9207). */
   readonly sendsIss: boolean;
-  /** The provider's clock when it answered, in milliseconds since the epoch, if it sent a `Date`. */
+  /**
+   * The provider's clock when it answered, in milliseconds since the epoch, if it sent a `Date`.
+   */
   readonly date: number | undefined;
 }
 
@@ -43,11 +45,14 @@ export function standInMetadata(issuer: string): ProviderMetadata {
 /** OpenID discovery, or RFC 8414's where the provider has none. Throws `ProviderError`. */
 export async function discover(issuer: string, client: ProviderClient): Promise<ProviderMetadata> {
   const { origin } = new URL(issuer);
-  const { body, headers } = await client.getJson(`${issuer}/.well-known/openid-configuration`).catch((error) => {
-    if (!(error instanceof ProviderError && error.status === 404)) throw error;
-    return client.getJson(`${origin}/.well-known/oauth-authorization-server${issuer.slice(origin.length)}`)
-      .catch(() => Promise.reject(error));
-  });
+  const { body, headers } = await client.getJson(`${issuer}/.well-known/openid-configuration`)
+    .catch((error) => {
+      if (!(error instanceof ProviderError && error.status === 404)) throw error;
+      return client.getJson(
+        `${origin}/.well-known/oauth-authorization-server${issuer.slice(origin.length)}`,
+      )
+        .catch(() => Promise.reject(error));
+    });
   return readMetadata(body, issuer, client, Date.parse(headers.get("date") ?? "") || undefined);
 }
 
@@ -63,10 +68,16 @@ function readMetadata(
   };
   // RFC 8414, 3.3: a document for another issuer must not be used.
   if (asHttpUrl(document["issuer"])?.replace(/\/+$/, "") !== issuer) {
-    throw new ProviderError(`the provider calls itself ${quoted(document["issuer"])}, and auth.issuer is "${issuer}"`);
+    throw new ProviderError(
+      `the provider calls itself ${quoted(document["issuer"])}, and auth.issuer is "${issuer}"`,
+    );
   }
   const jwksUri = endpoint("jwks_uri");
-  if (!jwksUri) throw new ProviderError("the provider's metadata has no jwks_uri, so its tokens cannot be verified");
+  if (!jwksUri) {
+    throw new ProviderError(
+      "the provider's metadata has no jwks_uri, so its tokens cannot be verified",
+    );
+  }
   const pkceMethods = document["code_challenge_methods_supported"];
   return {
     discovered: true,

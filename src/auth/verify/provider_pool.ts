@@ -1,7 +1,10 @@
 import type { AuthConfig, ServerConfig } from "../../config/config.ts";
 import { Provider, type ProviderOptions } from "./provider.ts";
 
-/** Servers with the same provider share it, and it outlasts a reload, so that known keys are not lost. */
+/**
+ * Servers with the same provider share it, and it outlasts a reload, so that known keys are not
+ * lost.
+ */
 export class ProviderPool {
   readonly #providers = new Map<string, Provider>();
 

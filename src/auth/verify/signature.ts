@@ -15,13 +15,18 @@ export interface SignedToken extends JWTVerifyResult {
   expiresAt: number;
 }
 
-export async function verifySignature(token: string, provider: Provider, now: () => number): Promise<SignedToken> {
+export async function verifySignature(
+  token: string,
+  provider: Provider,
+  now: () => number,
+): Promise<SignedToken> {
   const keys = await provider.keys.get();
   if (!keys) throw keysUnavailable(provider);
   try {
     return await verifyAgainst(keys, token, now());
   } catch (error) {
-    const mayHaveRotated = error instanceof TokenRefusal && ["unknown-key", "signature"].includes(error.code);
+    const mayHaveRotated = error instanceof TokenRefusal &&
+      ["unknown-key", "signature"].includes(error.code);
     if (!mayHaveRotated) throw error;
     await provider.lookForNewKeys();
     const newer = provider.keys.peek()!;
@@ -31,7 +36,11 @@ export async function verifySignature(token: string, provider: Provider, now: ()
 }
 
 function keysUnavailable({ keys }: Provider): TokenRefusal {
-  return new TokenRefusal("keys-unavailable", `The provider's keys cannot be had: ${keys.problem}.`, CHECK_PROVIDER);
+  return new TokenRefusal(
+    "keys-unavailable",
+    `The provider's keys cannot be fetched: ${keys.problem}.`,
+    CHECK_PROVIDER,
+  );
 }
 
 async function verifyAgainst(keys: KeySet, token: string, now: number): Promise<SignedToken> {
@@ -47,7 +56,11 @@ async function verifyAgainst(keys: KeySet, token: string, now: number): Promise<
 }
 
 /** A token without a `kid` may fit several keys. */
-async function verifyWithAnyKey(keys: KeySet, token: string, options: JWTVerifyOptions): Promise<JWTVerifyResult> {
+async function verifyWithAnyKey(
+  keys: KeySet,
+  token: string,
+  options: JWTVerifyOptions,
+): Promise<JWTVerifyResult> {
   try {
     return await jwtVerify(token, keys.find, options);
   } catch (error) {
@@ -64,27 +77,42 @@ async function verifyWithAnyKey(keys: KeySet, token: string, options: JWTVerifyO
 }
 
 export function expired(): TokenRefusal {
-  const cure = "The client should refresh it. If it cannot, add offline_access to auth.advertisedScopes.";
-  return new TokenRefusal("expired", "The token has expired.", cure);
+  const fix =
+    "The client should refresh it. If it cannot, add offline_access to auth.advertisedScopes.";
+  return new TokenRefusal("expired", "The token has expired.", fix);
 }
 
 function refusalFor(error: unknown): TokenRefusal {
   if (error instanceof errors.JWTExpired) return expired();
   if (error instanceof errors.JWKSNoMatchingKey) {
-    const cure = "Sign in again. If that does not help, the token is from another provider than auth.issuer.";
-    return new TokenRefusal("unknown-key", "The token is signed with a key that the provider does not publish.", cure);
+    const fix =
+      "Sign in again. If that does not help, the token is from another provider than auth.issuer.";
+    return new TokenRefusal(
+      "unknown-key",
+      "The token is signed with a key that the provider does not publish.",
+      fix,
+    );
   }
   if (error instanceof errors.JWSSignatureVerificationFailed) {
-    const cure = "Sign in again. With Entra, ask for your own API's scope: tokens for Graph cannot be verified.";
-    return new TokenRefusal("signature", "The token's signature is wrong.", cure);
+    const fix = "Sign in again. With Entra, ask for your own API's scope: " +
+      "tokens for Graph cannot be verified.";
+    return new TokenRefusal("signature", "The token's signature is wrong.", fix);
   }
   if (error instanceof errors.JWTClaimValidationFailed && error.claim === "exp") {
-    return new TokenRefusal("no-expiry", "The token has no time of expiry.", "Give tokens a lifetime at the provider.");
+    return new TokenRefusal(
+      "no-expiry",
+      "The token has no time of expiry.",
+      "Give tokens a lifetime at the provider.",
+    );
   }
   if (error instanceof errors.JWTClaimValidationFailed && error.reason === "check_failed") {
-    const cure = "Set the clocks of this machine and the provider right.";
-    return new TokenRefusal("not-yet-valid", "The token is not valid yet.", cure);
+    const fix = "Set the clocks of this machine and the provider right.";
+    return new TokenRefusal("not-yet-valid", "The token is not valid yet.", fix);
   }
-  const cure = "Sign in again. If that does not help, check the provider's signing key.";
-  return new TokenRefusal("malformed", `The token cannot be verified: ${quoted(messageOf(error))}.`, cure);
+  const fix = "Sign in again. If that does not help, check the provider's signing key.";
+  return new TokenRefusal(
+    "malformed",
+    `The token cannot be verified: ${quoted(messageOf(error))}.`,
+    fix,
+  );
 }

@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import type { Notice } from "../../model.ts";
 import { type Log, printable } from "../../observe/log.ts";
-import type { Call, Ending } from "../../calls/call.ts";
+import type { Call, CallOutcome } from "../../calls/call.ts";
 import { APPROVAL } from "../../calls/questions.ts";
 import { textBlock } from "../../calls/results.ts";
 import { EXIT_FAILED, EXIT_OK } from "../command.ts";
@@ -12,7 +12,10 @@ import type { CallJob } from "./messages.ts";
 export async function runCall(job: CallJob, log: Log): Promise<number> {
   // The result says what an audit line would.
   log.configure({ level: "warn" });
-  const toolbox = await openLocalToolbox(job.config, log, { onCall(): void {}, onRefusal(): void {} });
+  const toolbox = await openLocalToolbox(job.config, log, {
+    onCall(): void {},
+    onRefusal(): void {},
+  });
   const call: Call = {
     server: job.server,
     caller: job.caller,
@@ -25,24 +28,31 @@ export async function runCall(job: CallJob, log: Log): Promise<number> {
     signal: new AbortController().signal,
     onNotice: (notice) => printError(printable(describeNotice(notice))),
   };
-  let ending = await toolbox.call(call);
-  if (ending.is === "asked" && ending.forApproval && job.approve) {
+  let outcome = await toolbox.call(call);
+  if (outcome.is === "asked" && outcome.forApproval && job.approve) {
     const responses = { [APPROVAL]: { action: "accept", content: { approve: true } } };
-    ending = await toolbox.call({ ...call, state: ending.state, responses });
+    outcome = await toolbox.call({ ...call, state: outcome.state, responses });
   }
 
-  const result = ending.is === "done" ? ending.result : { content: [textBlock(describeEnding(ending))], isError: true };
-  if (job.json || (job.kind !== "tool" && ending.is === "done")) printResult(JSON.stringify(result, null, 2));
-  else (result.isError ? printError : printResult)((result as CallToolResult).content.map(describeBlock).join("\n"));
+  const result = outcome.is === "done"
+    ? outcome.result
+    : { content: [textBlock(describeOutcome(outcome))], isError: true };
+  if (job.json || (job.kind !== "tool" && outcome.is === "done")) {
+    printResult(JSON.stringify(result, null, 2));
+  } else {(result.isError ? printError : printResult)(
+      (result as CallToolResult).content.map(describeBlock).join("\n"),
+    );}
   return result.isError ? EXIT_FAILED : EXIT_OK;
 }
 
-function describeEnding(ending: Exclude<Ending, { is: "done" }>): string {
-  if (ending.is === "not-found") return "The flow found no such resource.";
-  if (ending.is !== "asked") return ending.message;
-  return ending.forApproval
+function describeOutcome(outcome: Exclude<CallOutcome, { is: "done" }>): string {
+  if (outcome.is === "not-found") return "The flow found no such resource.";
+  if (outcome.is !== "asked") return outcome.message;
+  return outcome.forApproval
     ? "This needs approval, so nothing ran. Add --approve to give it."
-    : `The flow has questions, which only an MCP client can answer: ${JSON.stringify(ending.questions)}`;
+    : `The flow has questions, which only an MCP client can answer: ${
+      JSON.stringify(outcome.questions)
+    }`;
 }
 
 function describeNotice(notice: Notice): string {

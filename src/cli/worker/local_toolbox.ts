@@ -6,7 +6,11 @@ import { Toolbox } from "../../calls/toolbox.ts";
 import { listenForCallbacks } from "../listen.ts";
 
 /** The tools for `stdio` and `call`, after a first look at Node-RED. */
-export async function openLocalToolbox(config: Config, log: Log, audit: AuditListener): Promise<Toolbox> {
+export async function openLocalToolbox(
+  config: Config,
+  log: Log,
+  audit: AuditListener,
+): Promise<Toolbox> {
   const catalogue = new LiveCatalogue(config, log);
   if (config.nodeRed) {
     const { url } = listenForCallbacks(config, catalogue.calls, log);

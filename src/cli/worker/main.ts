@@ -1,4 +1,7 @@
-/** The worker's entry. Its first message is its job; any later one is an order for a running `serve`. */
+/**
+ * The worker's entry. Its first message is its job; any later one is an order for a running
+ * `serve`.
+ */
 import { CommandError, EXIT_FAILED } from "../command.ts";
 import { createLog, flushLog, printError } from "../output.ts";
 import { runCall } from "./call_job.ts";

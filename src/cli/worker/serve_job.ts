@@ -23,8 +23,16 @@ export async function runServe(
     gateway.reload(order.config);
     log.info("Reloaded the configuration");
   });
-  listen("internal.listen", config.internal.listen, (request, peer) => gateway.handleInternal(request, peer));
-  const listener = listen("listen", config.listen, (request, peer) => gateway.handlePublic(request, peer));
+  listen(
+    "internal.listen",
+    config.internal.listen,
+    (request, peer) => gateway.handleInternal(request, peer),
+  );
+  const listener = listen(
+    "listen",
+    config.listen,
+    (request, peer) => gateway.handlePublic(request, peer),
+  );
 
   log.info(`flowgate ${VERSION} is listening`, {
     listen: localUrl(config.listen),
@@ -41,7 +49,11 @@ export async function runServe(
 /** The internal listener stays to the end, because calls in flight may be answered by callback. */
 async function shutDown(gateway: Gateway, listener: Listener, log: Log): Promise<void> {
   const { drainSeconds, shutdownSeconds } = gateway.config.limits;
-  log.info(`Stopping within ${drainSeconds + shutdownSeconds + LAST_WRITES_SECONDS} s; calls in flight may finish`);
+  log.info(
+    `Stopping within ${
+      drainSeconds + shutdownSeconds + LAST_WRITES_SECONDS
+    } s; calls in flight may finish`,
+  );
   gateway.beginShutdown();
   await after(drainSeconds);
   const closed = listener.shutdown();

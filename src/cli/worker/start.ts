@@ -5,18 +5,25 @@ import type { Exit, Job, Order } from "./messages.ts";
 
 export interface RunningWorker {
   send(order: Order): void;
-  /** The exit status. A worker that dies is a failure, so that the process ends and can be restarted. */
+  /**
+   * The exit status. A worker that dies is a failure, so that the process ends and can be
+   * restarted.
+   */
   exited: Promise<number>;
 }
 
 /** A worker that may reach these hosts and read these folders, and may do nothing else. */
 export function confined({ net, read }: Permissions): WorkerOptions {
-  // Whatever is not named is denied. An empty list is spelled as false, so that it cannot be taken for "all".
+  // Whatever is not named is denied. An empty list is spelled as false, so that it cannot be taken
+  // for "all".
   const permissions = { net: net.length > 0 && net, read: read.length > 0 && read };
   return { type: "module", name: "gateway", deno: { permissions } };
 }
 
-/** The binary's own permissions cannot know the user's hosts, so all that faces a caller runs in here. */
+/**
+ * The binary's own permissions cannot know the user's hosts, so all that faces a caller runs in
+ * here.
+ */
 export function startWorker(job: Job, permissions: Permissions): RunningWorker {
   const worker = new Worker(new URL("./main.ts", import.meta.url), confined(permissions));
   const exited = new Promise<number>((resolve) => {

@@ -5,7 +5,10 @@ import { EXIT_OK } from "../command.ts";
 import { openLocalToolbox } from "./local_toolbox.ts";
 import type { StdioJob } from "./messages.ts";
 
-export async function runStdio({ config, server: key, caller }: StdioJob, log: Log): Promise<number> {
+export async function runStdio(
+  { config, server: key, caller }: StdioJob,
+  log: Log,
+): Promise<number> {
   const toolbox = await openLocalToolbox(config, log, new Audit(log));
   const server = config.servers.find((server) => server.key === key)!;
   await serveOverStdio({ server, caller, toolbox, log }, Deno.stdin.readable, Deno.stdout.writable);

@@ -1,6 +1,9 @@
 import type { Answer, JsonObject } from "../../model.ts";
 
-/** A tool that the gateway runs itself. Each only reads, and passes the same gates and checks as a flow's. */
+/**
+ * A tool that the gateway runs itself. Each only reads, and passes the same gates and checks as a
+ * flow's.
+ */
 export interface Builtin {
   readonly description: string;
   readonly schema: JsonObject;

@@ -35,7 +35,11 @@ export function builtinEntries(
   });
   const entries: Entry[] = [];
   if (builtins.echo_tool) entries.push(entry("echo_tool", builtins.echo_tool, echoTool));
-  if (builtins.get_flow) entries.push(entry("get_flow", builtins.get_flow, getFlowTool(readFlows, secrets)));
-  if (builtins.read_file) entries.push(entry("read_file", builtins.read_file, readFileTool(builtins.read_file)));
+  if (builtins.get_flow) {
+    entries.push(entry("get_flow", builtins.get_flow, getFlowTool(readFlows, secrets)));
+  }
+  if (builtins.read_file) {
+    entries.push(entry("read_file", builtins.read_file, readFileTool(builtins.read_file)));
+  }
   return entries;
 }

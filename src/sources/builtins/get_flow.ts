@@ -9,11 +9,18 @@ export type ReadFlows = () => Promise<readonly FlowNode[]>;
 /** `secrets` are the gateway's own, which are masked under any name. */
 export function getFlowTool(readFlows: ReadFlows, secrets: readonly string[]): Builtin {
   return {
-    description: "Without an id, lists Node-RED's tabs. With one, returns that tab and its nodes as JSON, " +
+    description:
+      "Without an id, lists Node-RED's tabs. With one, returns that tab and its nodes as JSON, " +
       "with secrets masked. It only reads.",
     schema: {
       type: "object",
-      properties: { id: { type: "string", maxLength: 200, description: "A tab's id. Leave it out to list the tabs." } },
+      properties: {
+        id: {
+          type: "string",
+          maxLength: 200,
+          description: "A tab's id. Leave it out to list the tabs.",
+        },
+      },
       additionalProperties: false,
     },
     async run({ id }): Promise<Answer> {
@@ -28,12 +35,24 @@ export function getFlowTool(readFlows: ReadFlows, secrets: readonly string[]): B
           nodes: nodesOn.get(tab.id)?.length ?? 0,
           ...tab["disabled"] === true && { disabled: true },
         }));
-        return { as: "result", payload: maskSecrets(listed, secrets), emptyMessage: "Node-RED has no tabs." };
+        return {
+          as: "result",
+          payload: maskSecrets(listed, secrets),
+          emptyMessage: "Node-RED has no tabs.",
+        };
       }
       // The id is only compared, and never becomes part of a request to Node-RED.
       const tab = tabs.find((tab) => tab.id === id);
-      if (!tab) return { as: "error", message: `Unknown tab id ${JSON.stringify(id)}. Leave id out to list the tabs.` };
-      return { as: "result", payload: maskSecrets({ ...tab, nodes: nodesOn.get(tab.id) ?? [] }, secrets) };
+      if (!tab) {
+        return {
+          as: "error",
+          message: `Unknown tab id ${JSON.stringify(id)}. Leave id out to list the tabs.`,
+        };
+      }
+      return {
+        as: "result",
+        payload: maskSecrets({ ...tab, nodes: nodesOn.get(tab.id) ?? [] }, secrets),
+      };
     },
   };
 }

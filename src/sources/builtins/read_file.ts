@@ -8,7 +8,10 @@ export interface ReadFileOptions {
   maxBytes: number;
 }
 
-/** Its message is fit for the caller. The system's own errors are not, as they quote the host's paths. */
+/**
+ * Its message is fit for the caller. The system's own errors are not, as they quote the host's
+ * paths.
+ */
 class Unreadable extends Error {}
 
 export function readFileTool({ root, maxBytes }: ReadFileOptions): Builtin {
@@ -43,11 +46,17 @@ function leadsOut(path: string): boolean {
   return isAbsolute(path) || path.split(sep)[0] === "..";
 }
 
-/** The worker's read permission follows links out of the root, so it cannot stand in for these checks. */
+/**
+ * The worker's read permission follows links out of the root, so it cannot stand in for these
+ * checks.
+ */
 async function resolveInside(root: string, path: string): Promise<string> {
-  // Also a path that would come back in, since its success would confirm a guess at where the root is.
+  // Also a path that would come back in, since its success would confirm a guess at where the root
+  // is.
   if (leadsOut(normalize(path))) {
-    throw new Unreadable("the path must stay inside the folder. Give a relative one that does not climb out of it");
+    throw new Unreadable(
+      "the path must stay inside the folder. Give a relative one that does not climb out of it",
+    );
   }
   const real = await Deno.realPath(join(root, path)).catch(() => undefined);
   // One answer for both, or a link to a folder would tell which files exist beyond it.
@@ -60,13 +69,19 @@ async function resolveInside(root: string, path: string): Promise<string> {
 async function readRegularFile(path: string, maxBytes: number): Promise<string> {
   // Before opening it: that alone would hang on a FIFO.
   const seen = await Deno.lstat(path);
-  if (!seen.isFile) throw new Unreadable(seen.isDirectory ? "it is a folder" : "it is not a regular file");
-  if (seen.size > maxBytes) throw new Unreadable(`it is ${seen.size} bytes, and read_file.maxBytes is ${maxBytes}`);
+  if (!seen.isFile) {
+    throw new Unreadable(seen.isDirectory ? "it is a folder" : "it is not a regular file");
+  }
+  if (seen.size > maxBytes) {
+    throw new Unreadable(`it is ${seen.size} bytes, and read_file.maxBytes is ${maxBytes}`);
+  }
 
   const file = await Deno.open(path);
   try {
     const opened = await file.stat();
-    if (opened.dev !== seen.dev || opened.ino !== seen.ino) throw new Unreadable("it was just replaced. Try again");
+    if (opened.dev !== seen.dev || opened.ino !== seen.ino) {
+      throw new Unreadable("it was just replaced. Try again");
+    }
     return asText(await readStart(file, seen.size));
   } finally {
     file.close();

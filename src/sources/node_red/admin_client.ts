@@ -1,18 +1,25 @@
 import type { NodeRedConfig } from "../../config/config.ts";
 import { isJsonObject, type JsonObject, messageOf } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
-import { basicAuthorization, type Fetch, fetchText, type TextResponse } from "../../net/outbound.ts";
+import {
+  basicAuthorization,
+  type Fetch,
+  fetchText,
+  type TextResponse,
+} from "../../net/outbound.ts";
 import { type FlowNode, isFlowNode } from "./flows.ts";
 
 const TIMEOUT_MS = 10_000;
 const DEPLOY_TIMEOUT_MS = 60_000;
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
-/** Node-RED locks a user out after five failed sign-ins in ten minutes. This pace stays below that. */
+/**
+ * Node-RED locks a user out after five failed sign-ins in ten minutes. This pace stays below that.
+ */
 const SIGN_IN_PAUSE_MS = 4 * 60_000;
 
 type Permission = "flows.read" | "flows.write" | "settings.read";
 
-/** Its message names the cause and the cure. */
+/** Its message names the cause and the fix. */
 export class NodeRedError extends Error {
   constructor(readonly code: "unreachable" | "login" | "conflict" | "unexpected", message: string) {
     super(message);
@@ -61,12 +68,23 @@ export class AdminClient {
   /** Restarts only the flows that changed. Fails if anyone has deployed since `rev` was read. */
   async deploy(flows: readonly FlowNode[], rev: string): Promise<void> {
     const headers = { "content-type": "application/json", "node-red-deployment-type": "flows" };
-    const response = await this.#request("/flows", "flows.write", headers, JSON.stringify({ flows, rev }));
+    const response = await this.#request(
+      "/flows",
+      "flows.write",
+      headers,
+      JSON.stringify({ flows, rev }),
+    );
     if (response.status === 409) {
-      throw new NodeRedError("conflict", "Someone deployed in the meantime, so nothing was changed. Run this again.");
+      throw new NodeRedError(
+        "conflict",
+        "Someone deployed in the meantime, so nothing was changed. Run this again.",
+      );
     }
     if (response.status === 413) {
-      throw new NodeRedError("unexpected", "The flows are larger than Node-RED accepts. Raise its apiMaxLength.");
+      throw new NodeRedError(
+        "unexpected",
+        "The flows are larger than Node-RED accepts. Raise its apiMaxLength.",
+      );
     }
     this.#json(response);
   }
@@ -74,7 +92,11 @@ export class AdminClient {
   #deployment(response: TextResponse): Deployment {
     const { flows, rev } = this.#json(response);
     if (!Array.isArray(flows)) throw this.#unexpected("something other than flows");
-    return { flows: flows.filter(isFlowNode), rev: String(rev), etag: response.headers.get("etag") ?? undefined };
+    return {
+      flows: flows.filter(isFlowNode),
+      rev: String(rev),
+      etag: response.headers.get("etag") ?? undefined,
+    };
   }
 
   #json({ status, text }: TextResponse): JsonObject {
@@ -85,11 +107,16 @@ export class AdminClient {
   }
 
   #unexpected(answer: string): NodeRedError {
-    const cure = "Set nodeRed.url to the editor's own address, with httpAdminRoot.";
-    return new NodeRedError("unexpected", `${this.config.url} answered with ${answer}. ${cure}`);
+    const fix = "Set nodeRed.url to the editor's own address, with httpAdminRoot.";
+    return new NodeRedError("unexpected", `${this.config.url} answered with ${answer}. ${fix}`);
   }
 
-  async #request(path: string, permission: Permission, headers = {}, body?: string): Promise<TextResponse> {
+  async #request(
+    path: string,
+    permission: Permission,
+    headers = {},
+    body?: string,
+  ): Promise<TextResponse> {
     const send = (): Promise<TextResponse> =>
       this.#send(path, { ...headers, ...this.#authorization(permission) }, body);
     let response = await send();
@@ -101,7 +128,11 @@ export class AdminClient {
     return response;
   }
 
-  async #send(path: string, headers: Record<string, string>, body: string | undefined): Promise<TextResponse> {
+  async #send(
+    path: string,
+    headers: Record<string, string>,
+    body: string | undefined,
+  ): Promise<TextResponse> {
     try {
       return await fetchText(this.fetch, this.config.url + path, {
         headers: { accept: "application/json", "node-red-api-version": "v2", ...headers },
@@ -110,10 +141,10 @@ export class AdminClient {
         maxBytes: MAX_RESPONSE_BYTES,
       });
     } catch (error) {
-      const cure = "Check that it is running, and nodeRed.url.";
+      const fix = "Check that it is running, and nodeRed.url.";
       throw new NodeRedError(
         "unreachable",
-        `Node-RED cannot be reached at ${this.config.url}: ${messageOf(error)}. ${cure}`,
+        `Node-RED cannot be reached at ${this.config.url}: ${messageOf(error)}. ${fix}`,
       );
     }
   }
@@ -121,22 +152,37 @@ export class AdminClient {
   #authorization(permission: Permission): { authorization?: string } {
     const token = this.config.token ?? this.#tokens.get(permission);
     if (token) return { authorization: `Bearer ${token}` };
-    return this.config.basicAuth ? { authorization: basicAuthorization(this.config.basicAuth) } : {};
+    return this.config.basicAuth
+      ? { authorization: basicAuthorization(this.config.basicAuth) }
+      : {};
   }
 
   async #signIn(permission: Permission): Promise<void> {
     const refusal = this.#refusals.get(permission);
     if (refusal && this.now() - refusal.at < SIGN_IN_PAUSE_MS) throw refusal.error;
     const { username, password } = this.config;
-    const grant = { client_id: "node-red-admin", grant_type: "password", scope: permission, username, password };
-    const response = await this.#send("/auth/token", { "content-type": "application/json" }, JSON.stringify(grant));
+    const grant = {
+      client_id: "node-red-admin",
+      grant_type: "password",
+      scope: permission,
+      username,
+      password,
+    };
+    const response = await this.#send(
+      "/auth/token",
+      { "content-type": "application/json" },
+      JSON.stringify(grant),
+    );
     // A proxy's gateway errors are no failed sign-ins, so they need no pause.
     if (response.status === 200 || response.status > 500) {
       this.#tokens.set(permission, String(this.#json(response)["access_token"]));
       return;
     }
     const error = response.status === 500
-      ? new NodeRedError("login", `Node-RED has locked ${username} out after failed sign-ins. Wait ten minutes.`)
+      ? new NodeRedError(
+        "login",
+        `Node-RED has locked ${username} out after failed sign-ins. Wait ten minutes.`,
+      )
       : this.#loginRefused(permission);
     this.#refusals.set(permission, { at: this.now(), error });
     throw error;
@@ -153,12 +199,16 @@ export class AdminClient {
       "login",
       used
         ? `Node-RED refused ${used}. Check the login, and that it has the permission ${permission}.`
-        : "Node-RED wants a login. Set nodeRed.username and password, or token, or basicAuth for a proxy in front.",
+        : "Node-RED wants a login. Set nodeRed.username and password, or token, " +
+          "or basicAuth for a proxy in front.",
     );
   }
 }
 
-/** Where flows answer: `flowUrl`, else the admin API's origin with the `httpNodeRoot` that Node-RED reports. */
+/**
+ * Where flows answer: `flowUrl`, else the admin API's origin with the `httpNodeRoot` that Node-RED
+ * reports.
+ */
 export async function findFlowUrl(admin: AdminClient): Promise<string> {
   if (admin.config.flowUrl) return admin.config.flowUrl;
   const url = new URL("/", admin.config.url);
@@ -166,7 +216,8 @@ export async function findFlowUrl(admin: AdminClient): Promise<string> {
     const { httpNodeRoot } = await admin.readSettings();
     if (typeof httpNodeRoot === "string") url.pathname = httpNodeRoot;
   } catch (error) {
-    // A user with only flows.read may not see the settings. The default root is then the best guess.
+    // A user with only flows.read may not see the settings. The default root is then the best
+    // guess.
     if (!(error instanceof NodeRedError && error.code === "login")) throw error;
   }
   return url.href.replace(/\/+$/, "");

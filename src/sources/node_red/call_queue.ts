@@ -5,8 +5,8 @@ import { type Destination, type Outgoing, SharedRequest } from "./shared_request
 const MAX_SHARED_CHARACTERS = 256 * 1024;
 
 /**
- * Node-RED's HTTP stack is most of what a call costs, so calls to one node that are ready in the same turn of the
- * event loop share a request. None waits for company.
+ * Node-RED's HTTP stack is most of what a call costs, so calls to one node that are ready in the
+ * same turn of the event loop share a request. None waits for company.
  */
 export class CallQueue {
   #ready = new Map<Route, Outgoing[]>();

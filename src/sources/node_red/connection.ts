@@ -9,7 +9,13 @@ import { CallQueue } from "./call_queue.ts";
 import type { Route } from "./declarations.ts";
 import { createFlowClient } from "./flow_client.ts";
 import type { FlowNode } from "./flows.ts";
-import { type CallOptions, DID_NOT_RUN, failure, type OpenCalls, type Outdated } from "./open_calls.ts";
+import {
+  type CallOptions,
+  DID_NOT_RUN,
+  failure,
+  type OpenCalls,
+  type Outdated,
+} from "./open_calls.ts";
 import type { SharedRequest } from "./shared_request.ts";
 
 /** On the internal listener; the call's id follows. */
@@ -22,7 +28,7 @@ export interface FlowMessage {
   claims: Readonly<JsonObject> | undefined;
 }
 
-export interface LinkOptions {
+export interface ConnectionOptions {
   fetch: Fetch;
   log: Log;
   /** Shared with earlier links, whose calls may outlast a reload. */
@@ -32,7 +38,7 @@ export interface LinkOptions {
 }
 
 /** The gateway's side of Node-RED: it polls the flows, and sends calls. */
-export class Link {
+export class NodeRedConnection {
   /** When the flows were last read, in milliseconds since the epoch. */
   readAt: number | undefined;
   /** Why the last poll failed, if it did. */
@@ -48,11 +54,18 @@ export class Link {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #stopped = false;
 
-  constructor(private readonly config: Config, readonly nodeRed: NodeRedConfig, private readonly options: LinkOptions) {
+  constructor(
+    private readonly config: Config,
+    readonly nodeRed: NodeRedConfig,
+    private readonly options: ConnectionOptions,
+  ) {
     this.#admin = new AdminClient(nodeRed, options.fetch);
   }
 
-  /** Resolves after a poll that began after this call. Callers share it, and polling goes on from there. */
+  /**
+   * Resolves after a poll that began after this call. Callers share it, and polling goes on from
+   * there.
+   */
   refresh(): Promise<void> {
     return this.#nextPoll ??= this.#polling.then(() => {
       this.#nextPoll = undefined;
@@ -88,7 +101,9 @@ export class Link {
       if (messageOf(error) !== this.problem && !this.#stopped) log.warn(messageOf(error));
       this.problem = messageOf(error);
     }
-    if (!this.#stopped) this.#timer = setTimeout(() => this.refresh(), this.nodeRed.pollSeconds * 1000);
+    if (!this.#stopped) {
+      this.#timer = setTimeout(() => this.refresh(), this.nodeRed.pollSeconds * 1000);
+    }
   }
 
   async #read(): Promise<void> {
@@ -107,7 +122,12 @@ export class Link {
     const { internal, limits, caCertificates } = this.config;
     const client = createFlowClient(this.nodeRed, flowUrl, caCertificates);
     const gateway = JSON.stringify({ key: this.#key, callback: internal.url + CALLBACK_PATH });
-    const queue = new CallQueue({ client, gateway, maxResultBytes: limits.resultBytes, requests: this.#requests });
+    const queue = new CallQueue({
+      client,
+      gateway,
+      maxResultBytes: limits.resultBytes,
+      requests: this.#requests,
+    });
     this.#sender = { flowUrl, client, queue };
   }
 }

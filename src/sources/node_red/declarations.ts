@@ -1,4 +1,7 @@
-/** Finds the running instances of `mcp-in`, `mcp-resource` and `mcp-prompt` in a flow file, and reads their fields. */
+/**
+ * Finds the running instances of `mcp-in`, `mcp-resource` and `mcp-prompt` in a flow file, and
+ * reads their fields.
+ */
 import { suggestion } from "../../config/values.ts";
 import type { JsonObject, Kind, NodePlace } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
@@ -9,7 +12,10 @@ import { definitionIdOf, type FlowNode, markerOf, type Variable, variablesOf } f
 export interface Route {
   /** The instance's id at run time; inside another subflow that is `OUTER-INNER`. */
   readonly id: string;
-  /** JSON of the deciding fields as Node-RED evaluates them. The node refuses a call if its own differ. */
+  /**
+   * JSON of the deciding fields as Node-RED evaluates them. The node refuses a call if its own
+   * differ.
+   */
   readonly checked: string;
 }
 
@@ -18,8 +24,8 @@ export interface Declaration {
   readonly name: string;
   /** Each readable field as trimmed text. */
   readonly fields: Readonly<Record<string, string>>;
-  /** Why the node cannot be read, each with its cure. */
-  readonly faults: readonly string[];
+  /** Why the node cannot be read, each with its fix. */
+  readonly problems: readonly string[];
   readonly route: Route;
   readonly node: NodePlace;
 }
@@ -29,8 +35,13 @@ const MAX_NESTING = 16;
 const MAX_INSTANCES = 100_000;
 
 export function findDeclarations(flows: readonly FlowNode[]): Declaration[] {
-  const definitions = new Map(flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]));
-  const instancesIn = Map.groupBy(flows.filter((node) => definitionIdOf(node) && !node["d"]), (node) => node["z"]);
+  const definitions = new Map(
+    flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]),
+  );
+  const instancesIn = Map.groupBy(
+    flows.filter((node) => definitionIdOf(node) && !node["d"]),
+    (node) => node["z"],
+  );
   const declarations: Declaration[] = [];
   let instances = 0;
 
@@ -42,7 +53,9 @@ export function findDeclarations(flows: readonly FlowNode[]): Declaration[] {
       const id = [...outer, node].map(({ id }) => id).join("-");
       if (!marker) search(definition.id, [...outer, node]);
       else if (marker.name) declarations.push(...declaration(marker.name, definition, node, id));
-      else if (!marker.text.startsWith("mcp-out@")) declarations.push(unknownVersion(marker.text, node, id));
+      else if (!marker.text.startsWith("mcp-out@")) {
+        declarations.push(unknownVersion(marker.text, node, id));
+      }
     }
   }
 
@@ -51,35 +64,48 @@ export function findDeclarations(flows: readonly FlowNode[]): Declaration[] {
 }
 
 function placeOf(node: FlowNode): NodePlace {
-  return { id: node.id, tab: String(node["z"]), label: typeof node["name"] === "string" ? node["name"] : "" };
+  return {
+    id: node.id,
+    tab: String(node["z"]),
+    label: typeof node["name"] === "string" ? node["name"] : "",
+  };
 }
 
 function unknownVersion(marker: string, node: FlowNode, id: string): Declaration {
-  const name = variablesOf(node).find(({ name }) => ["tool", "uri", "prompt"].includes(name))?.["value"];
+  const name = variablesOf(node).find(({ name }) => ["tool", "uri", "prompt"].includes(name))
+    ?.["value"];
   return {
     kind: "tool",
     name: typeof name === "string" ? name : "",
     fields: {},
-    faults: [`Its subflow is ${marker}, which this flowgate does not know. Upgrade flowgate.`],
+    problems: [`Its subflow is ${marker}, which this flowgate does not know. Upgrade flowgate.`],
     route: { id, checked: "" },
     node: placeOf(node),
   };
 }
 
-function declaration(subflow: SubflowName, definition: FlowNode, node: FlowNode, id: string): Declaration[] {
+function declaration(
+  subflow: SubflowName,
+  definition: FlowNode,
+  node: FlowNode,
+  id: string,
+): Declaration[] {
   const declares = DECLARES[subflow];
   if (!declares) return [];
   const known = FIELDS[subflow].map(({ name }) => name);
   // An instance stores only what differs from the definition, and the last entry of a name wins.
-  const variables = new Map([...variablesOf(definition), ...variablesOf(node)].map((entry) => [entry.name, entry]));
-  const faults: string[] = [];
+  const variables = new Map(
+    [...variablesOf(definition), ...variablesOf(node)].map((entry) => [entry.name, entry]),
+  );
+  const problems: string[] = [];
   const fields: Record<string, string> = {};
 
   for (const name of variables.keys()) {
     // A misspelt gate must not pass for no gate.
     if (!known.includes(name) && !name.startsWith("FLOWGATE_")) {
-      faults.push(
-        `It has a field "${name}", which ${subflow} does not know.${suggestion(name, known) || " Remove it."}`,
+      problems.push(
+        `It has a field "${name}", ` +
+          `which ${subflow} does not know.${suggestion(name, known) || " Remove it."}`,
       );
     }
   }
@@ -88,15 +114,25 @@ function declaration(subflow: SubflowName, definition: FlowNode, node: FlowNode,
     const variable = variables.get(name);
     const text = variable ? literalText(variable) : "";
     if (text !== undefined) fields[name] = text.trim();
-    else {faults.push(
-        `Its field "${name}" is not a plain value. The gateway cannot see variables, so type the value in.`,
+    else {problems.push(
+        `Its field "${name}" is not a plain value. The gateway cannot see variables, ` +
+          "so type the value in.",
       );}
   }
 
   const deciding = [declares.nameField, ...DECIDING_FIELDS];
-  const checked: JsonObject = Object.fromEntries(deciding.map((name) => [name, evaluate(variables.get(name))]));
-  const route = { id, checked: faults.length > 0 ? "" : JSON.stringify(checked) };
-  return [{ kind: declares.kind, name: fields[declares.nameField] ?? "", fields, faults, route, node: placeOf(node) }];
+  const checked: JsonObject = Object.fromEntries(
+    deciding.map((name) => [name, evaluate(variables.get(name))]),
+  );
+  const route = { id, checked: problems.length > 0 ? "" : JSON.stringify(checked) };
+  return [{
+    kind: declares.kind,
+    name: fields[declares.nameField] ?? "",
+    fields,
+    problems,
+    route,
+    node: placeOf(node),
+  }];
 }
 
 const PROSE_FIELDS = ["description", "schema", "outputSchema"];
@@ -104,7 +140,8 @@ const PROSE_FIELDS = ["description", "schema", "outputSchema"];
 function literalText({ name, type, value }: Variable): string | undefined {
   const isPlainType = type === "str" || type === "num" || type === "bool" || type === "json";
   if (!isPlainType || !["string", "number", "boolean"].includes(typeof value)) return undefined;
-  // Node-RED replaces a value that is one `${NAME}`. Elsewhere in a gate it is a slip; in prose it may be meant.
+  // Node-RED replaces a value that is one `${NAME}`. Elsewhere in a gate it is a mistake; in prose
+  // it may be meant.
   const variable = PROSE_FIELDS.includes(name) ? /^\$[{(]\S+[})]$/ : /\$[{(]/;
   return variable.test(String(value)) ? undefined : String(value);
 }

@@ -1,4 +1,7 @@
-/** The forms of the subflows. Users store these names and types in their flows, so they are only ever added to. */
+/**
+ * The forms of the subflows. Users store these names and types in their flows, so they are only
+ * ever added to.
+ */
 import type { Kind } from "../../model.ts";
 
 export type SubflowName = "mcp-in" | "mcp-resource" | "mcp-prompt" | "mcp-out";
@@ -14,7 +17,13 @@ export interface Field {
   choices?: readonly string[];
 }
 
-function field(name: string, label: string, icon: string, type: Field["type"] = "str", value = ""): Field {
+function field(
+  name: string,
+  label: string,
+  icon: string,
+  type: Field["type"] = "str",
+  value = "",
+): Field {
   return { name, label, icon, type, value };
 }
 
@@ -43,7 +52,13 @@ export const FIELDS: Readonly<Record<SubflowName, readonly Field[]>> = {
     ...gates,
     ...delivery,
     field("readOnly", "Hint: it only reads", "eye", "bool", "false"),
-    field("destructive", "Hint: it may delete or overwrite", "exclamation-triangle", "bool", "false"),
+    field(
+      "destructive",
+      "Hint: it may delete or overwrite",
+      "exclamation-triangle",
+      "bool",
+      "false",
+    ),
     field("idempotent", "Hint: repeating it changes nothing more", "repeat", "bool", "false"),
   ],
   "mcp-resource": [
@@ -55,9 +70,19 @@ export const FIELDS: Readonly<Record<SubflowName, readonly Field[]>> = {
     ...gates,
     ...delivery,
   ],
-  "mcp-prompt": [field("prompt", "Prompt", "commenting"), server, description, schema, ...gates, ...delivery],
+  "mcp-prompt": [
+    field("prompt", "Prompt", "commenting"),
+    server,
+    description,
+    schema,
+    ...gates,
+    ...delivery,
+  ],
   "mcp-out": [
-    { ...field("as", "Send as", "reply", "str", "result"), choices: ["result", "error", "progress", "log", "ask"] },
+    {
+      ...field("as", "Send as", "reply", "str", "result"),
+      choices: ["result", "error", "progress", "log", "ask"],
+    },
     field("emptyMessage", "If empty", "circle-o"),
   ],
 };
@@ -70,4 +95,12 @@ export const DECLARES: Readonly<Partial<Record<SubflowName, { kind: Kind; nameFi
 };
 
 /** With its name, what a node must still have for a checked call to run. */
-export const DECIDING_FIELDS = ["server", "schema", "groups", "scopes", "rules", "confirm", "exposeClaims"] as const;
+export const DECIDING_FIELDS = [
+  "server",
+  "schema",
+  "groups",
+  "scopes",
+  "rules",
+  "confirm",
+  "exposeClaims",
+] as const;

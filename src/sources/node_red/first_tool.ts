@@ -8,13 +8,25 @@ const TAB = "flowgate_example";
 export function withFirstTool(plan: Plan, server: string): Plan {
   if (plan.flows.some(({ id }) => id.startsWith(TAB))) return plan;
   const place = (role: string, name: string, x: number, y: number, next?: string): FlowNode => {
-    return { id: `${TAB}_${role}`, type: role, z: TAB, name, x, y, wires: next ? [[`${TAB}_${next}`]] : [] };
+    return {
+      id: `${TAB}_${role}`,
+      type: role,
+      z: TAB,
+      name,
+      x,
+      y,
+      wires: next ? [[`${TAB}_${next}`]] : [],
+    };
   };
   const tool = {
     tool: "greet",
     server,
     description: "Greets someone by name.",
-    schema: { type: "object", properties: { name: { type: "string", maxLength: 100 } }, required: ["name"] },
+    schema: {
+      type: "object",
+      properties: { name: { type: "string", maxLength: 100 } },
+      required: ["name"],
+    },
     readOnly: true,
   };
   const nodes: FlowNode[] = [

@@ -25,16 +25,29 @@ export function pathOf(route: Route): string {
   return ROUTE_PREFIX + encodeURIComponent(route.id.toWellFormed());
 }
 
-export type RefusalCode = "stale" | "no-route" | "secret" | "login" | "too-large" | "unexpected" | "unreachable";
+export type RefusalCode =
+  | "stale"
+  | "no-route"
+  | "secret"
+  | "login"
+  | "too-large"
+  | "unexpected"
+  | "unreachable";
 
 export interface Refusal {
   code: RefusalCode;
-  /** A sentence with the cause, and one with the cure. */
+  /** A sentence with the cause, and one with the fix. */
   message: string;
 }
 
-/** Why an answer is not `mcp-in` taking the calls, if it is not. After all but `unexpected`, no flow has started. */
-export function refusalOf(status: number, headers: ReadonlyMap<string, string>): Refusal | undefined {
+/**
+ * Why an answer is not `mcp-in` taking the calls, if it is not. After all but `unexpected`, no flow
+ * has started.
+ */
+export function refusalOf(
+  status: number,
+  headers: ReadonlyMap<string, string>,
+): Refusal | undefined {
   if (status === 200 && headers.get("content-type") === "application/x-ndjson") return undefined;
   switch (headers.get("x-flowgate-refusal") ?? status) {
     case "stale":
@@ -43,9 +56,15 @@ export function refusalOf(status: number, headers: ReadonlyMap<string, string>):
         message: "The node that is running differs from the one that was deployed. Deploy again.",
       };
     case "no-secret":
-      return { code: "secret", message: "Node-RED does not have the shared secret. Run flowgate install." };
+      return {
+        code: "secret",
+        message: "Node-RED does not have the shared secret. Run flowgate install.",
+      };
     case "wrong-secret":
-      return { code: "secret", message: "Node-RED has another secret than nodeRed.secret. Run flowgate install." };
+      return {
+        code: "secret",
+        message: "Node-RED has another secret than nodeRed.secret. Run flowgate install.",
+      };
     case 401:
     case 403:
       return {
@@ -55,13 +74,19 @@ export function refusalOf(status: number, headers: ReadonlyMap<string, string>):
     case 404:
       return {
         code: "no-route",
-        message:
-          "Node-RED has no route for it. Check that the flows are running, and that nodeRed.flowUrl has httpNodeRoot.",
+        message: "Node-RED has no route for it. Check that the flows are running, " +
+          "and that nodeRed.flowUrl has httpNodeRoot.",
       };
     case 413:
-      return { code: "too-large", message: "The arguments are larger than Node-RED accepts. Raise its apiMaxLength." };
+      return {
+        code: "too-large",
+        message: "The arguments are larger than Node-RED accepts. Raise its apiMaxLength.",
+      };
     default:
-      return { code: "unexpected", message: `Status ${status} came back, not mcp-in's answer. Check nodeRed.flowUrl.` };
+      return {
+        code: "unexpected",
+        message: `Status ${status} came back, not mcp-in's answer. Check nodeRed.flowUrl.`,
+      };
   }
 }
 
@@ -71,7 +96,10 @@ export interface Ping {
   id: string;
 }
 
-/** Asks a node whether it takes our secret, running no flow. With `ping`, the node also posts a callback. */
+/**
+ * Asks a node whether it takes our secret, running no flow. With `ping`, the node also posts a
+ * callback.
+ */
 export function probe(client: PostClient, route: Route, ping?: Ping): Promise<Refusal | undefined> {
   const { promise, resolve } = Promise.withResolvers<Refusal | undefined>();
   const unreachable = (cause: string): void => {
@@ -80,14 +108,20 @@ export function probe(client: PostClient, route: Route, ping?: Ping): Promise<Re
       message: `Node-RED's flow routes cannot be reached: ${cause}. Check nodeRed.flowUrl.`,
     });
   };
-  const body = JSON.stringify({ calls: [], ...ping && { ping: ping.id, gateway: { callback: ping.callback } } });
+  const body = JSON.stringify({
+    calls: [],
+    ...ping && { ping: ping.id, gateway: { callback: ping.callback } },
+  });
   const abandon = client.post(pathOf(route), body, {
     onHead: (status, headers) => resolve(refusalOf(status, headers)),
     onData: () => {},
     onEnd: () => {},
     onError: (error) => unreachable(networkCause(error)),
   });
-  const timer = setTimeout(() => unreachable(`no answer within ${PROBE_TIMEOUT_MS / 1000} s`), PROBE_TIMEOUT_MS);
+  const timer = setTimeout(
+    () => unreachable(`no answer within ${PROBE_TIMEOUT_MS / 1000} s`),
+    PROBE_TIMEOUT_MS,
+  );
   return promise.finally(() => {
     clearTimeout(timer);
     abandon();

@@ -18,12 +18,15 @@ export const SECRET_VARIABLE = "FLOWGATE_SECRET";
 export const SUBFLOW_VERSION = 1;
 
 export function isFlowNode(value: unknown): value is FlowNode {
-  return isJsonObject(value) && typeof value["id"] === "string" && typeof value["type"] === "string";
+  return isJsonObject(value) && typeof value["id"] === "string" &&
+    typeof value["type"] === "string";
 }
 
 export function variablesOf(node: FlowNode): Variable[] {
   const entries: unknown[] = Array.isArray(node["env"]) ? node["env"] : [];
-  return entries.filter((entry): entry is Variable => isJsonObject(entry) && typeof entry["name"] === "string");
+  return entries.filter((entry): entry is Variable =>
+    isJsonObject(entry) && typeof entry["name"] === "string"
+  );
 }
 
 /** The id of the subflow that a node is an instance of. */

@@ -12,7 +12,10 @@ export interface Plan {
 /** Node-RED's stand-in for "keep the stored credential". */
 const KEEP = "__PWRD__";
 
-/** Adds the subflows that are missing, and upgrades every copy that differs. A newer one is left alone. */
+/**
+ * Adds the subflows that are missing, and upgrades every copy that differs. A newer one is left
+ * alone.
+ */
 export function withSubflows({ flows, changes }: Plan): Plan {
   const result = { flows: [...flows], changes: [...changes] };
   for (const current of flows) {
@@ -28,25 +31,35 @@ export function withSubflows({ flows, changes }: Plan): Plan {
       .flatMap((node) => node === current ? [upgraded, ...inner] : [node]);
     result.changes.push(`upgrade the subflow ${asText(current["name"])}`);
   }
-  for (const name of SUBFLOW_NAMES.filter((name) => !flows.some(({ id }) => id === subflowId(name)))) {
+  for (
+    const name of SUBFLOW_NAMES.filter((name) => !flows.some(({ id }) => id === subflowId(name)))
+  ) {
     result.flows.push(...subflow(name));
     result.changes.push(`add the subflow ${name}`);
   }
   return result;
 }
 
-/** A copy keeps its name and its defaults: someone may have put a gate there, which its instances rely on. */
+/**
+ * A copy keeps its name and its defaults: someone may have put a gate there, which its instances
+ * rely on.
+ */
 function keptFrom(current: FlowNode, definition: FlowNode): JsonObject {
   const stored = new Map(variablesOf(current).map((variable) => [variable.name, variable]));
   const env = variablesOf(definition).map((variable) => {
     const own = variable.name.startsWith("FLOWGATE_") ? undefined : stored.get(variable.name);
     return own ? { ...variable, type: own["type"], value: own["value"] } : variable;
   });
-  const added = [...stored.values()].filter(({ name }) => !env.some((variable) => variable.name === name));
+  const added = [...stored.values()].filter(({ name }) =>
+    !env.some((variable) => variable.name === name)
+  );
   return { name: current["name"] ?? definition["name"], env: [...env, ...added] };
 }
 
-/** Whether `actual` says all that `wanted` does. The editor adds properties and moves nodes when it saves. */
+/**
+ * Whether `actual` says all that `wanted` does. The editor adds properties and moves nodes when it
+ * saves.
+ */
 function covers(actual: unknown, wanted: unknown): boolean {
   if (Array.isArray(wanted)) {
     return Array.isArray(actual) && actual.length === wanted.length &&
@@ -54,38 +67,63 @@ function covers(actual: unknown, wanted: unknown): boolean {
   }
   if (!isJsonObject(wanted)) return actual === wanted;
   return isJsonObject(actual) &&
-    Object.entries(wanted).every(([key, value]) => key === "x" || key === "y" || covers(actual[key], value));
+    Object.entries(wanted).every(([key, value]) =>
+      key === "x" || key === "y" || covers(actual[key], value)
+    );
 }
 
-/** Node-RED's API says nothing of global credentials, so the variable notes which secret `install` stored in it. */
+/**
+ * Node-RED's API says nothing of global credentials, so the variable notes which secret `install`
+ * stored in it.
+ */
 async function fingerprintOf(secret: string): Promise<string> {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(`flowgate fingerprint\n${secret}`));
+  const digest = await crypto.subtle.digest(
+    "SHA-256",
+    new TextEncoder().encode(`flowgate fingerprint\n${secret}`),
+  );
   return Buffer.from(digest).toString("hex", 0, 4);
 }
 
 export async function recordsSecret(flows: readonly FlowNode[], secret: string): Promise<boolean> {
-  const variable = flows.filter(isGlobalConfig).flatMap(variablesOf).findLast(({ name }) => name === SECRET_VARIABLE);
+  const variable = flows.filter(isGlobalConfig).flatMap(variablesOf).findLast(({ name }) =>
+    name === SECRET_VARIABLE
+  );
   return variable?.["type"] === "cred" && variable["fingerprint"] === await fingerprintOf(secret);
 }
 
 /** Stores the secret as a global credential. */
 export async function withSecret(plan: Plan, secret: string): Promise<Plan> {
   const existing = plan.flows.find(isGlobalConfig);
-  const others = (existing ? variablesOf(existing) : []).filter(({ name }) => name !== SECRET_VARIABLE);
+  const others = (existing ? variablesOf(existing) : []).filter(({ name }) =>
+    name !== SECRET_VARIABLE
+  );
   // Node-RED deletes every global credential that the map leaves out.
   const kept = others.filter(({ type }) => type === "cred").map(({ name }) => name);
   const values = [...kept.map((name) => [name, KEEP]), [SECRET_VARIABLE, secret]];
   const updated: FlowNode = {
     ...existing ?? { id: "flowgate_global_config", type: "global-config" },
-    env: [...others, { name: SECRET_VARIABLE, type: "cred", fingerprint: await fingerprintOf(secret) }],
-    credentials: { map: Object.fromEntries(values.flatMap((entry) => [entry, [`has_${entry[0]}`, true]])) },
+    env: [...others, {
+      name: SECRET_VARIABLE,
+      type: "cred",
+      fingerprint: await fingerprintOf(secret),
+    }],
+    credentials: {
+      map: Object.fromEntries(values.flatMap((entry) => [entry, [`has_${entry[0]}`, true]])),
+    },
   };
-  const changes = [`store the secret as the global credential ${SECRET_VARIABLE}, which restarts all flows`];
+  const changes = [
+    `store the secret as the global credential ${SECRET_VARIABLE}, which restarts all flows`,
+  ];
   if (kept.length > 0) {
-    changes.push(`keep the global credentials ${kept.join(", ")}; if one had no value, Node-RED sets it to ${KEEP}`);
+    changes.push(
+      `keep the global credentials ${kept.join(", ")}; if one had no value, ` +
+        `Node-RED sets it to ${KEEP}`,
+    );
   }
   return {
-    flows: existing ? plan.flows.map((node) => node === existing ? updated : node) : [...plan.flows, updated],
+    flows: existing
+      ? plan.flows.map((node) => node === existing ? updated : node)
+      : [...plan.flows, updated],
     changes: [...plan.changes, ...changes],
   };
 }

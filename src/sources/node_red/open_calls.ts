@@ -1,10 +1,22 @@
-/** The calls that await an answer, whichever way it comes: on the response stream or by callback. */
-import { type Answer, type FailureCode, isJsonObject, type JsonObject, type Notice } from "../../model.ts";
+/**
+ * The calls that await an answer, whichever way it comes: on the response stream or by callback.
+ */
+import {
+  type Answer,
+  type FailureCode,
+  isJsonObject,
+  type JsonObject,
+  type Notice,
+} from "../../model.ts";
 
-export const MAY_HAVE_RUN = "The outcome is unknown: the flow may have run, so check before you try again.";
+export const MAY_HAVE_RUN =
+  "The outcome is unknown: the flow may have run, so check before you try again.";
 export const DID_NOT_RUN = "The flow did not run.";
 
-/** The node did not start the flow, and the gateway should look at the flows again before it decides anew. */
+/**
+ * The node did not start the flow, and the gateway should look at the flows again before it decides
+ * anew.
+ */
 export interface Outdated {
   readonly as: "outdated";
   readonly message: string;
@@ -32,8 +44,8 @@ export interface OpenCall {
   readonly id: string;
   readonly ended: Promise<Answer | Outdated>;
   readonly notify: (notice: Notice) => void;
-  /** The first ending wins. */
-  readonly end: (ending: Answer | Outdated) => void;
+  /** The first outcome wins. */
+  readonly end: (outcome: Answer | Outdated) => void;
   isOpen: boolean;
   /** Lets the request that carries this call know when it has ended. */
   onEnd?: () => void;
@@ -46,9 +58,11 @@ export class OpenCalls {
   /** `gatewayKey` starts the id, and tells `mcp-out` which gateway to call back. */
   open(gatewayKey: string, { timeoutSeconds, signal, onNotice }: CallOptions): OpenCall {
     const { promise, resolve } = Promise.withResolvers<Answer | Outdated>();
-    const cancel = (): void => call.end(failure("cancelled", "The client went away. The flow may still be running."));
+    const cancel = (): void =>
+      call.end(failure("cancelled", "The client went away. The flow may still be running."));
     const timer = setTimeout(() => {
-      const message = `The flow gave no answer within ${timeoutSeconds} s. It may still be running.`;
+      const message =
+        `The flow gave no answer within ${timeoutSeconds} s. It may still be running.`;
       call.end(failure("timeout", message));
     }, timeoutSeconds * 1000);
     const call: OpenCall = {
@@ -56,13 +70,13 @@ export class OpenCalls {
       ended: promise,
       notify: onNotice,
       isOpen: true,
-      end: (ending) => {
+      end: (outcome) => {
         if (!call.isOpen) return;
         call.isOpen = false;
         this.#calls.delete(call.id);
         clearTimeout(timer);
         signal.removeEventListener("abort", cancel);
-        resolve(ending);
+        resolve(outcome);
         call.onEnd?.();
       },
     };
@@ -77,25 +91,34 @@ export class OpenCalls {
     return this.#calls.get(id);
   }
 
-  /** For good: a call that is still on its way here, as behind a slow upload, must not start a flow afterwards. */
-  endAll(ending: Answer): void {
+  /**
+   * For good: a call that is still on its way here, as behind a slow upload, must not start a flow
+   * afterwards.
+   */
+  endAll(outcome: Answer): void {
     this.#closed = true;
-    for (const call of [...this.#calls.values()]) call.end(ending);
+    for (const call of [...this.#calls.values()]) call.end(outcome);
   }
 }
 
 /** Hands a call one event from `mcp-out`. */
 export function deliver(call: OpenCall, event: unknown, maxResultBytes: number): void {
   const fields = isJsonObject(event) ? event : {};
-  if (fields["as"] !== "progress" && fields["as"] !== "log") call.end(toAnswer(fields, maxResultBytes));
-  else if (call.isOpen) call.notify(fields as Notice);
+  if (fields["as"] !== "progress" && fields["as"] !== "log") {
+    call.end(toAnswer(fields, maxResultBytes));
+  } else if (call.isOpen) call.notify(fields as Notice);
 }
 
 function toAnswer(event: JsonObject, maxResultBytes: number): Answer {
-  const text = (name: string): string | undefined => typeof event[name] === "string" ? event[name] : undefined;
+  const text = (name: string): string | undefined =>
+    typeof event[name] === "string" ? event[name] : undefined;
   switch (event["as"]) {
     case "result":
-      return { as: "result", payload: event["payload"] ?? null, emptyMessage: text("emptyMessage") };
+      return {
+        as: "result",
+        payload: event["payload"] ?? null,
+        emptyMessage: text("emptyMessage"),
+      };
     case "bytes":
       return { as: "bytes", base64: text("base64") ?? "", mimeType: text("mimeType") };
     case "whole":
@@ -107,6 +130,9 @@ function toAnswer(event: JsonObject, maxResultBytes: number): Answer {
     case "too-large":
       return tooLarge(Number(event["bytes"]), maxResultBytes);
     default:
-      return failure("lost", "The flow ran, but this gateway cannot read its answer. Run flowgate install.");
+      return failure(
+        "lost",
+        "The flow ran, but this gateway cannot read its answer. Run flowgate install.",
+      );
   }
 }

@@ -5,9 +5,19 @@ import { networkCause } from "../../net/outbound.ts";
 import type { PostClient, ResponseListener } from "../../net/post_client.ts";
 import type { Route } from "./declarations.ts";
 import { pathOf, type Refusal, refusalOf } from "./flow_client.ts";
-import { deliver, DID_NOT_RUN, failure, MAY_HAVE_RUN, type OpenCall, type Outdated } from "./open_calls.ts";
+import {
+  deliver,
+  DID_NOT_RUN,
+  failure,
+  MAY_HAVE_RUN,
+  type OpenCall,
+  type Outdated,
+} from "./open_calls.ts";
 
-/** `mcp-in` acknowledges within a quarter of a second, unless a deploy took the request from under it. */
+/**
+ * `mcp-in` acknowledges within a quarter of a second, unless a deploy took the request from under
+ * it.
+ */
 const ACKNOWLEDGE_MS = 2_000;
 const REDEPLOYED = `Node-RED was redeployed or stopped during the call. ${MAY_HAVE_RUN}`;
 
@@ -26,17 +36,26 @@ export interface Destination {
   readonly requests: Set<SharedRequest>;
 }
 
-/** One POST that carries several calls to one node. Each call ends by itself, as its answer comes. */
+/**
+ * One POST that carries several calls to one node. Each call ends by itself, as its answer comes.
+ */
 export class SharedRequest implements ResponseListener {
   readonly #waiting = new Map<string, Outgoing>();
   readonly #lines: LineSplitter;
   readonly #abandon: () => void;
   #acknowledged = false;
-  /** False once a call has ended without `mcp-in` knowing, so that the response will never end by itself. */
+  /**
+   * False once a call has ended without `mcp-in` knowing, so that the response will never end by
+   * itself.
+   */
   #endsByItself = true;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly destination: Destination, private readonly route: Route, calls: readonly Outgoing[]) {
+  constructor(
+    private readonly destination: Destination,
+    private readonly route: Route,
+    calls: readonly Outgoing[],
+  ) {
     const { client, gateway, maxResultBytes, requests } = destination;
     for (const outgoing of calls) {
       this.#waiting.set(outgoing.call.id, outgoing);
@@ -50,7 +69,10 @@ export class SharedRequest implements ResponseListener {
     this.#abandon = client.post(pathOf(route), body, this);
   }
 
-  /** A request that arrives as its node stops is never answered, and would wait out its whole time-out. */
+  /**
+   * A request that arrives as its node stops is never answered, and would wait out its whole
+   * time-out.
+   */
   noticeDeploy(): void {
     this.#timer ??= setTimeout(() => {
       if (!this.#acknowledged) this.#endAll(failure("lost", REDEPLOYED));
@@ -89,7 +111,9 @@ export class SharedRequest implements ResponseListener {
       return this.#endAll(failure("refused", `${message} ${DID_NOT_RUN}`));
     }
     // Nothing has started, and each may fit alone.
-    for (const outgoing of this.#waiting.values()) new SharedRequest(this.destination, this.route, [outgoing]);
+    for (const outgoing of this.#waiting.values()) {
+      new SharedRequest(this.destination, this.route, [outgoing]);
+    }
     this.#waiting.clear();
     this.#close();
   }
@@ -109,8 +133,8 @@ export class SharedRequest implements ResponseListener {
     if (this.#waiting.size === 0 && !this.#endsByItself) this.#close();
   }
 
-  #endAll(ending: Answer | Outdated): void {
-    for (const { call } of [...this.#waiting.values()]) call.end(ending);
+  #endAll(outcome: Answer | Outdated): void {
+    for (const { call } of [...this.#waiting.values()]) call.end(outcome);
     this.#close();
   }
 

@@ -33,13 +33,28 @@ export function allSubflows(): FlowNode[] {
 /** A definition followed by its inner nodes. `id` is for upgrading a copy. */
 export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNode[] {
   const part = (role: string): string => `${id}_${role}`;
-  const node = (role: string, type: string, x: number, y: number, settings: JsonObject): FlowNode => {
+  const node = (
+    role: string,
+    type: string,
+    x: number,
+    y: number,
+    settings: JsonObject,
+  ): FlowNode => {
     return { id: part(role), type, z: id, name: role, ...settings, x, y };
   };
-  const code = (func: string, initialize: string, finalize: string, wires: string[][]): JsonObject => {
+  const code = (
+    func: string,
+    initialize: string,
+    finalize: string,
+    wires: string[][],
+  ): JsonObject => {
     return { func, initialize, finalize, outputs: wires.length, libs: [], wires };
   };
-  const port = (x: number, y: number, role: string): JsonObject => ({ x, y, wires: [{ id: part(role), port: 0 }] });
+  const port = (x: number, y: number, role: string): JsonObject => ({
+    x,
+    y,
+    wires: [{ id: part(role), port: 0 }],
+  });
 
   const isOut = name === "mcp-out";
   const definition: FlowNode = {
@@ -60,9 +75,21 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
     ],
   };
   const own = isOut
-    ? [node("answer", "function", 340, 80, code(mcpOutMessage, mcpOutStart, "", [[part("callback")]]))]
+    ? [
+      node(
+        "answer",
+        "function",
+        340,
+        80,
+        code(mcpOutMessage, mcpOutStart, "", [[part("callback")]]),
+      ),
+    ]
     : [
-      node("route", "http in", 130, 80, { url: "${FLOWGATE_ROUTE}", method: "post", wires: [[part("accept")]] }),
+      node("route", "http in", 130, 80, {
+        url: "${FLOWGATE_ROUTE}",
+        method: "post",
+        wires: [[part("accept")]],
+      }),
       node(
         "accept",
         "function",
@@ -74,8 +101,18 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
   return [
     definition,
     ...own,
-    node("callback", "http request", 560, 120, { method: "POST", ret: "txt", url: "", senderr: true, wires: [[]] }),
-    node("failure", "catch", 130, 200, { scope: [part("callback")], uncaught: false, wires: [[part("warn")]] }),
+    node("callback", "http request", 560, 120, {
+      method: "POST",
+      ret: "txt",
+      url: "",
+      senderr: true,
+      wires: [[]],
+    }),
+    node("failure", "catch", 130, 200, {
+      scope: [part("callback")],
+      uncaught: false,
+      wires: [[part("warn")]],
+    }),
     node("warn", "function", 340, 200, code(callbackFailed, "", "", [])),
     node("status", "status", 130, 280, { scope: [part(isOut ? "answer" : "accept")], wires: [[]] }),
   ];
@@ -87,19 +124,38 @@ function hiddenVariable(name: string, type: string, value: string): Variable {
 
 function formVariable({ name, label, icon, type, value, choices }: Field): Variable {
   const control = choices
-    ? { type: "select", opts: { opts: choices.map((choice) => ({ l: { "en-US": choice }, v: choice })) } }
+    ? {
+      type: "select",
+      opts: { opts: choices.map((choice) => ({ l: { "en-US": choice }, v: choice })) },
+    }
     : type === "bool"
     ? { type: "checkbox" }
     : { type: "input", opts: { types: [type] } };
-  return { name, type, value, ui: { icon: `font-awesome/fa-${icon}`, label: { "en-US": label }, ...control } };
+  return {
+    name,
+    type,
+    value,
+    ui: { icon: `font-awesome/fa-${icon}`, label: { "en-US": label }, ...control },
+  };
 }
 
-/** A node of one of our subflows, as the editor would save it. `place` has its `id`, `z`, `x`, `y` and `wires`. */
-export function instance(name: SubflowName, fields: JsonObject, place: JsonObject & { id: string }): FlowNode {
+/**
+ * A node of one of our subflows, as the editor would save it. `place` has its `id`, `z`, `x`, `y`
+ * and `wires`.
+ */
+export function instance(
+  name: SubflowName,
+  fields: JsonObject,
+  place: JsonObject & { id: string },
+): FlowNode {
   const env = Object.entries(fields).map(([key, value]): Variable => {
     const field = FIELDS[name].find((field) => field.name === key);
     if (!field) throw new Error(`${name} has no field ${key}`);
-    return { name: key, type: field.type, value: typeof value === "string" ? value : JSON.stringify(value) };
+    return {
+      name: key,
+      type: field.type,
+      value: typeof value === "string" ? value : JSON.stringify(value),
+    };
   });
   return { ...place, type: `subflow:${subflowId(name)}`, env };
 }

@@ -1,7 +1,17 @@
-// After calibre's src/calibre/srv/ajax.py, content.py and auth.py, and the answers of calibre-server 6.13.
+// After calibre's src/calibre/srv/ajax.py, content.py and auth.py, and the answers of
+// calibre-server 6.13.
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { AWKWARD, AWKWARD_IN_QUERY, digits, flag, JPEG, jpeg, SECRET, type Service } from "../stand_in.ts";
+import {
+  AWKWARD,
+  AWKWARD_IN_QUERY,
+  digits,
+  flag,
+  JPEG,
+  jpeg,
+  SECRET,
+  type Service,
+} from "../stand_in.ts";
 
 const PASSWORD = `p@:/% ${SECRET}`;
 const books: Record<string, object> = {
@@ -12,7 +22,8 @@ const books: Record<string, object> = {
     series: null,
     pubdate: "1813-01-28T00:00:00+00:00",
     rating: 4,
-    comments: "<div><p>Five sisters &amp; a <b>fortune</b>.</p><p>Darcy&#8217;s caf&eacute;.</p></div>",
+    comments:
+      "<div><p>Five sisters &amp; a <b>fortune</b>.</p><p>Darcy&#8217;s caf&eacute;.</p></div>",
     formats: ["epub"],
     format_metadata: { epub: { path: "/srv/books/1.epub" } },
   },
@@ -27,7 +38,12 @@ const books: Record<string, object> = {
   },
 };
 export const emma = { book_id: 3, title: "Emma", series: "Novels", series_index: 4 };
-const pride = { book_id: 1, title: "Pride & Prejudice", authors: ["Jane Austen"], formats: ["epub"] };
+const pride = {
+  book_id: 1,
+  title: "Pride & Prejudice",
+  authors: ["Jane Austen"],
+  formats: ["epub"],
+};
 
 const md5 = (...parts: unknown[]) => createHash("md5").update(parts.join(":")).digest("hex");
 
@@ -53,7 +69,9 @@ export const calibre: Service = {
   challenge: () =>
     new Response(null, {
       status: 401,
-      headers: { "www-authenticate": 'Digest realm="calibre", nonce="n0nce", algorithm="MD5", qop="auth"' },
+      headers: {
+        "www-authenticate": 'Digest realm="calibre", nonce="n0nce", algorithm="MD5", qop="auth"',
+      },
     }),
   routes: {
     "GET /ajax/search/Home_Library": {
@@ -71,19 +89,23 @@ export const calibre: Service = {
     },
     "GET /ajax/books/Home_Library": {
       query: { ids: z.string().regex(/^\d+(,\d+)*$/), category_urls: flag },
-      answer: ({ query }) => Object.fromEntries(String(query.ids).split(",").map((id) => [id, books[id] ?? null])),
+      answer: ({ query }) =>
+        Object.fromEntries(String(query.ids).split(",").map((id) => [id, books[id] ?? null])),
     },
     "GET /get/thumb/:id(\\d+)/Home_Library": {
       query: { sz: z.string().regex(/^\d+x\d+$/) },
       answer: ({ params }) =>
-        books[String(params.id)] ? jpeg() : new Response(`No book with id: ${params.id}`, { status: 404 }),
+        books[String(params.id)]
+          ? jpeg()
+          : new Response(`No book with id: ${params.id}`, { status: 404 }),
     },
   },
   cases: [{
     tool: "calibre_search",
     args: { query: AWKWARD },
     sends: [
-      `GET /ajax/search/Home_Library?query=${AWKWARD_IN_QUERY}&num=10&offset=0&sort=title&sort_order=asc`,
+      "GET " +
+      `/ajax/search/Home_Library?query=${AWKWARD_IN_QUERY}&num=10&offset=0&sort=title&sort_order=asc`,
       "GET /ajax/books/Home_Library?ids=3%2C1&category_urls=false",
     ],
     gets: { total: 2, books: [emma, pride] },
@@ -106,7 +128,12 @@ export const calibre: Service = {
     tool: "calibre_book",
     args: { book_id: 1 },
     sends: ["GET /ajax/books/Home_Library?ids=1&category_urls=false"],
-    gets: { ...pride, published: "1813-01-28", stars: 4, description: "Five sisters & a fortune.\nDarcy’s café." },
+    gets: {
+      ...pride,
+      published: "1813-01-28",
+      stars: 4,
+      description: "Five sisters & a fortune.\nDarcy’s café.",
+    },
   }, {
     tool: "calibre_book",
     args: { book_id: 9 },

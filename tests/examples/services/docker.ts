@@ -2,8 +2,21 @@
 import { type Asked, digits, flag, json, type Service } from "../stand_in.ts";
 
 const containers = [
-  { Id: "d81f", Names: ["/web/db", "/postgres"], Image: "postgres:17", State: "exited", Status: "Exited (0)" },
-  { Id: "0b7e", Names: ["/jellyfin"], Image: "jellyfin", State: "running", Status: "Up 2 days", Command: "--key x" },
+  {
+    Id: "d81f",
+    Names: ["/web/db", "/postgres"],
+    Image: "postgres:17",
+    State: "exited",
+    Status: "Exited (0)",
+  },
+  {
+    Id: "0b7e",
+    Names: ["/jellyfin"],
+    Image: "jellyfin",
+    State: "running",
+    Status: "Up 2 days",
+    Command: "--key x",
+  },
 ];
 
 function frame(stream: number, bytes: Uint8Array) {
@@ -13,7 +26,9 @@ function frame(stream: number, bytes: Uint8Array) {
   return [...new Uint8Array(header.buffer), ...bytes];
 }
 
-const text = new TextEncoder().encode(`2030-01-01T00:00:00Z ${"é".repeat(200)}\n2030-01-01T00:00:01Z oops\n`);
+const text = new TextEncoder().encode(
+  `2030-01-01T00:00:00Z ${"é".repeat(200)}\n2030-01-01T00:00:01Z oops\n`,
+);
 const logs: Record<string, Uint8Array<ArrayBuffer> | string> = {
   // The first frame ends inside a character.
   jellyfin: new Uint8Array([...frame(1, text.subarray(0, 300)), ...frame(2, text.subarray(300))]),
@@ -29,7 +44,8 @@ const change = (state?: string) => ({ params }: Asked) => {
   return new Response(null, { status: container.State === state ? 304 : 204 });
 };
 
-const logOf = (name: string) => `GET /containers/${name}/logs?stdout=true&stderr=true&timestamps=true&tail=100`;
+const logOf = (name: string) =>
+  `GET /containers/${name}/logs?stdout=true&stderr=true&timestamps=true&tail=100`;
 
 export const docker: Service = {
   key: "docker",
@@ -38,9 +54,17 @@ export const docker: Service = {
   routes: {
     "GET /containers/json": { query: { all: flag }, answer: containers },
     "GET /containers/:name/logs": {
-      query: { stdout: flag, stderr: flag, timestamps: flag, tail: digits, since: digits.optional() },
+      query: {
+        stdout: flag,
+        stderr: flag,
+        timestamps: flag,
+        tail: digits,
+        since: digits.optional(),
+      },
       answer: ({ params }) =>
-        new Response(logs[String(params.name)], { headers: { "content-type": "application/vnd.docker.raw-stream" } }),
+        new Response(logs[String(params.name)], {
+          headers: { "content-type": "application/vnd.docker.raw-stream" },
+        }),
     },
     "POST /containers/:name/start": { answer: change("running") },
     "POST /containers/:name/stop": { query: { t: digits.optional() }, answer: change("exited") },
@@ -65,7 +89,12 @@ export const docker: Service = {
       jellyfin: new TextDecoder().decode(text),
       tty: "2030-01-01T00:00:00Z ready\n",
       chatty: `[earlier text left out]\n${"x".repeat(50_000)}`,
-    }).map(([container, gets]) => ({ tool: "docker_logs", args: { container }, sends: [logOf(container)], gets })),
+    }).map(([container, gets]) => ({
+      tool: "docker_logs",
+      args: { container },
+      sends: [logOf(container)],
+      gets,
+    })),
     {
       tool: "docker_logs",
       args: { container: "postgres", lines: 5, minutes: 10 },
@@ -90,7 +119,9 @@ export const docker: Service = {
       sends: ["POST /containers/redis/restart?t=0"],
       fails: /^Docker answered 404. No such container: redis$/,
     },
-    ...[".", "..", "jellyfin/../postgres", "%2e%2e", "jellyfin?t=0", "jellyfin\n", "{{url}}"].map((container) => (
+    ...[".", "..", "jellyfin/../postgres", "%2e%2e", "jellyfin?t=0", "jellyfin\n", "{{url}}"].map((
+      container,
+    ) => (
       { tool: "docker_restart", args: { container }, sends: [], fails: /container/ }
     )),
   ],

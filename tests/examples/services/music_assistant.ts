@@ -1,12 +1,19 @@
-// After Music Assistant's API page, the /api handler of its server, and its client and models packages.
+// After Music Assistant's API page, the /api handler of its server, and its client and models
+// packages.
 import { z } from "zod";
 import { AWKWARD, SECRET, type Sent, type Service } from "../stand_in.ts";
 
-const envelope = z.strictObject({ message_id: z.string(), command: z.string(), args: z.looseObject({}) });
+const envelope = z.strictObject({
+  message_id: z.string(),
+  command: z.string(),
+  args: z.looseObject({}),
+});
 const player = z.strictObject({ player_id: z.string() });
 const KINDS = ["track", "album", "artist", "playlist", "radio", "podcast", "audiobook"];
 
-const queueOf = (player_id: string): Sent => ["COMMAND /player_queues/get_active_queue", { player_id }];
+const queueOf = (
+  player_id: string,
+): Sent => ["COMMAND /player_queues/get_active_queue", { player_id }];
 
 export const musicAssistant: Service = {
   key: "music-assistant",
@@ -19,18 +26,45 @@ export const musicAssistant: Service = {
   },
   routes: {
     "COMMAND /music/search": {
-      body: z.strictObject({ search_query: z.string(), media_types: z.array(z.enum(KINDS)), limit: z.int() }),
+      body: z.strictObject({
+        search_query: z.string(),
+        media_types: z.array(z.enum(KINDS)),
+        limit: z.int(),
+      }),
       answer: {
         artists: [],
-        albums: [{ uri: "library://album/12", media_type: "album", name: "Planets", artists: [{ name: "Holst" }] }],
-        tracks: [{ uri: "library://track/3", media_type: "track", name: "Mars", album: { name: "Planets" } }],
+        albums: [{
+          uri: "library://album/12",
+          media_type: "album",
+          name: "Planets",
+          artists: [{ name: "Holst" }],
+        }],
+        tracks: [{
+          uri: "library://track/3",
+          media_type: "track",
+          name: "Mars",
+          album: { name: "Planets" },
+        }],
       },
     },
     "COMMAND /players/all": {
       body: z.strictObject({}),
       answer: [
-        { player_id: "hall", name: "Hall", available: true, playback_state: "idle", volume_level: 0, synced_to: "den" },
-        { player_id: "den", name: "Den", available: true, playback_state: "playing", current_media: { title: "Mars" } },
+        {
+          player_id: "hall",
+          name: "Hall",
+          available: true,
+          playback_state: "idle",
+          volume_level: 0,
+          synced_to: "den",
+        },
+        {
+          player_id: "den",
+          name: "Den",
+          available: true,
+          playback_state: "playing",
+          current_media: { title: "Mars" },
+        },
         { player_id: "shed", name: "Shed", available: false, current_media: null },
       ],
     },
@@ -58,13 +92,20 @@ export const musicAssistant: Service = {
       answer: null,
     },
     "COMMAND /players/cmd/(play|pause|stop|next|previous)": { body: player, answer: null },
-    "COMMAND /players/cmd/volume_set": { body: player.extend({ volume_level: z.int().min(0).max(100) }), answer: null },
+    "COMMAND /players/cmd/volume_set": {
+      body: player.extend({ volume_level: z.int().min(0).max(100) }),
+      answer: null,
+    },
   },
   cases: [
     {
       tool: "music_search",
       args: { query: AWKWARD },
-      sends: [["COMMAND /music/search", { search_query: AWKWARD, media_types: KINDS.slice(0, 4), limit: 5 }]],
+      sends: [["COMMAND /music/search", {
+        search_query: AWKWARD,
+        media_types: KINDS.slice(0, 4),
+        limit: 5,
+      }]],
       gets: [
         { uri: "library://album/12", kind: "album", name: "Planets", artists: ["Holst"] },
         { uri: "library://track/3", kind: "track", name: "Mars", album: "Planets" },
@@ -81,16 +122,29 @@ export const musicAssistant: Service = {
     {
       tool: "music_queue",
       args: { player_id: "hall", limit: 1 },
-      sends: [queueOf("hall"), ["COMMAND /player_queues/items", { queue_id: "den", limit: 1, offset: 2 }]],
+      sends: [queueOf("hall"), ["COMMAND /player_queues/items", {
+        queue_id: "den",
+        limit: 1,
+        offset: 2,
+      }]],
       gets: { state: "playing", total: 7, items: [{ name: "Holst - Mars", seconds: 420 }] },
     },
-    { tool: "music_queue", args: { player_id: "shed" }, sends: [queueOf("shed")], fails: /has no queue/ },
+    {
+      tool: "music_queue",
+      args: { player_id: "shed" },
+      sends: [queueOf("shed")],
+      fails: /has no queue/,
+    },
     {
       tool: "music_play",
       args: { player_id: "hall", uri: "library://album/12" },
       sends: [
         queueOf("hall"),
-        ["COMMAND /player_queues/play_media", { queue_id: "den", media: "library://album/12", option: "play" }],
+        ["COMMAND /player_queues/play_media", {
+          queue_id: "den",
+          media: "library://album/12",
+          option: "play",
+        }],
       ],
       gets: "Playing.",
     },
@@ -107,10 +161,21 @@ export const musicAssistant: Service = {
       ],
       gets: "Added to the queue.",
     },
-    ...["HTTP://track/1", "builtin://track/1", "x://radio/y://z", "files://track/../a", "files://track//a"].map((
+    ...[
+      "HTTP://track/1",
+      "builtin://track/1",
+      "x://radio/y://z",
+      "files://track/../a",
+      "files://track//a",
+    ].map((
       uri,
     ) => (
-      { tool: "music_play", args: { player_id: "den", uri }, sends: [], fails: /Only catalogue items/ }
+      {
+        tool: "music_play",
+        args: { player_id: "den", uri },
+        sends: [],
+        fails: /Only catalogue items/,
+      }
     )),
     ...["play", "pause", "stop", "next", "previous"].map((action) => ({
       tool: "music_control",

@@ -16,7 +16,12 @@ const request = (id: number, mediaType: string, tmdbId: number) => ({
   media: { mediaType, tmdbId, status: 2 },
   requestedBy: { displayName: "guest@example.com", email: "guest@example.com" },
 });
-const pending = { approval: "pending", availability: "awaiting approval", by: "guest", requested: WHEN };
+const pending = {
+  approval: "pending",
+  availability: "awaiting approval",
+  by: "guest",
+  requested: WHEN,
+};
 
 /** Its validator refuses a query with a reserved character that is not percent-encoded. */
 function authorized({ url, headers }: Request, user: string | null = null) {
@@ -34,29 +39,52 @@ export const overseerr: Service = {
       answer: {
         results: [
           { id: 68, mediaType: "person", name: "Fritz Lang" },
-          { id: 19, mediaType: "movie", title: "Metropolis", releaseDate: "1927-01-10", mediaInfo: { status: 5 } },
+          {
+            id: 19,
+            mediaType: "movie",
+            title: "Metropolis",
+            releaseDate: "1927-01-10",
+            mediaInfo: { status: 5 },
+          },
           { id: 1430, mediaType: "tv", name: "Cosmos", firstAirDate: "1980-09-28" },
         ],
       },
     },
     "GET /api/v1/movie/:id(\\d+)": {
       answer: ({ params }) =>
-        params.id === "19" ? { id: 19, title: "Metropolis" } : json(500, { message: "Unable to retrieve movie." }),
+        params.id === "19"
+          ? { id: 19, title: "Metropolis" }
+          : json(500, { message: "Unable to retrieve movie." }),
     },
     "GET /api/v1/tv/:id(\\d+)": {
       answer: {
         name: "Cosmos",
         seasons: [{ seasonNumber: 1, episodeCount: 13 }, { seasonNumber: 2, episodeCount: 9 }],
-        mediaInfo: { status: 4, seasons: [{ seasonNumber: 1, status: 5 }], requests: [request(8, "tv", 1430)] },
+        mediaInfo: {
+          status: 4,
+          seasons: [{ seasonNumber: 1, status: 5 }],
+          requests: [request(8, "tv", 1430)],
+        },
       },
     },
     "GET /api/v1/request": {
       query: {
-        filter: z.enum(["all", "approved", "available", "pending", "processing", "unavailable", "failed"]),
+        filter: z.enum([
+          "all",
+          "approved",
+          "available",
+          "pending",
+          "processing",
+          "unavailable",
+          "failed",
+        ]),
         take: digits,
         sort: z.enum(["added", "modified"]),
       },
-      answer: { pageInfo: { results: 12 }, results: [request(9, "movie", 404), request(8, "tv", 1430)] },
+      answer: {
+        pageInfo: { results: 12 },
+        results: [request(9, "movie", 404), request(8, "tv", 1430)],
+      },
     },
     "POST /api/v1/request": {
       authorized: (request) => authorized(request, "5"),
@@ -64,21 +92,40 @@ export const overseerr: Service = {
       answer({ body }) {
         const { mediaId, seasons } = newRequest.parse(body);
         if (mediaId === 2) return json(403, { message: "Movie Quota exceeded." });
-        if (String(seasons) === "1") return json(202, { message: "No seasons available to request" });
+        if (String(seasons) === "1") {
+          return json(202, { message: "No seasons available to request" });
+        }
         return json(201, { id: 10, status: 1 });
       },
     },
     "POST /api/v1/request/:id(\\d+)/:status(approve|decline)": {
-      answer: ({ params }) => ({ id: Number(params.id), status: params.status === "approve" ? 2 : 3 }),
+      answer: ({ params }) => ({
+        id: Number(params.id),
+        status: params.status === "approve" ? 2 : 3,
+      }),
     },
   },
   cases: [{
     tool: "overseerr_search",
     args: { query: AWKWARD },
-    sends: [`GET /api/v1/search?query=${AWKWARD_IN_QUERY.replaceAll("+", "%20").replace("*", "%2A")}`],
+    sends: [
+      `GET /api/v1/search?query=${AWKWARD_IN_QUERY.replaceAll("+", "%20").replace("*", "%2A")}`,
+    ],
     gets: [
-      { kind: "movie", tmdb_id: 19, title: "Metropolis", released: "1927-01-10", availability: "available" },
-      { kind: "tv", tmdb_id: 1430, title: "Cosmos", released: "1980-09-28", availability: "not here" },
+      {
+        kind: "movie",
+        tmdb_id: 19,
+        title: "Metropolis",
+        released: "1927-01-10",
+        availability: "available",
+      },
+      {
+        kind: "tv",
+        tmdb_id: 1430,
+        title: "Cosmos",
+        released: "1980-09-28",
+        availability: "not here",
+      },
     ],
   }, {
     tool: "overseerr_status",
@@ -102,7 +149,11 @@ export const overseerr: Service = {
   }, {
     tool: "overseerr_requests",
     args: { filter: "pending", limit: 2 },
-    sends: ["GET /api/v1/request?filter=pending&take=2&sort=added", "GET /api/v1/movie/404", "GET /api/v1/tv/1430"],
+    sends: [
+      "GET /api/v1/request?filter=pending&take=2&sort=added",
+      "GET /api/v1/movie/404",
+      "GET /api/v1/tv/1430",
+    ],
     gets: {
       total: 12,
       requests: [

@@ -1,8 +1,23 @@
 // After Radarr's src/Radarr.Api.V3/openapi.json and the validators in its MovieController.
 import { z } from "zod";
-import { AWKWARD, AWKWARD_IN_QUERY, digits, flag, json, SECRET, type Service } from "../stand_in.ts";
+import {
+  AWKWARD,
+  AWKWARD_IN_QUERY,
+  digits,
+  flag,
+  json,
+  SECRET,
+  type Service,
+} from "../stand_in.ts";
 
-const metropolis = { id: 1, tmdbId: 19, title: "Metropolis", year: 1927, monitored: true, hasFile: true };
+const metropolis = {
+  id: 1,
+  tmdbId: 19,
+  title: "Metropolis",
+  year: 1927,
+  monitored: true,
+  hasFile: true,
+};
 const faust = { id: 2, tmdbId: 10728, title: "Faust", year: 1926, monitored: true, hasFile: false };
 const newMovie = z.strictObject({
   tmdbId: z.int().positive(),
@@ -20,7 +35,12 @@ const newMovie = z.strictObject({
 function adding(tmdbId: number, searchForMovie: boolean): [string, unknown] {
   const where = { qualityProfileId: 4, rootFolderPath: "/films" };
   const how = { monitored: true, minimumAvailability: "released", tags: [] };
-  return ["POST /api/v3/movie", { tmdbId, ...where, ...how, addOptions: { monitor: "movieOnly", searchForMovie } }];
+  return ["POST /api/v3/movie", {
+    tmdbId,
+    ...where,
+    ...how,
+    addOptions: { monitor: "movieOnly", searchForMovie },
+  }];
 }
 
 export const radarr: Service = {
@@ -30,11 +50,18 @@ export const radarr: Service = {
   routes: {
     "GET /api/v3/movie/lookup": {
       query: { term: z.string() },
-      answer: [{ tmdbId: 653, title: "Nosferatu", year: 1922, overview: "A count moves house." }, metropolis, faust],
+      answer: [
+        { tmdbId: 653, title: "Nosferatu", year: 1922, overview: "A count moves house." },
+        metropolis,
+        faust,
+      ],
     },
     "GET /api/v3/movie": {
       query: { excludeLocalCovers: flag.optional() },
-      answer: [{ ...metropolis, movieFile: { quality: { quality: { name: "Bluray-1080p" } } } }, faust],
+      answer: [
+        { ...metropolis, movieFile: { quality: { quality: { name: "Bluray-1080p" } } } },
+        faust,
+      ],
     },
     "GET /api/v3/calendar": {
       query: { start: z.iso.datetime(), end: z.iso.datetime() },
@@ -44,7 +71,13 @@ export const radarr: Service = {
       query: { pageSize: digits, includeMovie: flag },
       answer: {
         totalRecords: 3,
-        records: [{ movie: faust, title: "Faust.1926", status: "downloading", size: 800, sizeleft: 200 }],
+        records: [{
+          movie: faust,
+          title: "Faust.1926",
+          status: "downloading",
+          size: 800,
+          sizeleft: 200,
+        }],
       },
     },
     "GET /api/v3/qualityprofile": { answer: [{ id: 1, name: "Any" }, { id: 4, name: "HD-1080p" }] },
@@ -53,7 +86,10 @@ export const radarr: Service = {
       body: newMovie,
       answer: ({ body }) =>
         newMovie.parse(body).tmdbId === metropolis.tmdbId
-          ? json(400, [{ propertyName: "TmdbId", errorMessage: "This movie has already been added" }])
+          ? json(400, [{
+            propertyName: "TmdbId",
+            errorMessage: "This movie has already been added",
+          }])
           : json(201, { id: 3, title: "Nosferatu", year: 1922 }),
     },
   },
@@ -62,7 +98,13 @@ export const radarr: Service = {
     args: { query: AWKWARD, limit: 2 },
     sends: [`GET /api/v3/movie/lookup?term=${AWKWARD_IN_QUERY}`],
     gets: [
-      { tmdb_id: 653, title: "Nosferatu", year: 1922, in_library: false, overview: "A count moves house." },
+      {
+        tmdb_id: 653,
+        title: "Nosferatu",
+        year: 1922,
+        in_library: false,
+        overview: "A count moves house.",
+      },
       { tmdb_id: 19, title: "Metropolis", year: 1927, in_library: true },
     ],
   }, {
@@ -84,11 +126,16 @@ export const radarr: Service = {
     tool: "radarr_library",
     args: { missing: true, title: "S" },
     sends: ["GET /api/v3/movie?excludeLocalCovers=true"],
-    gets: { total: 1, films: [{ tmdb_id: 10728, title: "Faust", year: 1926, monitored: true, downloaded: false }] },
+    gets: {
+      total: 1,
+      films: [{ tmdb_id: 10728, title: "Faust", year: 1926, monitored: true, downloaded: false }],
+    },
   }, {
     tool: "radarr_calendar",
     args: { start: "2030-02-01", days: 28 },
-    sends: ["GET /api/v3/calendar?start=2030-02-01T00%3A00%3A00.000Z&end=2030-02-28T23%3A59%3A59.999Z"],
+    sends: [
+      "GET /api/v3/calendar?start=2030-02-01T00%3A00%3A00.000Z&end=2030-02-28T23%3A59%3A59.999Z",
+    ],
     gets: [{ title: "Faust", year: 1926, disc: "2030-02-10", downloaded: false }],
   }, {
     tool: "radarr_calendar",
@@ -99,7 +146,10 @@ export const radarr: Service = {
     tool: "radarr_queue",
     args: { limit: 1 },
     sends: ["GET /api/v3/queue?pageSize=1&includeMovie=true"],
-    gets: { total: 3, downloads: [{ film: "Faust", release: "Faust.1926", status: "downloading", percent: 75 }] },
+    gets: {
+      total: 3,
+      downloads: [{ film: "Faust", release: "Faust.1926", status: "downloading", percent: 75 }],
+    },
   }, {
     tool: "radarr_add",
     args: { tmdb_id: 653, quality_profile: "HD-1080p" },

@@ -11,7 +11,8 @@ export const rest980: Service = {
     REST980_ROOMS: "Kitchen=1, living room = 5,",
     REST980_MAP_ID: "ground",
   }),
-  authorized: (request) => request.headers.get("authorization") === `Basic ${btoa(`robot:${SECRET}`)}`,
+  authorized: (request) =>
+    request.headers.get("authorization") === `Basic ${btoa(`robot:${SECRET}`)}`,
   routes: {
     "GET /api/local/info/mission": {
       answer({ earlier }) {
@@ -23,7 +24,11 @@ export const rest980: Service = {
     "GET /api/local/info/state": {
       answer: {
         pmaps: [{ upstairs: "300101T090000" }, { ground: "300202T100000" }],
-        lastCommand: { command: "start", pmap_id: "ground", regions: [{ region_id: "7", type: "rid" }] },
+        lastCommand: {
+          command: "start",
+          pmap_id: "ground",
+          regions: [{ region_id: "7", type: "rid" }],
+        },
       },
     },
     "GET /api/local/action/(start|stop|pause|resume|dock)": { answer: { ok: null } },
@@ -41,7 +46,13 @@ export const rest980: Service = {
     {
       tool: "roomba_status",
       sends: ["GET /api/local/info/mission"],
-      gets: { activity: "cleaning", job: "clean", battery_percent: 81, bin_present: true, bin_full: false },
+      gets: {
+        activity: "cleaning",
+        job: "clean",
+        battery_percent: 81,
+        bin_present: true,
+        bin_full: false,
+      },
     },
     {
       tool: "roomba_rooms",
@@ -73,7 +84,9 @@ export const rest980: Service = {
     })),
     {
       tool: "roomba_dock",
-      sends: ["info/mission", "action/pause", "info/mission", "action/dock"].map((path) => `GET /api/local/${path}`),
+      sends: ["info/mission", "action/pause", "info/mission", "action/dock"].map((path) =>
+        `GET /api/local/${path}`
+      ),
       gets: "Told the robot to dock.",
     },
   ],

@@ -1,10 +1,24 @@
 // After Sonarr's src/Sonarr.Api.V3/openapi.json and the validators in its SeriesController.
 import { z } from "zod";
-import { AWKWARD, AWKWARD_IN_QUERY, digits, flag, json, SECRET, type Service } from "../stand_in.ts";
+import {
+  AWKWARD,
+  AWKWARD_IN_QUERY,
+  digits,
+  flag,
+  json,
+  SECRET,
+  type Service,
+} from "../stand_in.ts";
 
 const cosmos = { tvdbId: 74995, title: "Cosmos", year: 1980 };
 const planet = { id: 7, tvdbId: 79257, title: "Planet Earth", year: 2006 };
-const caves = { seasonNumber: 1, episodeNumber: 4, title: "Caves", airDateUtc: "2006-03-26T20:00:00Z", hasFile: false };
+const caves = {
+  seasonNumber: 1,
+  episodeNumber: 4,
+  title: "Caves",
+  airDateUtc: "2006-03-26T20:00:00Z",
+  hasFile: false,
+};
 
 export const sonarr: Service = {
   key: "sonarr",
@@ -15,12 +29,23 @@ export const sonarr: Service = {
     "GET /tv/api/v3/series/lookup": {
       query: { term: z.string() },
       answer: ({ query }) =>
-        [cosmos, planet].filter(({ tvdbId }) => !query.term?.startsWith("tvdb:") || query.term === `tvdb:${tvdbId}`),
+        [cosmos, planet].filter(({ tvdbId }) =>
+          !query.term?.startsWith("tvdb:") || query.term === `tvdb:${tvdbId}`
+        ),
     },
     "GET /tv/api/v3/series": {
       answer: [
-        { ...planet, status: "ended", statistics: { seasonCount: 1, episodeCount: 11, episodeFileCount: 10 } },
-        { id: 8, title: "Life", year: 2009, statistics: { seasonCount: 1, episodeCount: 10, episodeFileCount: 10 } },
+        {
+          ...planet,
+          status: "ended",
+          statistics: { seasonCount: 1, episodeCount: 11, episodeFileCount: 10 },
+        },
+        {
+          id: 8,
+          title: "Life",
+          year: 2009,
+          statistics: { seasonCount: 1, episodeCount: 10, episodeFileCount: 10 },
+        },
       ],
     },
     "GET /tv/api/v3/episode": {
@@ -35,7 +60,14 @@ export const sonarr: Service = {
       query: { pageSize: digits, includeSeries: flag, includeEpisode: flag },
       answer: {
         totalRecords: 1,
-        records: [{ series: planet, episode: caves, seasonNumber: 1, size: 0, sizeleft: 0, errorMessage: "Stalled" }],
+        records: [{
+          series: planet,
+          episode: caves,
+          seasonNumber: 1,
+          size: 0,
+          sizeleft: 0,
+          errorMessage: "Stalled",
+        }],
       },
     },
     "GET /tv/api/v3/qualityprofile": { answer: [{ id: 6, name: "HD" }] },
@@ -50,7 +82,16 @@ export const sonarr: Service = {
         monitored: z.boolean(),
         seasonFolder: z.boolean(),
         addOptions: z.strictObject({
-          monitor: z.enum(["all", "future", "missing", "existing", "firstSeason", "lastSeason", "pilot", "none"]),
+          monitor: z.enum([
+            "all",
+            "future",
+            "missing",
+            "existing",
+            "firstSeason",
+            "lastSeason",
+            "pilot",
+            "none",
+          ]),
           searchForMissingEpisodes: z.boolean(),
         }),
       }),
@@ -85,7 +126,13 @@ export const sonarr: Service = {
     tool: "sonarr_episodes",
     args: { series_id: 7, season: 1 },
     sends: ["GET /tv/api/v3/episode?seriesId=7&seasonNumber=1"],
-    gets: [{ episode: 4, title: "Caves", airs: caves.airDateUtc, monitored: true, downloaded: false }],
+    gets: [{
+      episode: 4,
+      title: "Caves",
+      airs: caves.airDateUtc,
+      monitored: true,
+      downloaded: false,
+    }],
   }, {
     tool: "sonarr_episodes",
     args: { series_id: 7, season: 0 },
@@ -93,7 +140,9 @@ export const sonarr: Service = {
     gets: "That season has no episodes.",
   }, {
     tool: "sonarr_calendar",
-    sends: [/^GET \/tv\/api\/v3\/calendar\?start=[\d-]+T00%3A00%3A00.000Z&end=[\d-]+T23%3A59.*&includeSeries=true$/],
+    sends: [
+      /^GET \/tv\/api\/v3\/calendar\?start=[\d-]+T00%3A00%3A00.000Z&end=[\d-]+T23%3A59.*&includeSeries=true$/,
+    ],
     gets: [{
       series: "Planet Earth",
       season: 1,
@@ -105,7 +154,16 @@ export const sonarr: Service = {
   }, {
     tool: "sonarr_queue",
     sends: ["GET /tv/api/v3/queue?pageSize=25&includeSeries=true&includeEpisode=true"],
-    gets: { total: 1, downloads: [{ series: "Planet Earth", season: 1, episode: 4, percent: 0, problem: "Stalled" }] },
+    gets: {
+      total: 1,
+      downloads: [{
+        series: "Planet Earth",
+        season: 1,
+        episode: 4,
+        percent: 0,
+        problem: "Stalled",
+      }],
+    },
   }, {
     tool: "sonarr_add",
     args: { tvdb_id: 74995, monitor: "firstSeason", root_folder: "/kids" },

@@ -4,8 +4,21 @@ import { AWKWARD, AWKWARD_IN_QUERY, digits, json, SECRET, type Service } from ".
 
 const TRACK = `spotify:track:${"t".repeat(22)}`;
 const PLAYLIST = `spotify:playlist:${"p".repeat(22)}`;
-const mars = { uri: TRACK, name: "Mars", artists: [{ name: "Holst" }], album: { name: "Planets" }, duration_ms: 420e3 };
-const den = { id: "d3n", name: "Den", type: "Speaker", is_active: true, is_restricted: false, volume_percent: 30 };
+const mars = {
+  uri: TRACK,
+  name: "Mars",
+  artists: [{ name: "Holst" }],
+  album: { name: "Planets" },
+  duration_ms: 420e3,
+};
+const den = {
+  id: "d3n",
+  name: "Den",
+  type: "Speaker",
+  is_active: true,
+  is_restricted: false,
+  volume_percent: 30,
+};
 
 const device = { device_id: z.string().optional() };
 const upTo = (most: number) => digits.refine((value) => Number(value) <= most);
@@ -27,13 +40,25 @@ export const spotify: Service = {
   authorized: (request) => request.headers.get("authorization") === `Bearer ${SECRET}`,
   routes: {
     "POST /api/token": {
-      authorized: (request) => request.headers.get("authorization") === `Basic ${btoa(`app:${SECRET}`)}`,
+      authorized: (request) =>
+        request.headers.get("authorization") === `Basic ${btoa(`app:${SECRET}`)}`,
       body: z.strictObject({ grant_type: z.literal("refresh_token"), refresh_token: z.string() }),
-      answer: { access_token: SECRET, token_type: "Bearer", expires_in: 3600, refresh_token: `second-${SECRET}` },
+      answer: {
+        access_token: SECRET,
+        token_type: "Bearer",
+        expires_in: 3600,
+        refresh_token: `second-${SECRET}`,
+      },
     },
     "GET /v1/search": {
-      query: { q: z.string(), type: z.enum(["album", "artist", "playlist", "track"]), limit: upTo(10) },
-      answer: ({ query }) => ({ [`${query.type}s`]: { items: query.type === "track" ? [mars] : [null] } }),
+      query: {
+        q: z.string(),
+        type: z.enum(["album", "artist", "playlist", "track"]),
+        limit: upTo(10),
+      },
+      answer: ({ query }) => ({
+        [`${query.type}s`]: { items: query.type === "track" ? [mars] : [null] },
+      }),
     },
     "GET /v1/me/playlists": {
       query: { limit: upTo(50), offset: digits },
@@ -44,7 +69,9 @@ export const spotify: Service = {
       answer: { is_playing: true, progress_ms: 61e3, item: mars, device: den },
     },
     "GET /v1/me/player/devices": { answer: { devices: [den] } },
-    "PUT /v1/me/player": { body: z.strictObject({ device_ids: z.array(z.string()).length(1), play: z.boolean() }) },
+    "PUT /v1/me/player": {
+      body: z.strictObject({ device_ids: z.array(z.string()).length(1), play: z.boolean() }),
+    },
     "PUT /v1/me/player/play": {
       query: device,
       body: z.union([
@@ -52,7 +79,9 @@ export const spotify: Service = {
         z.strictObject({ context_uri: z.string().regex(/^spotify:(album|artist|playlist):/) }),
       ]).optional(),
       answer: ({ query }) =>
-        query.device_id === "gone" ? json(404, { error: { status: 404, message: "Device not found" } }) : undefined,
+        query.device_id === "gone"
+          ? json(404, { error: { status: 404, message: "Device not found" } })
+          : undefined,
     },
     "PUT /v1/me/player/pause": { query: device },
     "POST /v1/me/player/(next|previous)": { query: device },
@@ -64,7 +93,10 @@ export const spotify: Service = {
     {
       tool: "spotify_search",
       args: { query: AWKWARD },
-      sends: [renewal(`first-${SECRET}`), `GET /v1/search?q=${AWKWARD_IN_QUERY}&type=track&limit=5`],
+      sends: [
+        renewal(`first-${SECRET}`),
+        `GET /v1/search?q=${AWKWARD_IN_QUERY}&type=track&limit=5`,
+      ],
       gets: [{ uri: TRACK, name: "Mars", artists: ["Holst"], album: "Planets" }],
     },
     {
@@ -96,7 +128,14 @@ export const spotify: Service = {
     {
       tool: "spotify_devices",
       sends: ["GET /v1/me/player/devices"],
-      gets: [{ device_id: "d3n", name: "Den", kind: "Speaker", active: true, controllable: true, volume: 30 }],
+      gets: [{
+        device_id: "d3n",
+        name: "Den",
+        kind: "Speaker",
+        active: true,
+        controllable: true,
+        volume: 30,
+      }],
     },
     { tool: "spotify_play", sends: ["PUT /v1/me/player/play"], gets: "Playing." },
     {

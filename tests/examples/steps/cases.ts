@@ -6,7 +6,10 @@ import { flowOf, SERVICES } from "../home.ts";
 
 function assertSent(sent, expected) {
   const fits = (pattern, index) => pattern instanceof RegExp && pattern.test(sent[index]);
-  assertEquals(sent, expected.map((request, index) => fits(request, index) ? sent[index] : request));
+  assertEquals(
+    sent,
+    expected.map((request, index) => fits(request, index) ? sent[index] : request),
+  );
 }
 
 function assertResult(result, { gets, fails }) {
@@ -24,13 +27,18 @@ function assertResult(result, { gets, fails }) {
 
 export async function checkCases(home, step) {
   for (const { key, cases } of SERVICES) {
-    await step(`${key} serves every tool on its tab, and each has a case that succeeds`, async () => {
-      const served = (await toolNames(home.gateway.mcpUrl(key))).toSorted();
-      const onTab = flowOf(key).filter(({ type }) => type === "subflow:flowgate_mcp_in").map(({ name }) => name);
-      const tested = new Set(cases.filter(({ fails }) => !fails).map(({ tool }) => tool));
-      assertEquals(served, onTab.toSorted());
-      assertEquals(served, [...tested].toSorted());
-    });
+    await step(
+      `${key} serves every tool on its tab, and each has a case that succeeds`,
+      async () => {
+        const served = (await toolNames(home.gateway.mcpUrl(key))).toSorted();
+        const onTab = flowOf(key).filter(({ type }) => type === "subflow:flowgate_mcp_in").map((
+          { name },
+        ) => name);
+        const tested = new Set(cases.filter(({ fails }) => !fails).map(({ tool }) => tool));
+        assertEquals(served, onTab.toSorted());
+        assertEquals(served, [...tested].toSorted());
+      },
+    );
 
     await using client = await home.connect(key);
     for (const { tool, args = {}, sends, ...outcome } of cases) {

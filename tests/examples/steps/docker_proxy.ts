@@ -7,7 +7,10 @@ import { freePort, ROOT, statusOf } from "../../support/process.ts";
 function siteFromManual(url, upstream) {
   const manual = Deno.readTextFileSync(`${ROOT}docs/examples.md`);
   const [site] = manual.match(/^http:\/\/127\.0\.0\.1:2375 \{$[^]*?^\}$/m);
-  const aimed = site.replace("http://127.0.0.1:2375", url).replaceAll("unix//var/run/docker.sock", upstream);
+  const aimed = site.replace("http://127.0.0.1:2375", url).replaceAll(
+    "unix//var/run/docker.sock",
+    upstream,
+  );
   assertFalse(aimed.includes("unix"), "The test must never reach a real daemon");
   return aimed;
 }
@@ -29,20 +32,23 @@ export async function checkDockerProxy(home, step) {
     assertEquals(docker.sent.length, 5);
   });
 
-  await step("the manual's Docker proxy refuses other routes, and a change that a web page asks for", async () => {
-    const refused = [
-      ["GET", "/containers/jellyfin/json"],
-      ["GET", "/containers/jellyfin/stop"],
-      ["POST", "/containers/create"],
-      ["POST", "/containers/jellyfin/exec"],
-      ["DELETE", "/containers/jellyfin"],
-      ["POST", "/containers/jellyfin/stop", { origin: "https://site.example" }],
-    ];
-    for (const [method, path, headers] of refused) {
-      assertEquals(await statusOf(url + path, { method, headers }), 403, `${method} ${path}`);
-    }
-    assertEquals(docker.sent, []);
-  });
+  await step(
+    "the manual's Docker proxy refuses other routes, and a change that a web page asks for",
+    async () => {
+      const refused = [
+        ["GET", "/containers/jellyfin/json"],
+        ["GET", "/containers/jellyfin/stop"],
+        ["POST", "/containers/create"],
+        ["POST", "/containers/jellyfin/exec"],
+        ["DELETE", "/containers/jellyfin"],
+        ["POST", "/containers/jellyfin/stop", { origin: "https://site.example" }],
+      ];
+      for (const [method, path, headers] of refused) {
+        assertEquals(await statusOf(url + path, { method, headers }), 403, `${method} ${path}`);
+      }
+      assertEquals(docker.sent, []);
+    },
+  );
 
   await home.redeploy();
 }

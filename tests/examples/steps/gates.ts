@@ -5,11 +5,19 @@ import { SERVICES } from "../home.ts";
 
 /** What each group adds to what `family` may use. */
 const GRANTS = {
-  media: `jellyfin_play jellyfin_control docker_start docker_restart music_play music_control music_volume
+  media:
+    `jellyfin_play jellyfin_control docker_start docker_restart music_play music_control music_volume
     music_transfer radarr_add overseerr_request sonarr_add spotify_play spotify_enqueue spotify_control spotify_volume
     spotify_transfer`.split(/\s+/),
   home: ["roomba_clean_rooms", "roomba_control", "roomba_dock"],
-  ops: ["jellyfin_scan", "docker_logs", "docker_start", "docker_restart", "docker_stop", "overseerr_decide"],
+  ops: [
+    "jellyfin_scan",
+    "docker_logs",
+    "docker_start",
+    "docker_restart",
+    "docker_stop",
+    "overseerr_decide",
+  ],
 };
 const GATED = new Set(Object.values(GRANTS).flat());
 
@@ -56,33 +64,48 @@ export async function checkGates(home, step) {
     }
   });
 
-  await step("media may start and restart a listed container, and no other by name, id or id prefix", async () => {
-    home.signInAs(["family", "media"]);
-    for (const tool of ["docker_start", "docker_restart"]) {
-      for (const container of ["postgres", "d81f", "d", "Jellyfin", "jellyfin2"]) {
-        const { isError, text } = await home.call("docker", tool, { container });
-        assert(isError, container);
-        assertMatch(text, /container/);
+  await step(
+    "media may start and restart a listed container, and no other by name, id or id prefix",
+    async () => {
+      home.signInAs(["family", "media"]);
+      for (const tool of ["docker_start", "docker_restart"]) {
+        for (const container of ["postgres", "d81f", "d", "Jellyfin", "jellyfin2"]) {
+          const { isError, text } = await home.call("docker", tool, { container });
+          assert(isError, container);
+          assertMatch(text, /container/);
+        }
+        assertEquals((await home.call("docker", tool, { container: "jellyfin" })).isError, false);
       }
-      assertEquals((await home.call("docker", tool, { container: "jellyfin" })).isError, false);
-    }
-    assertEquals(docker.sent, ["POST /containers/jellyfin/start", "POST /containers/jellyfin/restart"]);
-  });
+      assertEquals(docker.sent, [
+        "POST /containers/jellyfin/start",
+        "POST /containers/jellyfin/restart",
+      ]);
+    },
+  );
 
   await step("ops alone may restart any container", async () => {
     home.signInAs(["ops"]);
-    assertEquals((await home.call("docker", "docker_restart", { container: "postgres" })).text, "Restarted postgres.");
+    assertEquals(
+      (await home.call("docker", "docker_restart", { container: "postgres" })).text,
+      "Restarted postgres.",
+    );
   });
 
-  await step("docker_stop shows what it would stop, and stops nothing without approval", async () => {
-    await using client = await home.connect("docker", "decline");
-    const declined = await client.callTool({ name: "docker_stop", arguments: { container: "jellyfin" } });
-    assert(declined.isError);
-    assertMatch(textOf(declined), /did not approve/);
-    assertMatch(client.questions.join(), /docker_stop[^]*jellyfin/);
+  await step(
+    "docker_stop shows what it would stop, and stops nothing without approval",
+    async () => {
+      await using client = await home.connect("docker", "decline");
+      const declined = await client.callTool({
+        name: "docker_stop",
+        arguments: { container: "jellyfin" },
+      });
+      assert(declined.isError);
+      assertMatch(textOf(declined), /did not approve/);
+      assertMatch(client.questions.join(), /docker_stop[^]*jellyfin/);
 
-    const unasked = await home.call("docker", "docker_stop", { container: "jellyfin" });
-    assert(unasked.isError, unasked.text);
-    assertEquals(docker.sent, []);
-  });
+      const unasked = await home.call("docker", "docker_stop", { container: "jellyfin" });
+      assert(unasked.isError, unasked.text);
+      assertEquals(docker.sent, []);
+    },
+  );
 }

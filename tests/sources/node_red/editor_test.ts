@@ -15,7 +15,10 @@ for (const version of NODE_RED_VERSIONS) {
     await workspace.run(["install", "--example"]);
     await using browser = await launchBrowser();
     const page = await openEditor(browser, nodeRed.url, TAB);
-    assertEquals(await page.locator("#red-ui-palette-base-category-MCP .red-ui-palette-node").count(), 4);
+    assertEquals(
+      await page.locator("#red-ui-palette-base-category-MCP .red-ui-palette-node").count(),
+      4,
+    );
     await page.locator(`#${TAB}_in .red-ui-flow-node-status-label`, { hasText: "ready" }).waitFor();
 
     async function edit(role, subflow, fill) {
@@ -35,7 +38,10 @@ for (const version of NODE_RED_VERSIONS) {
     });
     await edit("out", "mcp-out", (input) => input("If empty").fill("Nobody."));
     await page.click("#red-ui-header-button-deploy");
-    await until("the deploy", async () => JSON.stringify(await nodeRed.flows()).includes("Nobody."));
+    await until(
+      "the deploy",
+      async () => JSON.stringify(await nodeRed.flows()).includes("Nobody."),
+    );
 
     const greet = (...args) => workspace.run(["call", "greet", '{"name": "Ada"}', ...args]);
     assertStringIncludes((await greet("--approve")).stderr, "[adults, guests]");

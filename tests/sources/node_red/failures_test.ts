@@ -27,19 +27,31 @@ async function failureOf(call) {
 Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
   await using nodeRed = new NodeRed({ flows: flows(), settings: { apiMaxLength: "100kb" } });
   await using relay = startRelay(nodeRed.port);
-  await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed), limits: { requestsPerMinute: 0 } });
+  await using gateway = await startGateway({
+    nodeRed: nodeRedBlock(nodeRed),
+    limits: { requestsPerMinute: 0 },
+  });
   const url = gateway.mcpUrl();
   const runs = async (of) => Number((await callTool(url, "runs", { of })).text);
 
-  await t.step("before it has started, listing is an error and the gateway is not ready", async () => {
-    assertStringIncludes((await rpc(url, "tools/list")).body.error.message, "not yet been able to read Node-RED");
-    assertStringIncludes(await failureOf(callTool(url, "echo")), "not yet been able");
-    const statuses = () => Promise.all(["healthz", "readyz"].map((path) => statusOf(`${gateway.internalUrl}/${path}`)));
-    assertEquals(await statuses(), [200, 503]);
-    await nodeRed.start();
-    await until("readiness", async () => (await statuses())[1] === 200);
-    assertFalse((await callTool(url, "echo")).isError);
-  });
+  await t.step(
+    "before it has started, listing is an error and the gateway is not ready",
+    async () => {
+      assertStringIncludes(
+        (await rpc(url, "tools/list")).body.error.message,
+        "not yet been able to read Node-RED",
+      );
+      assertStringIncludes(await failureOf(callTool(url, "echo")), "not yet been able");
+      const statuses = () =>
+        Promise.all(
+          ["healthz", "readyz"].map((path) => statusOf(`${gateway.internalUrl}/${path}`)),
+        );
+      assertEquals(await statuses(), [200, 503]);
+      await nodeRed.start();
+      await until("readiness", async () => (await statuses())[1] === 200);
+      assertFalse((await callTool(url, "echo")).isError);
+    },
+  );
 
   await t.step("a flow that never answers ends at its time-out", async () => {
     assertEquals(
@@ -49,16 +61,25 @@ Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
     assertEquals(await runs("silent"), 1);
   });
 
-  await t.step("when the connection drops, the flow has run once and the outcome is unknown", async () => {
-    await using relayed = await startGateway({ nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url }) });
-    // The first call leaves a kept-alive connection, which is where HTTP clients send again unasked.
-    await callTool(relayed.mcpUrl(), "echo");
-    const call = callTool(relayed.mcpUrl(), "parked");
-    await until("the run", async () => await runs("parked") === 1);
-    relay.cut();
-    assertStringIncludes(await failureOf(call), "The outcome is unknown");
-    assertEquals([(await callTool(relayed.mcpUrl(), "echo")).isError, await runs("parked")], [false, 1]);
-  });
+  await t.step(
+    "when the connection drops, the flow has run once and the outcome is unknown",
+    async () => {
+      await using relayed = await startGateway({
+        nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url }),
+      });
+      // The first call leaves a kept-alive connection, which is where HTTP clients send again
+      // unasked.
+      await callTool(relayed.mcpUrl(), "echo");
+      const call = callTool(relayed.mcpUrl(), "parked");
+      await until("the run", async () => await runs("parked") === 1);
+      relay.cut();
+      assertStringIncludes(await failureOf(call), "The outcome is unknown");
+      assertEquals([(await callTool(relayed.mcpUrl(), "echo")).isError, await runs("parked")], [
+        false,
+        1,
+      ]);
+    },
+  );
 
   await t.step("a forged call id makes mcp-out contact nothing", async () => {
     const before = relay.connections;
@@ -71,17 +92,24 @@ Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
 
   await t.step("arguments that Node-RED finds too large harm only their own call", async () => {
     const sizes = [10, 60_000, 150_000, 60_000];
-    const results = await Promise.all(sizes.map((size) => callTool(url, "echo", { text: "x".repeat(size) })));
+    const results = await Promise.all(
+      sizes.map((size) => callTool(url, "echo", { text: "x".repeat(size) })),
+    );
     assertEquals(results.map(({ isError }) => isError), [false, false, true, false]);
     assertMatch(results[2].text, /apiMaxLength.*did not run/);
   });
 
-  await t.step("a wrong secret or route is a tool error with the cure", async () => {
+  await t.step("a wrong secret or route is a tool error with the fix", async () => {
     const before = await runs("echo");
-    const slips = [[{ secret: "x".repeat(32) }, "Run flowgate install"], [{ flowUrl: `${nodeRed.url}/x` }, "flowUrl"]];
-    for (const [keys, cure] of slips) {
+    const mistakes = [[{ secret: "x".repeat(32) }, "Run flowgate install"], [{
+      flowUrl: `${nodeRed.url}/x`,
+    }, "flowUrl"]];
+    for (const [keys, fix] of mistakes) {
       await using misled = await startGateway({ nodeRed: nodeRedBlock(nodeRed, keys) });
-      assertMatch(await failureOf(callTool(misled.mcpUrl(), "echo")), new RegExp(`${cure}.*did not run`));
+      assertMatch(
+        await failureOf(callTool(misled.mcpUrl(), "echo")),
+        new RegExp(`${fix}.*did not run`),
+      );
     }
     assertEquals(await runs("echo"), before);
   });
@@ -98,7 +126,9 @@ Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
         else assertEquals(JSON.parse(text), args);
       }
     });
-    for (const type of ["full", "flows", "full"]) await nodeRed.deploy(flows(tool(`added_${type}`)), type);
+    for (const type of ["full", "flows", "full"]) {
+      await nodeRed.deploy(flows(tool(`added_${type}`)), type);
+    }
     deploying = false;
     await Promise.all(callers);
     assertStringIncludes(await failureOf(parked), "redeployed");
@@ -119,7 +149,10 @@ Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
 Deno.test("a Node-RED without the secret refuses every call", async () => {
   await using nodeRed = await startNodeRed({ flows: flows(), env: { FLOWGATE_SECRET: "" } });
   await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed) });
-  assertStringIncludes(await failureOf(callTool(gateway.mcpUrl(), "echo")), "does not have the shared secret");
+  assertStringIncludes(
+    await failureOf(callTool(gateway.mcpUrl(), "echo")),
+    "does not have the shared secret",
+  );
   const init = {
     method: "POST",
     headers: { "x-flowgate-secret": "", "content-type": "application/json" },

@@ -13,7 +13,13 @@ const place = { z: "mine", x: 1, y: 1 };
 
 /** A user's own flow, which shows at /mine the credentials that it can read. */
 const OWN_FLOWS = [
-  { id: "mine", type: "tab", label: "Mine", env: [credential("ON_TAB")], credentials: { ON_TAB: "tab-secret" } },
+  {
+    id: "mine",
+    type: "tab",
+    label: "Mine",
+    env: [credential("ON_TAB")],
+    credentials: { ON_TAB: "tab-secret" },
+  },
   {
     id: "globals",
     type: "global-config",
@@ -24,7 +30,8 @@ const OWN_FLOWS = [
   {
     id: "read",
     type: "function",
-    func: 'msg.payload = ["ON_TAB", "GLOBAL", "PLAIN"].map((name) => env.get(name) || ""); return msg;',
+    func:
+      'msg.payload = ["ON_TAB", "GLOBAL", "PLAIN"].map((name) => env.get(name) || ""); return msg;',
     outputs: 1,
     ...place,
     wires: [["reply"]],
@@ -49,7 +56,10 @@ for (const version of NODE_RED_VERSIONS) {
     const before = await admin.readFlows();
     const greet = async () => (await workspace.run(["call", "greet", '{"name": "Ada"}'])).stdout;
     async function assertCredentialsKept() {
-      const read = await until("the user's flow", async () => await (await fetch(`${nodeRed.url}/mine`)).json());
+      const read = await until(
+        "the user's flow",
+        async () => await (await fetch(`${nodeRed.url}/mine`)).json(),
+      );
       assertEquals(read, ["tab-secret", "global-secret", "plain"]);
       const stored = await (await fetch(`${nodeRed.url}/credentials/http-request/request`)).json();
       assertEquals(stored, { user: "u", has_password: true });
@@ -70,30 +80,50 @@ for (const version of NODE_RED_VERSIONS) {
 
     await t.step("a second run changes nothing, with or without a tool to ask", async () => {
       assertStringIncludes((await workspace.run(["install"])).stdout, "Nothing was changed");
-      assertEquals((await workspace.run(["install", "--example"])).stdout.trim().split("\n").length, 2);
+      assertEquals(
+        (await workspace.run(["install", "--example"])).stdout.trim().split("\n").length,
+        2,
+      );
       assertEquals(await greet(), "Hello, Ada! This is Node-RED.\n");
       const { rev } = await admin.readFlows();
-      assertStringIncludes((await workspace.run(["install", "--example"])).stdout, "Nothing was changed");
+      assertStringIncludes(
+        (await workspace.run(["install", "--example"])).stdout,
+        "Nothing was changed",
+      );
       assertEquals((await admin.readFlows()).rev, rev);
     });
 
-    await t.step("it mends every copy, keeps a copy's own defaults, and brings a new secret", async () => {
-      const broken = (node) =>
-        node.type === "function" && node.id.endsWith("_accept") ? { ...node, initialize: "" } : node;
-      const [definition, ...inner] = subflow("mcp-in", "copy");
-      definition.env.find(({ name }) => name === "groups").value = "ops";
-      await nodeRed.deploy([...await nodeRed.flows(), { ...definition, name: "mcp-in (1)" }, ...inner].map(broken));
-      workspace.configure({ nodeRed: nodeRedBlock(nodeRed, { secret: `new-${SECRET}` }) });
+    await t.step(
+      "it fixes every copy, keeps a copy's own defaults, and brings a new secret",
+      async () => {
+        const broken = (node) =>
+          node.type === "function" && node.id.endsWith("_accept")
+            ? { ...node, initialize: "" }
+            : node;
+        const [definition, ...inner] = subflow("mcp-in", "copy");
+        definition.env.find(({ name }) => name === "groups").value = "ops";
+        await nodeRed.deploy(
+          [...await nodeRed.flows(), { ...definition, name: "mcp-in (1)" }, ...inner].map(broken),
+        );
+        workspace.configure({ nodeRed: nodeRedBlock(nodeRed, { secret: `new-${SECRET}` }) });
 
-      assertStringIncludes((await workspace.run(["install"])).stdout, "upgrade the subflow mcp-in (1)");
-      const copy = (await nodeRed.flows()).filter(({ id }) => id.startsWith("copy"));
-      assertEquals(copy, [{ ...definition, name: "mcp-in (1)" }, ...inner]);
-      assertEquals(await greet(), "Hello, Ada! This is Node-RED.\n");
-      await assertCredentialsKept();
-    });
+        assertStringIncludes(
+          (await workspace.run(["install"])).stdout,
+          "upgrade the subflow mcp-in (1)",
+        );
+        const copy = (await nodeRed.flows()).filter(({ id }) => id.startsWith("copy"));
+        assertEquals(copy, [{ ...definition, name: "mcp-in (1)" }, ...inner]);
+        assertEquals(await greet(), "Hello, Ada! This is Node-RED.\n");
+        await assertCredentialsKept();
+      },
+    );
 
     await t.step("a deploy in the meantime is not overwritten", async () => {
-      await assertRejects(() => admin.deploy(before.flows, before.rev), Error, "Someone deployed in the meantime");
+      await assertRejects(
+        () => admin.deploy(before.flows, before.rev),
+        Error,
+        "Someone deployed in the meantime",
+      );
     });
   });
 }

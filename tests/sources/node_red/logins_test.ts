@@ -50,8 +50,14 @@ for (const version of NODE_RED_VERSIONS) {
     await t.step("each missing or wrong login is named", async () => {
       assertStringIncludes(await echoWith(nodeRed, {}), "Node-RED wants a login");
       assertStringIncludes(await echoWith(nodeRed, { token: "wrong" }), "refused nodeRed.token");
-      assertStringIncludes(await echoWith(nodeRed, { ...admin, flowAuth: undefined }), "Set nodeRed.flowAuth");
-      assertStringIncludes(await echoWith({ url: `http://127.0.0.1:${nodeRed.port}` }, admin), "httpAdminRoot");
+      assertStringIncludes(
+        await echoWith(nodeRed, { ...admin, flowAuth: undefined }),
+        "Set nodeRed.flowAuth",
+      );
+      assertStringIncludes(
+        await echoWith({ url: `http://127.0.0.1:${nodeRed.port}` }, admin),
+        "httpAdminRoot",
+      );
     });
 
     await t.step("a wrong password never trips the lock-out", async () => {
@@ -59,13 +65,19 @@ for (const version of NODE_RED_VERSIONS) {
         nodeRed: nodeRedBlock(nodeRed, { username: "patient", password: "no-such-one" }),
       });
       for (let poll = 0; poll < 10; poll++) await gateway.gateway.refresh();
-      assertEquals([gateway.logged("refused nodeRed.username").length, gateway.logged("no-such-one")], [1, []]);
+      assertEquals([
+        gateway.logged("refused nodeRed.username").length,
+        gateway.logged("no-such-one"),
+      ], [1, []]);
       assertEquals(await echoWith(nodeRed, { ...admin, username: "patient" }), "ok");
     });
 
     await t.step("when its token is no longer taken, it signs in again", async () => {
       let token;
-      const spy = (url, init) => (token = init.headers.authorization?.split(" ")[1], createFetch()(url, init));
+      const spy = (
+        url,
+        init,
+      ) => (token = init.headers.authorization?.split(" ")[1], createFetch()(url, init));
       const client = new AdminClient({ url: nodeRed.url, ...admin }, spy);
       const used = new Set();
       for (let round = 0; round < 7; round++) {
@@ -82,7 +94,9 @@ for (const version of NODE_RED_VERSIONS) {
     });
 
     await t.step("install needs the permission to write", async () => {
-      using reading = new Workspace({ nodeRed: nodeRedBlock(nodeRed, { ...admin, username: "patient" }) });
+      using reading = new Workspace({
+        nodeRed: nodeRedBlock(nodeRed, { ...admin, username: "patient" }),
+      });
       const refused = await reading.run(["install", "--example"]);
       assertEquals(refused.code, 1);
       assertStringIncludes(refused.stderr, "flows.write");
@@ -98,14 +112,35 @@ Deno.test("Node-RED and the provider behind a proxy with basic auth and a privat
   using workspace = new Workspace();
   const file = (name) => `${workspace.folder}/${name}.pem`;
   async function certify(name, ...more) {
-    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", file(`${name}-key`)];
-    const args = ["req", "-x509", "-days", "1", "-subj", `/CN=${name}`, ...key, "-out", file(name), ...more];
+    const key = [
+      "-newkey",
+      "ec",
+      "-pkeyopt",
+      "ec_paramgen_curve:P-256",
+      "-nodes",
+      "-keyout",
+      file(`${name}-key`),
+    ];
+    const args = [
+      "req",
+      "-x509",
+      "-days",
+      "1",
+      "-subj",
+      `/CN=${name}`,
+      ...key,
+      "-out",
+      file(name),
+      ...more,
+    ];
     assert((await new Deno.Command("openssl", { args }).output()).success);
   }
   await certify("ca");
   const leaf = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"];
   await certify("site", "-CA", file("ca"), "-CAkey", file("ca-key"), ...leaf);
-  const [plain, red, provider] = ["http", "https", "https"].map((scheme) => `${scheme}://127.0.0.1:${freePort()}`);
+  const [plain, red, provider] = ["http", "https", "https"].map((scheme) =>
+    `${scheme}://127.0.0.1:${freePort()}`
+  );
   const tls = `tls ${file("site")} ${file("site-key")}`;
   await using _caddy = await startCaddy(
     `${plain} {\n}\n${provider} {\n${tls}\nreverse_proxy ${issuer.url}\n}\n` +
@@ -121,12 +156,17 @@ Deno.test("Node-RED and the provider behind a proxy with basic auth and a privat
 
   await using untrusting = await startGateway(keys);
   assertEquals((await rpc(untrusting.mcpUrl(), "ping", {}, { token })).status, 503);
-  assert(untrusting.logged(`${red}: its certificate is from an unknown authority; set caFile`).length > 0);
+  assert(
+    untrusting.logged(`${red}: its certificate is from an unknown authority; set caFile`).length >
+      0,
+  );
 
   using trusting = new Workspace({ ...keys, caFile: file("ca") });
   await using gateway = await trusting.serve();
   assertFalse((await callTool(trusting.mcpUrl(), "echo", {}, { token })).isError);
-  trusting.configure({ nodeRed: nodeRedBlock({ url: red }, { basicAuth: { username: "proxy", password: "wrong" } }) });
+  trusting.configure({
+    nodeRed: nodeRedBlock({ url: red }, { basicAuth: { username: "proxy", password: "wrong" } }),
+  });
   gateway.signal("SIGHUP");
   await gateway.waitFor("refused nodeRed.basicAuth");
 });

@@ -33,7 +33,8 @@ function isSecret(given) {
 function fieldsStillHold(checked) {
   if (checked === lastChecked) return true;
   // env.get gives a copy, which may lack keys such as `constructor`.
-  const asText = (value) => JSON.stringify(value ?? null, (key, item) => key in Object.prototype ? undefined : item);
+  const asText = (value) =>
+    JSON.stringify(value ?? null, (key, item) => key in Object.prototype ? undefined : item);
   const same = ([name, value]) => asText(env.get(name)) === asText(value);
   if (!Object.entries(JSON.parse(checked)).every(same)) return false;
   lastChecked = checked;
@@ -145,9 +146,14 @@ function replyFunction(stream, ownId) {
 function showStatus() {
   statusTimer ??= setTimeout(() => {
     statusTimer = undefined;
-    if (!hasSecret) node.status({ fill: "red", shape: "ring", text: "no secret: run flowgate install" });
-    else if (callCount === 0) node.status({ fill: "green", shape: "ring", text: "ready" });
-    else node.status({ fill: "green", shape: "dot", text: callCount === 1 ? "1 call" : `${callCount} calls` });
+    if (!hasSecret) {
+      node.status({ fill: "red", shape: "ring", text: "no secret: run flowgate install" });
+    } else if (callCount === 0) node.status({ fill: "green", shape: "ring", text: "ready" });
+    else {node.status({
+        fill: "green",
+        shape: "dot",
+        text: callCount === 1 ? "1 call" : `${callCount} calls`,
+      });}
   }, 500);
 }
 
@@ -159,7 +165,13 @@ async function accept(request, response) {
   if (!Array.isArray(body?.calls)) return refuse(response, 400, "malformed");
   if (body.calls.length === 0) {
     // `doctor` and `install` probe with no calls, so that no flow runs.
-    if (body.ping) node.send([null, { url: body.gateway.callback + body.ping, payload: "{}", followRedirects: false }]);
+    if (body.ping) {
+      node.send([null, {
+        url: body.gateway.callback + body.ping,
+        payload: "{}",
+        followRedirects: false,
+      }]);
+    }
     response.writeHead(200, { "content-type": "application/x-ndjson", "content-length": 0 });
     return response.end();
   }
@@ -167,7 +179,9 @@ async function accept(request, response) {
 
   const stream = openStream(response, body.calls.map((call) => call.id), body.maxResultBytes);
   if (body.gateway.key !== lastGatewayKey) {
-    await rememberGateway(body.gateway).catch((error) => node.warn(`Callbacks will not work: ${error.message}`));
+    await rememberGateway(body.gateway).catch((error) =>
+      node.warn(`Callbacks will not work: ${error.message}`)
+    );
   }
   for (const call of body.calls) {
     const message = {

@@ -25,7 +25,12 @@ function eventOf(msg) {
     case "result":
       return resultEvent(msg);
     case "error":
-      return { as, message: asText(msg.error?.message || (typeof msg.error === "string" ? msg.error : msg.payload)) };
+      return {
+        as,
+        message: asText(
+          msg.error?.message || (typeof msg.error === "string" ? msg.error : msg.payload),
+        ),
+      };
     case "progress":
       return { as, progress: msg.payload, total: msg.total, message: msg.message };
     case "log":
@@ -35,7 +40,8 @@ function eventOf(msg) {
     default:
       return {
         as: "error",
-        message: `The mcp-out node is set to "${as}". Set it to result, error, progress, log or ask.`,
+        message:
+          `The mcp-out node is set to "${as}". Set it to result, error, progress, log or ask.`,
       };
   }
 }
@@ -45,7 +51,9 @@ function lineOf(id, msg) {
     return JSON.stringify({ id, ...eventOf(msg) });
   } catch (error) {
     const message = `The flow's answer cannot be written as JSON: ${error.message.split("\n")[0]}`;
-    return JSON.stringify(isFinal ? { id, as: "error", message } : { id, as: "log", level: "error", data: message });
+    return JSON.stringify(
+      isFinal ? { id, as: "error", message } : { id, as: "log", level: "error", data: message },
+    );
   }
 }
 
@@ -59,7 +67,9 @@ function showProblem(text, cure) {
 async function postCallback(id, line) {
   const known = await readGlobal("flowgateCallbacks") ?? {};
   const key = id.split(".")[0];
-  if (!Object.hasOwn(known, key)) return showProblem("unknown call id", "Pass msg._mcpCallId on as mcp-in set it.");
+  if (!Object.hasOwn(known, key)) {
+    return showProblem("unknown call id", "Pass msg._mcpCallId on as mcp-in set it.");
+  }
   const url = known[key] + encodeURIComponent(id);
   node.send({ url, payload: line, followRedirects: false, requestTimeout: 30000 }, false);
 }
@@ -67,7 +77,10 @@ async function postCallback(id, line) {
 function answer(msg) {
   const id = msg._mcpCallId;
   if (typeof id !== "string") {
-    return showProblem("no msg._mcpCallId", "A node that builds a new message must copy it from the old one.");
+    return showProblem(
+      "no msg._mcpCallId",
+      "A node that builds a new message must copy it from the old one.",
+    );
   }
   if (showsProblem) node.status({});
   showsProblem = false;
