@@ -4,9 +4,8 @@ import { dirname, join } from "node:path";
 import { ROOT } from "../support/process.ts";
 
 /** Each may import those after it, and none before it. */
-const LAYERS =
-  "cli doctor gateway.ts http oauth mcp tools gate node_red config observe net model.ts version.ts adapters"
-    .split(" ");
+const LAYERS = `cli console doctor migrate gateway.ts http auth mcp calls catalogue sources access
+  schema store limits config observe net model.ts version.ts`.split(/\s+/);
 
 const sources = readdirSync(`${ROOT}src`, { recursive: true }).filter((path) =>
   path.endsWith(".ts")
