@@ -9,35 +9,16 @@ import {
 } from "assert";
 import { IssuerMismatchError, UnauthorizedError } from "@modelcontextprotocol/client";
 import { decodeJwt } from "jose";
-import { CALLBACK_PATH } from "../../src/sources/node_red/connection.ts";
 import { checkAudience } from "../../src/auth/verify/audience.ts";
 import { TokenRefusal } from "../../src/auth/refusal.ts";
-import { startCaddy } from "../support/caddy.ts";
-import { nodeRedBlock } from "../support/config.ts";
-import { COUNT_RUN, runCounter, tab, tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
 import { startIssuer } from "../support/issuer.ts";
-import { callTool, rpc, textOf } from "../support/mcp.ts";
+import { callTool, textOf } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
-import { freePort, ROOT, statusOf } from "../support/process.ts";
-import { CLIENT_ID, PUBLIC_CLIENT, startProvider } from "../support/provider.ts";
+import { CLIENT_ID, PUBLIC_CLIENT } from "../support/provider.ts";
 import { signIn, signInV1, Wallet } from "../support/sign_in.ts";
+import { completeFlow, FLOWS, namesOf, runsOf, startSite, statusWith, whoami } from "./site.ts";
 
-const server = "home, other";
-const FLOWS = tab(
-  tool("whoami", { server }, "msg.payload = msg.mcp.caller; return msg;"),
-  tool(
-    "restart",
-    { server, groups: "admin" },
-    `${COUNT_RUN} msg.payload = "Restarted."; return msg;`,
-  ),
-  tool(
-    "write",
-    { server, scopes: "notes:write" },
-    `${COUNT_RUN} msg.payload = "Written."; return msg;`,
-  ),
-  runCounter({ server }),
-);
 const CLIENTS = { "2.x": signIn, "1.x": signInV1 };
 const LISTED = "https://listed.test/client.json";
 const UNLISTED = "https://unlisted.test/client.json";
@@ -45,66 +26,9 @@ const metadataDocuments = Object.fromEntries([LISTED, UNLISTED].map((url) => {
   return [url, { ...PUBLIC_CLIENT, client_id: url }];
 }));
 
-const whoami = async (client) => JSON.parse(textOf(await client.callTool({ name: "whoami" })));
-const namesOf = async (client) => (await client.listTools()).tools.map(({ name }) => name).sort();
-const runsOf = async (client, of) =>
-  Number(textOf(await client.callTool({ name: "runs", arguments: { of } })));
-const statusWith = async (url, token) => (await rpc(url, "tools/list", {}, { token })).status;
-
 Deno.test("sign-in with the official clients and a real provider", async (t) => {
   await using nodeRed = await startNodeRed({ flows: FLOWS });
-
-  /** A provider and a gateway with two servers that trust it. */
-  async function start(providerOptions = {}, auth = {}, access = {}, more = {}) {
-    const provider = await startProvider({ scopes: ["notes:write"], ...providerOptions });
-    const home = { auth: { issuer: provider.issuer, ...auth }, access };
-    let ahead = 0;
-    const keys = { nodeRed: nodeRedBlock(nodeRed), servers: { home, other: home }, ...more };
-    const gateway = await startGateway(keys, () => Date.now() + ahead);
-    return {
-      provider,
-      gateway,
-      url: gateway.mcpUrl(),
-      /** Moves the gateway's clock past every token so far. Later tokens last long enough. */
-      expireTokens() {
-        ahead = (provider.tokenSeconds + 600) * 1000;
-        provider.tokenSeconds *= 3;
-      },
-      async [Symbol.asyncDispose]() {
-        await gateway[Symbol.asyncDispose]();
-        await provider[Symbol.asyncDispose]();
-      },
-    };
-  }
-
-  /**
-   * Signs in as `family`, calls a flow, is refused another, and refreshes. Gives the caller that
-   * the flow saw.
-   */
-  async function completeFlow({ provider, gateway, url, expireTokens }, connect, wallet) {
-    await using client = await connect(url, wallet);
-    const asked = wallet.visits[0].searchParams;
-    assertEquals(asked.get("code_challenge_method"), "S256");
-    assertEquals(asked.get("resource"), url);
-
-    const caller = await whoami(client);
-    assertEquals([caller.sub, caller.groups], ["family", ["family"]]);
-    assertEquals(await namesOf(client), ["runs", "whoami", "write"]);
-    const runs = await runsOf(client, "restart");
-    assertEquals((await client.callTool({ name: "restart" })).isError, true);
-    assertEquals(await runsOf(client, "restart"), runs);
-
-    const first = wallet.tokens().access_token;
-    expireTokens();
-    assertEquals(await whoami(client), caller);
-    assertEquals(provider.grants, ["authorization_code", "refresh_token"]);
-    assertEquals(wallet.visits.length, 1);
-    assertEquals(await statusWith(url, first), 401);
-    for (const token of [first, wallet.tokens().access_token]) {
-      assertEquals(gateway.logged(token.split(".")[2]), []);
-    }
-    return caller;
-  }
+  const start = (...options) => startSite(nodeRed, ...options);
 
   for (const [version, connect] of Object.entries(CLIENTS)) {
     await t.step(
@@ -329,71 +253,6 @@ Deno.test("sign-in with the official clients and a real provider", async (t) => 
       assertEquals(textOf(await client.callTool({ name: "restart" })), "Restarted.");
       assertEquals((await whoami(client)).groups, ["admin"]);
       assertEquals(on.provider.userinfoRequests, 1);
-    },
-  );
-
-  await t.step(
-    "behind Caddy with the example's rules, the shim works and nothing else is exposed",
-    async () => {
-      const publicUrl = `http://127.0.0.1:${freePort()}`;
-      await using site = await start(
-        { sendsIss: false },
-        { clientId: CLIENT_ID, dcrShim: true },
-        {},
-        { publicUrl },
-      );
-      const example = await Deno.readTextFile(`${ROOT}examples/deploy/Caddyfile`);
-      const [, host, upstream] = /^(\S+) \{$[^]*reverse_proxy (\S+)/m.exec(example);
-      await using _caddy = await startCaddy(
-        example.replace(host, publicUrl).replace(upstream, new URL(site.gateway.url).host),
-        publicUrl,
-      );
-      await completeFlow({ ...site, url: `${publicUrl}/mcp/home` }, signIn, new Wallet());
-
-      for (const name of ["oauth-protected-resource", "oauth-authorization-server"]) {
-        for (const path of [`/.well-known/${name}/mcp/other`, `/mcp/other/.well-known/${name}`]) {
-          assertEquals(await statusOf(publicUrl + path), 200, path);
-        }
-      }
-
-      // The gateway's own 404 has a body, so an empty one never got past Caddy.
-      const answer = async (path) => {
-        const response = await fetch(publicUrl + path);
-        return [response.status, await response.text() === "" ? "Caddy" : "gateway"];
-      };
-      const internal = [
-        "/",
-        "/healthz",
-        "/readyz",
-        "/metrics",
-        `${CALLBACK_PATH}id`,
-        "/flows",
-        "/settings",
-      ];
-      const rootDocuments = [
-        "oauth-protected-resource",
-        "oauth-authorization-server",
-        "openid-configuration",
-      ];
-      for (
-        const path of [
-          ...internal,
-          "/mcp",
-          "/mcpx/home",
-          ...rootDocuments.map((name) => `/.well-known/${name}`),
-        ]
-      ) {
-        assertEquals(await answer(path), [404, "Caddy"], path);
-      }
-      for (const path of internal) {
-        assertEquals(
-          await answer(`/mcp${path}`),
-          [404, "gateway"],
-          path,
-        );
-      }
-      assertEquals((await answer("/mcp/..%2Fhealthz"))[0], 404);
-      assertEquals(await statusOf(`${site.gateway.internalUrl}/healthz`), 200);
     },
   );
 });

@@ -1,8 +1,8 @@
 import { assertEquals } from "assert";
+import { RUNTIME_FLAGS } from "../../scripts/build/common.ts";
 import { confined } from "../../src/cli/worker/start.ts";
 import { permissionsToRunLocally, permissionsToServe } from "../../src/config/permissions.ts";
 import { checkedConfig, configFile, debugAuth, nodeRedBlock } from "../support/config.ts";
-import { flowgateCommand } from "../support/cli.ts";
 import { freePort } from "../support/process.ts";
 
 const PROBE = new URL("../support/permission_probe.ts", import.meta.url);
@@ -171,9 +171,7 @@ Deno.test("the worker is confined", async (t) => {
   });
 });
 
-Deno.test("the program as a whole is granted only the network, reading and its own variables", {
-  ignore: Deno.env.has("FLOWGATE_BINARY"),
-}, () => {
-  const grants = flowgateCommand().filter((flag) => /^--(allow|no-prompt|permission)/.test(flag));
+Deno.test("the program as a whole is granted only the network, reading and its own variables", () => {
+  const grants = RUNTIME_FLAGS.filter((flag) => /^--(allow|no-prompt|permission)/.test(flag));
   assertEquals(grants, ["--no-prompt", "--allow-net", "--allow-read", "--allow-env=FLOWGATE_*"]);
 });

@@ -1,26 +1,15 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
 import * as fc from "fast-check";
-import { doctorContextOf } from "../../src/cli/doctor.ts";
-import { diagnose } from "../../src/doctor/doctor.ts";
 import { nodesThatReachAnAnswer } from "../../src/doctor/wiring.ts";
 import { allSubflows, instance, subflow } from "../../src/sources/node_red/subflows.ts";
-import { startCaddy } from "../support/caddy.ts";
 import { Workspace } from "../support/cli.ts";
-import {
-  checkedConfig,
-  configFile,
-  DEBUG_TOKEN,
-  debugAuth,
-  nodeRedBlock,
-} from "../support/config.ts";
+import { configFile, DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
 import { COUNT_RUN, runCounter, TAB, tab, tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
-import { startIssuer } from "../support/issuer.ts";
 import { SECRET, startNodeRed } from "../support/node_red.ts";
 import { freePort } from "../support/process.ts";
 import { startProvider } from "../support/provider.ts";
+import { examine, NOWHERE, startHealthyIssuer, statusOf, troubles } from "./examine.ts";
 
 /** For a callback that is expected not to come. */
 const IMPATIENT = { callbackMs: 300 };
@@ -28,46 +17,7 @@ const IMPATIENT = { callbackMs: 300 };
 const PASSWORD_HASH = "$2a$08$zZWtXTja0fB1pzD4sHCMyOCMYz2Z6dNbM6tl8sJogENOMcxWV9DN.";
 const STAFF = { groups: ["staff"] };
 
-/** It hangs up on whoever connects. A closed port could be taken by another test. */
-const deadEnd = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1").unref();
-await once(deadEnd, "listening");
-const NOWHERE = `http://127.0.0.1:${deadEnd.address().port}`;
-
 const node = (id, type, more = {}) => ({ id, type, z: TAB.id, x: 1, y: 1, wires: [], ...more });
-
-/** Keys without `listen` are of a gateway that is not serving. */
-function examine(keys, changes = {}) {
-  const config = checkedConfig(configFile(keys.listen ? keys : { publicUrl: NOWHERE, ...keys }));
-  return diagnose({ ...doctorContextOf(config), callbackMs: 30_000, ...changes }, config.servers);
-}
-
-function statusOf(findings, check) {
-  return findings.filter((finding) => finding.check === check).map(({ status }) => status).join();
-}
-
-/**
- * Asserts that these are the only warnings and failures, bar a gateway that is not serving. Returns
- * their text.
- */
-function troubles(findings, ...expected) {
-  const found = findings.filter(({ check, status }) => {
-    return status === "fail" || (status === "warn" && check !== "gateway");
-  });
-  const text = found.map(({ message, fix }) => `${message} → ${fix}`).join("\n");
-  assertEquals(
-    found.map(({ status, check }) => `${status} ${check}`),
-    expected,
-    `${expected} expected, not:\n${text}`,
-  );
-  for (const { fix } of found) assert(fix);
-  return text;
-}
-
-async function startHealthyIssuer() {
-  const issuer = await startIssuer();
-  issuer.metadata = { registration_endpoint: `${issuer.url}/register` };
-  return issuer;
-}
 
 Deno.test("doctor checks Node-RED", async (t) => {
   const healthy = tab(tool("lamp", {}, `${COUNT_RUN} return msg;`), runCounter());
@@ -491,55 +441,6 @@ Deno.test("doctor checks the provider", async (t) => {
       troubles(await examine({ servers: { home: {} } }), "warn config"),
       "serve will not start",
     );
-  });
-});
-
-Deno.test("doctor checks the public address through Caddy", async (t) => {
-  await using issuer = await startIssuer();
-  const file = configFile({ servers: { home: { auth: issuer.auth({ dcrShim: true }) } } });
-  const pass = (...paths) =>
-    paths.map((path) => `handle ${path} {\n reverse_proxy ${file.listen}\n}`).join("\n");
-  const RULES = [
-    "/mcp/*",
-    "/.well-known/oauth-protected-resource/*",
-    "/.well-known/oauth-authorization-server/*",
-  ];
-  const proxies = [
-    ["all three rules", pass(...RULES)],
-    ...RULES.map((
-      rule,
-    ) => [
-      `no rule for ${rule}`,
-      pass(...RULES.filter((other) => other !== rule)),
-      `send ${rule} to`,
-    ]),
-    ["a login of its own", "respond 401", "proxy's own login"],
-    ["a redirect", "redir * /login", "follow no redirect"],
-  ].map(([name, site, fix]) => ({ name, site, fix, publicUrl: `http://127.0.0.1:${freePort()}` }));
-  const caddyfile = proxies.map(({ publicUrl, site }) => `${publicUrl} {\n${site}\n}\n`).join("");
-  await using gateway = await startGateway(file);
-  await using _caddy = await startCaddy(caddyfile, proxies[0].publicUrl);
-
-  for (const { name, fix, publicUrl } of proxies) {
-    await t.step(name, async () => {
-      gateway.reload({ publicUrl });
-      const findings = await examine({ ...file, publicUrl });
-      if (fix) assertStringIncludes(troubles(findings, "fail public-url"), fix);
-      else assertEquals(statusOf(findings, "public-url"), "ok");
-    });
-  }
-
-  await t.step("no proxy at all", async () => {
-    assertStringIncludes(
-      troubles(await examine({ ...file, publicUrl: NOWHERE }), "fail public-url"),
-      "DNS",
-    );
-  });
-
-  await t.step("a gateway that runs with another publicUrl", async () => {
-    gateway.reload({});
-    const findings = await examine({ ...file, publicUrl: proxies[0].publicUrl });
-    assertStringIncludes(troubles(findings, "fail public-url"), `calls itself ${gateway.mcpUrl()}`);
   });
 });
 

@@ -3,16 +3,14 @@
 import { NODE_RED_VERSIONS } from "../support/node_red.ts";
 import { startHome } from "./home.ts";
 import { checkCases } from "./steps/cases.ts";
-import { checkDockerProxy } from "./steps/docker_proxy.ts";
 import { checkFailures } from "./steps/failures.ts";
 import { checkGates } from "./steps/gates.ts";
 import { checkSpecialities } from "./steps/specialities.ts";
 
-// Gates are the gateway's work, and the proxy Caddy's, so one version of Node-RED is enough for
-// them.
+// Gates are the gateway's work, so one version of Node-RED is enough for them.
 const CHECKS = {
   4: [checkCases, checkFailures],
-  5: [checkCases, checkGates, checkSpecialities, checkDockerProxy, checkFailures],
+  5: [checkCases, checkGates, checkSpecialities, checkFailures],
 };
 
 for (const version of NODE_RED_VERSIONS) {

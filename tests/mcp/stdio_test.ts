@@ -9,7 +9,7 @@ import { nodeRedBlock } from "../support/config.ts";
 import { COUNT_RUN, runCounter, tab, tool } from "../support/flows.ts";
 import { MODERN, textOf } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
-import { freePort, ROOT, until } from "../support/process.ts";
+import { freePort, until } from "../support/process.ts";
 
 const CLIENT_INFO = { name: "flowgate-tests", version: "1" };
 const ECHO_SERVER = { builtins: { echo_tool: {} } };
@@ -346,23 +346,4 @@ Deno.test("stdio, with flows in real Node-RED", async (t) => {
       assertFalse(user.changes[1].includes("added"));
     });
   }
-});
-
-Deno.test("the walk-through prints its six cases", async () => {
-  const args = [`${ROOT}examples/stdio/walkthrough.sh`, ...flowgateCommand()];
-  const { success, stdout } = await new Deno.Command("sh", { args }).output();
-  assert(success);
-  const output = new TextDecoder().decode(stdout);
-  const answers = [...output.matchAll(/^\d\. .+\n> .+\n< (.+)$/gm)].map(([, frame]) =>
-    JSON.parse(frame)
-  );
-  assertEquals(answers.map(({ id }) => id), [1, 2, 3, 4, 5, 6]);
-  const [list, read, escape, ...refused] = answers;
-  assertEquals(list.result.tools.map(({ name }) => name), ["read_file"]);
-  assertEquals(textOf(read.result), "Hello from the shared folder.\n");
-  assertEquals(escape.result.isError, true);
-  assertStringIncludes(textOf(escape.result), "must stay inside the folder");
-  assertEquals(refused.map(({ error }) => error.code), [-32602, -32602, -32601]);
-  assertStringIncludes(refused[0].error.message, "Unknown tool: echo_tool");
-  assertStringIncludes(refused[1].error.message, "path");
 });

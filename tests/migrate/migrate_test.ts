@@ -421,7 +421,7 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
     mcpServer: "server",
   };
 
-  await using nodeRed = new NodeRed({ version: 4, stock: true, flows: [...flows, caller] });
+  await using nodeRed = new NodeRed({ stock: true, flows: [...flows, caller] });
   Deno.mkdirSync(`${nodeRed.folder}/nodes`);
   Deno.writeTextFileSync(`${nodeRed.folder}/nodes/old.js`, INERT_PLUG_IN);
   Deno.writeTextFileSync(`${nodeRed.folder}/nodes/old.html`, "");

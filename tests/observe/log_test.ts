@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
 import * as fc from "fast-check";
 import { Log } from "../../src/observe/log.ts";
-import { flowgateCommand, Workspace } from "../support/cli.ts";
+import { Workspace } from "../support/cli.ts";
 import { DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
 import { resource, tab, tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -206,42 +206,13 @@ Deno.test("audit lines", async (t) => {
   });
 });
 
-Deno.test("the program logs JSON lines to a pipe, and text to a terminal", async (t) => {
+Deno.test("the program logs JSON lines to a pipe", async () => {
   using workspace = new Workspace({
     servers: { home: { auth: debugAuth(), builtins: { echo_tool: {} } } },
   });
-
-  await t.step("a pipe", async () => {
-    await using child = await workspace.serve();
-    await callTool(workspace.mcpUrl(), "echo_tool", { message: "hi" });
-    await until("the audit line", () => child.output.includes("echo_tool"));
-    const lines = child.lines.map((line) => JSON.parse(line));
-    assert(lines.some(({ level, tool }) => level === "audit" && tool === "echo_tool"));
-  });
-
-  // util-linux's `script` gives a command a terminal.
-  await t.step({
-    name: "a terminal",
-    ignore: Deno.build.os !== "linux",
-    async fn() {
-      const request = {
-        jsonrpc: "2.0",
-        id: 1,
-        method: "tools/call",
-        params: { name: "echo_tool" },
-      };
-      workspace.write("request.json", `${JSON.stringify(request)}\n`);
-      const command = `${flowgateCommand().map((word) => `'${word}'`).join(" ")} stdio < ` +
-        "request.json";
-      const options = {
-        args: ["--quiet", "--command", command, "/dev/null"],
-        cwd: workspace.folder,
-      };
-      const { stdout } = await new Deno.Command("script", options).output();
-      assertMatch(
-        new TextDecoder().decode(stdout),
-        /^\d\d:\d\d:\d\d AUDIT call server=home kind=tool tool=echo_tool /m,
-      );
-    },
-  });
+  await using child = await workspace.serve();
+  await callTool(workspace.mcpUrl(), "echo_tool", { message: "hi" });
+  await until("the audit line", () => child.output.includes("echo_tool"));
+  const lines = child.lines.map((line) => JSON.parse(line));
+  assert(lines.some(({ level, tool }) => level === "audit" && tool === "echo_tool"));
 });

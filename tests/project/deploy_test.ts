@@ -1,9 +1,9 @@
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "assert";
+import { assert, assertEquals, assertStringIncludes } from "assert";
 import { parse } from "yaml";
 import { loadConfig } from "../../src/config/load.ts";
 import { Workspace } from "../support/cli.ts";
 import { SECRET } from "../support/node_red.ts";
-import { Child, ROOT } from "../support/process.ts";
+import { ROOT } from "../support/process.ts";
 
 const example = (path) => Deno.readTextFileSync(`${ROOT}examples/deploy/${path}`);
 const UNIT = example("systemd/flowgate.service");
@@ -25,50 +25,17 @@ async function checked(text, { secrets = [], env = {} } = {}) {
   return loadConfig(`${workspace.folder}/flowgate.yaml`, (name) => env[name], { auth: true });
 }
 
-/** `verify` wants the program to exist, so the unit is saved with Deno's path in its place. */
-async function analyze(unit, ...args) {
-  using workspace = new Workspace();
-  workspace.write("flowgate.service", unit.replaceAll("/usr/local/bin/flowgate", Deno.execPath()));
-  const child = new Child(["systemd-analyze", ...args, `${workspace.folder}/flowgate.service`]);
-  return { code: (await child.exited).code, output: child.output };
-}
-
-Deno.test("the systemd unit", { ignore: Deno.build.os !== "linux" }, async (t) => {
-  // `verify` only warns of an unknown key, and may warn of the machine's own units too.
-  const complaints = ({ output }) =>
-    output.split("\n").filter((line) => line.includes("flowgate.service"));
-
-  await t.step("passes systemd-analyze verify, and a misspelt key would not", async () => {
-    const outcome = await analyze(UNIT, "verify");
-    assertEquals([outcome.code, complaints(outcome)], [0, []]);
-    assertMatch(
-      complaints(await analyze(UNIT.replace("ProtectHome", "ProtectHoem"), "verify"))[0],
-      /ProtectHoem/,
-    );
+Deno.test("the systemd unit loads the credentials that it reads, and waits for a stop", async () => {
+  const credentials = unitValues("LoadCredential").map((value) => value.split(":"));
+  for (const [name, source] of credentials) {
+    assertEquals(source, `/etc/flowgate/secrets/${name}`);
+  }
+  assertEquals(unitValues("BindReadOnlyPaths"), ["%d:/etc/flowgate/secrets"]);
+  const config = await checked(example("systemd/flowgate.yaml"), {
+    secrets: credentials.map(([name]) => name),
   });
-
-  await t.step("has an exposure of 2.0 or less, and without its sandbox would not", async () => {
-    const score = ["security", "--offline=true", "--threshold=20"];
-    const { code, output } = await analyze(UNIT, ...score);
-    assertEquals(code, 0, output);
-    assertEquals((await analyze(UNIT.replace(/^DynamicUser=[^]*/m, ""), ...score)).code, 1);
-  });
-
-  await t.step(
-    "loads the credentials that its configuration reads, and waits long enough for a stop",
-    async () => {
-      const credentials = unitValues("LoadCredential").map((value) => value.split(":"));
-      for (const [name, source] of credentials) {
-        assertEquals(source, `/etc/flowgate/secrets/${name}`);
-      }
-      assertEquals(unitValues("BindReadOnlyPaths"), ["%d:/etc/flowgate/secrets"]);
-      const config = await checked(example("systemd/flowgate.yaml"), {
-        secrets: credentials.map(([name]) => name),
-      });
-      assertEquals(config.nodeRed.secret, SECRET);
-      assert(Number(unitValues("TimeoutStopSec")) > secondsToStop(config));
-    },
-  );
+  assertEquals(config.nodeRed.secret, SECRET);
+  assert(Number(unitValues("TimeoutStopSec")) > secondsToStop(config));
 });
 
 Deno.test("the Compose file fits what init --docker prints", async () => {

@@ -7,6 +7,9 @@ import { connect, textOf } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 import { Child, freePort, ROOT, statusOf } from "../support/process.ts";
 
+/** Deno's own shell, so that the test needs no other. */
+const SHELL = [Deno.execPath(), "task", "--eval"];
+
 const read = (path) => Deno.readTextFileSync(join(ROOT, path));
 const PAGES = readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) =>
   `docs/${name}`
@@ -29,7 +32,7 @@ Deno.test("the README's steps lead from a stock Node-RED to a first call", async
     env: { PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` },
   };
   async function shell(line) {
-    const child = new Child(["sh", "-c", line], options);
+    const child = new Child([...SHELL, line], options);
     assert((await child.exited).success, child.output);
     return child.output;
   }
@@ -43,7 +46,7 @@ Deno.test("the README's steps lead from a stock Node-RED to a first call", async
   await shell(install);
   assertStringIncludes(await shell(call), "Hello, Ada!");
 
-  const gateway = new Child(["sh", "-c", `exec ${serve}`], options);
+  const gateway = new Child([...SHELL, serve], options);
   try {
     await gateway.ready(async () =>
       await statusOf(`http://127.0.0.1:${internalPort}/readyz`) === 200

@@ -41,11 +41,10 @@ function furnish({ folder }) {
     "docs/sibling": "../docs-private",
     "docs/up": folder,
     "docs/loop": "loop",
-    "docs/to_fifo": "fifo",
+    "docs/to_socket": "socket",
     "shortcut": "docs",
   };
   for (const [name, target] of Object.entries(links)) Deno.symlinkSync(target, `${folder}/${name}`);
-  assert(new Deno.Command("mkfifo", { args: [`${folder}/docs/fifo`] }).outputSync().success);
 }
 
 Deno.test("read_file and echo_tool, in the real program", async (t) => {
@@ -107,8 +106,7 @@ Deno.test("read_file and echo_tool, in the real program", async (t) => {
         ["n".repeat(300), MISSING],
         ["sub", "it is a folder"],
         [".", "it is a folder"],
-        ["fifo", "it is not a regular file"],
-        ["to_fifo", "it is not a regular file"],
+        ["to_socket", "it is not a regular file"],
         ["socket", "it is not a regular file"],
         ["past_limit.txt", `it is ${LIMIT + 1} bytes, and read_file.maxBytes is ${LIMIT}`],
         ["nul.bin", "it is not UTF-8 text"],

@@ -1,22 +1,13 @@
-import { existsSync } from "node:fs";
+/** Real Chromium, and Node-RED's editor in it. */
 import { type Browser, chromium, type Page } from "playwright-core";
-
-/** The Chromium that CHROMIUM names, or the one on PATH. */
-function findChromium(): string {
-  const folders = Deno.env.get("PATH")?.split(":") ?? [];
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => {
-    return folders.map((folder) => `${folder}/${name}`);
-  });
-  const found = Deno.env.get("CHROMIUM") ?? candidates.find((path) => existsSync(path));
-  if (!found) throw new Error("Chromium was not found. Install it, or set CHROMIUM to its path.");
-  return found;
-}
+import { findProgram, PROGRAMS } from "./programs.ts";
 
 export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  const executablePath = findProgram(PROGRAMS.chromium);
+  if (!executablePath) {
+    throw new Error("Chromium was not found. Install it, or set CHROMIUM to its path.");
+  }
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /** Opens Node-RED's editor, at a tab if one is named, and waits until it has drawn the flows. */

@@ -5,10 +5,11 @@ import { allSubflows } from "../../src/sources/node_red/subflows.ts";
 import { Child, freePort, ROOT } from "./process.ts";
 
 export const SECRET = "a-shared-secret-for-tests-0123456789abcdef";
-export const NODE_RED_VERSIONS = [4, 5] as const;
+
+/** What suites run on. The first is the default. tests/system/node_red_4_test.ts puts 4 here. */
+export const NODE_RED_VERSIONS: (4 | 5)[] = [5];
 
 export interface NodeRedOptions {
-  /** Default: 5. */
   version?: 4 | 5;
   /** What it starts with, besides the subflows. */
   flows?: readonly JsonObject[];
@@ -57,7 +58,7 @@ export class NodeRed implements AsyncDisposable {
 
   /** Starts it, or starts it again on the same port with the same flows. */
   async start(): Promise<this> {
-    const { version = 5, stock, env } = this.options;
+    const { version = NODE_RED_VERSIONS[0], stock, env } = this.options;
     const program = version === 4
       ? ["node", `${ROOT}tests/support/node_red_4/node_modules/node-red/red.js`]
       : [

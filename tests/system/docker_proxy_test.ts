@@ -1,8 +1,9 @@
 // The manual's Caddyfile in real Caddy, with the stand-in where Docker's socket would be.
 import { assertEquals, assertFalse } from "assert";
-import { startCaddy } from "../../support/caddy.ts";
-import { textOf } from "../../support/mcp.ts";
-import { freePort, ROOT, statusOf } from "../../support/process.ts";
+import { startHome } from "../examples/home.ts";
+import { startCaddy } from "../support/caddy.ts";
+import { textOf } from "../support/mcp.ts";
+import { freePort, ROOT, statusOf } from "../support/process.ts";
 
 function siteFromManual(url, upstream) {
   const manual = Deno.readTextFileSync(`${ROOT}docs/examples.md`);
@@ -15,7 +16,9 @@ function siteFromManual(url, upstream) {
   return aimed;
 }
 
-export async function checkDockerProxy(home, step) {
+Deno.test("the Docker example behind a proxy", async (t) => {
+  await using home = await startHome(5);
+  const step = (name, run) => t.step(name, () => home.afresh(run));
   const { docker } = home.standIns;
   const url = `http://127.0.0.1:${freePort()}`;
   await using _caddy = await startCaddy(siteFromManual(url, docker.url), url);
@@ -49,6 +52,4 @@ export async function checkDockerProxy(home, step) {
       assertEquals(docker.sent, []);
     },
   );
-
-  await home.redeploy();
-}
+});

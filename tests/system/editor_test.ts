@@ -1,14 +1,14 @@
 import { assert, assertEquals, assertStringIncludes } from "assert";
-import { FIELDS } from "../../../src/sources/node_red/fields.ts";
-import { launchBrowser, openEditor } from "../../support/browser.ts";
-import { Workspace } from "../../support/cli.ts";
-import { nodeRedBlock } from "../../support/config.ts";
-import { NODE_RED_VERSIONS, startNodeRed } from "../../support/node_red.ts";
-import { until } from "../../support/process.ts";
+import { FIELDS } from "../../src/sources/node_red/fields.ts";
+import { launchBrowser, openEditor } from "../support/browser.ts";
+import { Workspace } from "../support/cli.ts";
+import { nodeRedBlock } from "../support/config.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { until } from "../support/process.ts";
 
 const TAB = "flowgate_example";
 
-for (const version of NODE_RED_VERSIONS) {
+for (const version of [4, 5]) {
   Deno.test(`a gate that is typed into the form of Node-RED ${version} holds`, async () => {
     await using nodeRed = await startNodeRed({ version, stock: true });
     using workspace = new Workspace({ nodeRed: nodeRedBlock(nodeRed) });

@@ -25,7 +25,7 @@ function caddyfile(variables) {
   });
 }
 
-Deno.test("two replicas behind Caddy", { ignore: Deno.build.os !== "linux" }, async (t) => {
+Deno.test("two replicas behind Caddy", async (t) => {
   await using nodeRed = await startNodeRed({
     flows: tab(
       holdingTool("work", { timeout: 60 }),

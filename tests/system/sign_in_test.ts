@@ -1,0 +1,72 @@
+import { assertEquals } from "assert";
+import { CALLBACK_PATH } from "../../src/sources/node_red/connection.ts";
+import { startCaddy } from "../support/caddy.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { freePort, ROOT, statusOf } from "../support/process.ts";
+import { CLIENT_ID } from "../support/provider.ts";
+import { signIn, Wallet } from "../support/sign_in.ts";
+import { completeFlow, FLOWS, startSite } from "../auth/site.ts";
+
+Deno.test("behind Caddy with the example's rules, the shim works and nothing else is exposed", async () => {
+  await using nodeRed = await startNodeRed({ flows: FLOWS });
+  const publicUrl = `http://127.0.0.1:${freePort()}`;
+  await using site = await startSite(
+    nodeRed,
+    { sendsIss: false },
+    { clientId: CLIENT_ID, dcrShim: true },
+    {},
+    { publicUrl },
+  );
+  const example = await Deno.readTextFile(`${ROOT}examples/deploy/Caddyfile`);
+  const [, host, upstream] = /^(\S+) \{$[^]*reverse_proxy (\S+)/m.exec(example);
+  await using _caddy = await startCaddy(
+    example.replace(host, publicUrl).replace(upstream, new URL(site.gateway.url).host),
+    publicUrl,
+  );
+  await completeFlow({ ...site, url: `${publicUrl}/mcp/home` }, signIn, new Wallet());
+
+  for (const name of ["oauth-protected-resource", "oauth-authorization-server"]) {
+    for (const path of [`/.well-known/${name}/mcp/other`, `/mcp/other/.well-known/${name}`]) {
+      assertEquals(await statusOf(publicUrl + path), 200, path);
+    }
+  }
+
+  // The gateway's own 404 has a body, so an empty one never got past Caddy.
+  const answer = async (path) => {
+    const response = await fetch(publicUrl + path);
+    return [response.status, await response.text() === "" ? "Caddy" : "gateway"];
+  };
+  const internal = [
+    "/",
+    "/healthz",
+    "/readyz",
+    "/metrics",
+    `${CALLBACK_PATH}id`,
+    "/flows",
+    "/settings",
+  ];
+  const rootDocuments = [
+    "oauth-protected-resource",
+    "oauth-authorization-server",
+    "openid-configuration",
+  ];
+  for (
+    const path of [
+      ...internal,
+      "/mcp",
+      "/mcpx/home",
+      ...rootDocuments.map((name) => `/.well-known/${name}`),
+    ]
+  ) {
+    assertEquals(await answer(path), [404, "Caddy"], path);
+  }
+  for (const path of internal) {
+    assertEquals(
+      await answer(`/mcp${path}`),
+      [404, "gateway"],
+      path,
+    );
+  }
+  assertEquals((await answer("/mcp/..%2Fhealthz"))[0], 404);
+  assertEquals(await statusOf(`${site.gateway.internalUrl}/healthz`), 200);
+});
