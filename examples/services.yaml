@@ -1,4 +1,4 @@
-# A gateway for the nine example flows; docs/examples.md describes them. Keep the servers that you use.
+# A gateway for the nine example flows; docs/how-to/examples.md describes them. Keep the servers that you use.
 # The services' own addresses and keys go into Node-RED's environment, not here.
 listen: 127.0.0.1:8780
 publicUrl: https://mcp.example.com

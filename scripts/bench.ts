@@ -1,6 +1,6 @@
 /**
  * `deno task bench [--rounds 9] [--seconds 3] [--plot FILE]`: the gateway beside a bare flow. See
- * docs/performance.md.
+ * docs/reference/performance.md.
  */
 import { parseArgs } from "node:util";
 import { measureDeploys } from "./bench/deploys.ts";

@@ -1,6 +1,6 @@
 /**
  * `deno task soak [--calls 100000]`: calls through the real program while all around it fails. See
- * docs/testing.md.
+ * docs/how-to/testing.md.
  */
 import { parseArgs } from "node:util";
 import { sleep } from "../tests/support/process.ts";

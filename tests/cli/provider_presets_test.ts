@@ -4,7 +4,7 @@ import { PROVIDER_PRESETS } from "../../src/cli/provider_presets.ts";
 import { Workspace } from "../support/cli.ts";
 import { ROOT } from "../support/process.ts";
 
-const recipes = (await Deno.readTextFile(`${ROOT}docs/providers.md`)).split("\n## ");
+const recipes = (await Deno.readTextFile(`${ROOT}docs/how-to/providers.md`)).split("\n## ");
 
 for (const [name, { title }] of Object.entries(PROVIDER_PRESETS)) {
   Deno.test(`init --provider ${name} passes check, and says what its recipe says`, async () => {
@@ -15,7 +15,7 @@ for (const [name, { title }] of Object.entries(PROVIDER_PRESETS)) {
     assertEquals([checked.code, checked.stderr], [0, ""]);
 
     const recipe = recipes.find((section) => section.startsWith(`${title}\n`));
-    assert(recipe, `docs/providers.md has no section for ${title}`);
+    assert(recipe, `docs/how-to/providers.md has no section for ${title}`);
     const documented = parse(/```yaml\n(auth:[^`]*)```/.exec(recipe)[1]);
     const { auth, access } = parse(stdout).servers.home;
     assertEquals(auth, documented.auth);

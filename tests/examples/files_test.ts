@@ -53,7 +53,7 @@ Deno.test("every example tool that changes something names a group", () => {
 });
 
 Deno.test("the manual names every example tool and variable, and each tab's note its own variables", () => {
-  const manual = Deno.readTextFileSync(`${ROOT}docs/examples.md`);
+  const manual = Deno.readTextFileSync(`${ROOT}docs/how-to/examples.md`);
   for (const { key, env } of SERVICES) {
     const variables = Object.keys(env("http://127.0.0.1"));
     const note = flowOf(key).find(({ type }) => type === "comment").info;

@@ -11,9 +11,8 @@ import { Child, freePort, ROOT, statusOf } from "../support/process.ts";
 const SHELL = [Deno.execPath(), "task", "--eval"];
 
 const read = (path) => Deno.readTextFileSync(join(ROOT, path));
-const PAGES = readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) =>
-  `docs/${name}`
-);
+const PAGES = readdirSync(`${ROOT}docs`, { recursive: true }).filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
 
 Deno.test("the README's steps lead from a stock Node-RED to a first call", async () => {
   const steps = read("README.md").split("## Use your own Node-RED")[1].split("\n## ")[0].split(
@@ -93,7 +92,9 @@ Deno.test("every key of the configuration is in the manual", () => {
   };
   const keys = keysOf(fileSchema);
   assert(keys.includes("stepUp") && keys.includes("maxBytes"));
-  const manual = ["configuration", "limits", "builtins"].map((page) => read(`docs/${page}.md`))
+  const manual = ["configuration", "limits", "builtins"].map((page) =>
+    read(`docs/reference/${page}.md`)
+  )
     .join("");
   assertEquals(keys.filter((key) => !new RegExp(`[\`. ]${key}[\`.:\n]`).test(manual)), []);
 });

@@ -6,7 +6,7 @@ import { textOf } from "../support/mcp.ts";
 import { freePort, ROOT, statusOf } from "../support/process.ts";
 
 function siteFromManual(url, upstream) {
-  const manual = Deno.readTextFileSync(`${ROOT}docs/examples.md`);
+  const manual = Deno.readTextFileSync(`${ROOT}docs/how-to/examples.md`);
   const [site] = manual.match(/^http:\/\/127\.0\.0\.1:2375 \{$[^]*?^\}$/m);
   const aimed = site.replace("http://127.0.0.1:2375", url).replaceAll(
     "unix//var/run/docker.sock",
