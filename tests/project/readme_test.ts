@@ -14,10 +14,11 @@ const read = (path) => Deno.readTextFileSync(join(ROOT, path));
 const PAGES = readdirSync(`${ROOT}docs`, { recursive: true }).filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name}`);
 
-Deno.test("the README's steps lead from a stock Node-RED to a first call", async () => {
-  const steps = read("README.md").split("## Use your own Node-RED")[1].split("\n## ")[0].split(
-    /^\d\. /m,
-  ).slice(1);
+Deno.test("the first steps lead from a stock Node-RED to a first call", async () => {
+  const steps = read("docs/get-started.md").split("## Use your own Node-RED")[1].split("\n## ")[0]
+    .split(
+      /^\d\. /m,
+    ).slice(1);
   assertEquals(steps.length, 5);
   const [init, install, call, serve] = steps.map((step) => /```sh\s+(.*)/.exec(step)?.[1]);
 
