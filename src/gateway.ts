@@ -1,20 +1,20 @@
+import { ProviderPool } from "./auth/verify/provider_pool.ts";
+import { Toolbox } from "./calls/toolbox.ts";
+import { LiveCatalogue } from "./catalogue/live_catalogue.ts";
 import type { Config } from "./config/config.ts";
-import { formatProblem } from "./config/problem.ts";
 import { configWarnings } from "./config/warnings.ts";
-import { RateLimit } from "./limits/rate_limit.ts";
+import type { Services } from "./http/context.ts";
 import { InternalRoutes } from "./http/internal_routes.ts";
 import { PublicRoutes } from "./http/public_routes.ts";
-import type { Services } from "./http/context.ts";
+import { RateLimit } from "./limits/rate_limit.ts";
 import { Subscriptions } from "./mcp/subscriptions.ts";
+import { describeProblem } from "./model.ts";
 import { createFetch, type Fetch } from "./net/outbound.ts";
-import { failure, MAY_HAVE_RUN } from "./sources/node_red/open_calls.ts";
-import { ProviderPool } from "./auth/verify/provider_pool.ts";
 import { Activity } from "./observe/activity.ts";
 import { Audit } from "./observe/audit.ts";
 import type { Log } from "./observe/log.ts";
 import { Metrics } from "./observe/metrics.ts";
-import { LiveCatalogue } from "./catalogue/live_catalogue.ts";
-import { Toolbox } from "./calls/toolbox.ts";
+import { failure, MAY_HAVE_RUN } from "./sources/source.ts";
 
 export interface GatewayOptions {
   log: Log;
@@ -113,7 +113,7 @@ export class Gateway {
 
   #warn(): void {
     for (const warning of configWarnings(this.config)) {
-      this.#services.log.warn(formatProblem(warning));
+      this.#services.log.warn(describeProblem(warning));
     }
   }
 }

@@ -15,6 +15,15 @@ export function asText(value: unknown): string {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
+export function mapValues(
+  object: JsonObject,
+  change: (value: unknown, key: string) => unknown,
+): JsonObject {
+  return Object.fromEntries(
+    Object.entries(object).map(([key, value]) => [key, change(value, key)]),
+  );
+}
+
 /** Splits `a, b` as people type it. */
 export function splitList(text: string): string[] {
   return text.split(",").map((item) => item.trim()).filter((item) => item !== "");
@@ -50,16 +59,6 @@ export function trustedCaller(sub: string, groups: readonly string[]): Caller {
 
 export type Scalar = string | number | boolean;
 
-/** A gate on one argument. It holds exactly one of `in`, `notIn` and `equalsClaim`. */
-export interface Rule {
-  readonly argument: string;
-  readonly in?: readonly Scalar[];
-  readonly notIn?: readonly Scalar[];
-  readonly equalsClaim?: string;
-  /** Who may go on when the rule is triggered. Empty means nobody. */
-  readonly groups: readonly string[];
-}
-
 export const KINDS = ["tool", "resource", "prompt"] as const;
 export type Kind = typeof KINDS[number];
 
@@ -78,10 +77,7 @@ export interface Tool {
   readonly schema: JsonObject;
   readonly outputSchema: JsonObject | undefined;
   readonly mimeType: string | undefined;
-  readonly groups: readonly string[];
-  readonly scopes: readonly string[];
-  readonly rules: readonly Rule[];
-  readonly confirm: boolean;
+
   readonly hints: Hints;
   /** Absent for a built-in tool. */
   readonly node: NodePlace | undefined;
@@ -101,16 +97,42 @@ export interface NodePlace {
   readonly label: string;
 }
 
-/** Something wrong with a node, for the operator to fix. */
+/** Something wrong, as data. Programs look at `code`, and never at the text. */
 export interface Problem {
+  readonly code: string;
+  /** The cause, in whole sentences. */
+  readonly message: string;
+  /** What to do about it, in whole sentences. */
+  readonly fix: string;
+}
+
+export function describeProblem({ message, fix }: Pick<Problem, "message" | "fix">): string {
+  return `${message} ${fix}`;
+}
+
+/** A problem that is thrown. */
+export class ProblemError<Code extends string = string> extends Error implements Problem {
+  constructor(readonly code: Code, message: string, readonly fix: string) {
+    super(message);
+  }
+}
+
+/** Any error as a problem. `fix` is for one that does not bring its own. */
+export function problemOf(error: unknown, fix = "See the gateway's log."): Problem {
+  if (!(error instanceof ProblemError)) {
+    return { code: "unexpected", message: messageOf(error), fix };
+  }
+  return { code: error.code, message: error.message, fix: error.fix };
+}
+
+/** Something wrong with a node, for its author to fix. */
+export interface NodeProblem extends Problem {
   /** `held-back` is not served; `warning` is. */
   readonly severity: "held-back" | "warning";
   /** Absent where the node belongs to no server. */
   readonly server: string | undefined;
   readonly name: string;
   readonly node: NodePlace;
-  /** The cause and the fix. */
-  readonly message: string;
 }
 
 /** How a flow or a built-in tool ends a call. */
@@ -124,7 +146,9 @@ export type Answer =
   /** The flow's own report of a failure. */
   | { readonly as: "error"; readonly message: string }
   /** The gateway's report that no answer came. */
-  | { readonly as: "failure"; readonly code: FailureCode; readonly message: string };
+  | { readonly as: "failure"; readonly code: FailureCode; readonly message: string }
+  /** Nothing ran, because the tool has changed. The gateway reads it again and decides anew. */
+  | { readonly as: "outdated"; readonly message: string };
 
 export type FailureCode =
   | "timeout"

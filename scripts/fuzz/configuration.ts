@@ -4,12 +4,13 @@
  */
 import * as fc from "fast-check";
 import { stringify as toYaml } from "yaml";
-import { formatProblem } from "../../src/config/problem.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { permissionsToServe, whyRestartIsNeeded } from "../../src/config/permissions.ts";
+import { formatProblem } from "../../src/config/problem.ts";
 import type { Sources } from "../../src/config/variables.ts";
 import { configWarnings } from "../../src/config/warnings.ts";
 import { TrustedProxies } from "../../src/http/proxies.ts";
+import { describeProblem } from "../../src/model.ts";
 import { damaged, sometimesTorn, toJson } from "./damage.ts";
 import { requireOwnWords, type Target } from "./run.ts";
 
@@ -144,7 +145,7 @@ export function configurationTarget(): Target<string> {
       for (const host of permissionsToServe(config).net) {
         Deno.permissions.querySync({ name: "net", host });
       }
-      [...configWarnings(config)].forEach(formatProblem);
+      [...configWarnings(config)].forEach(describeProblem);
       new TrustedProxies(config.trustedProxies);
       return "accepted";
     },

@@ -1,6 +1,9 @@
 /** Flow files go to the gateway's readers, and never to Node-RED, so no flow in one runs. */
 import { isSpecType } from "@modelcontextprotocol/server";
 import * as fc from "fast-check";
+import { admit } from "../../src/calls/admission.ts";
+import { catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
+import type { Entry } from "../../src/catalogue/entry.ts";
 import { checkSubflows, checkWiring } from "../../src/doctor/flow_checks.ts";
 import {
   completionsOf,
@@ -10,13 +13,10 @@ import {
   toolListing,
 } from "../../src/mcp/listings.ts";
 import { trustedCaller } from "../../src/model.ts";
+import { maskSecrets } from "../../src/sources/builtins/mask.ts";
 import { findDeclarations } from "../../src/sources/node_red/declarations.ts";
 import { isFlowNode } from "../../src/sources/node_red/flows.ts";
 import { allSubflows } from "../../src/sources/node_red/subflows.ts";
-import { admit } from "../../src/calls/admission.ts";
-import { maskSecrets } from "../../src/sources/builtins/mask.ts";
-import { Catalogue } from "../../src/catalogue/catalogue.ts";
-import type { Entry } from "../../src/catalogue/entry.ts";
 import { checkedConfig } from "../../tests/support/config.ts";
 import { prompt, resource, TAB, tool } from "../../tests/support/flows.ts";
 import { damaged, toJson } from "./damage.ts";
@@ -105,7 +105,7 @@ export function flowsTarget(): Target<Input> {
       checkWiring(flows, findDeclarations(flows));
       maskSecrets(flows);
 
-      const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows));
+      const catalogue = catalogueOfFlows(config, flows);
       for (const { message } of catalogue.problems) requireOwnWords(message);
       const { entries } = catalogue.servers.get("home")!;
       for (const entry of entries) {

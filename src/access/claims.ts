@@ -1,3 +1,4 @@
+/** Reads a caller's groups and scopes from the claims of their token. */
 import type { AccessConfig } from "../config/config.ts";
 import { isJsonObject, type JsonObject } from "../model.ts";
 

@@ -1,88 +1,73 @@
-/** The one gate. Listing, calling, `explain` and the console all ask it. */
-import type { ServerConfig } from "../config/config.ts";
-import type { Caller, Tool } from "../model.ts";
-
-export type GateName =
-  | "server groups"
-  | "tool groups"
-  | "default groups"
-  | "server scopes"
-  | "tool scopes";
-
-/** One any-of list that stands between a caller and a tool. */
-export interface Gate {
-  readonly name: GateName;
-  readonly of: "groups" | "scopes";
-  readonly anyOf: readonly string[];
-}
+/**
+ * Puts a caller or a call to every gate. Listing, calling, `explain` and the console all ask here.
+ */
+import type { JsonObject, Tool } from "../model.ts";
+import type { CallingCaller, Condition, Demand, Denial, GatedCaller, GatedServer } from "./gate.ts";
+import { GATES, type GateValues } from "./gates.ts";
 
 export type Decision =
   | { readonly verdict: "allowed"; readonly listed: true; readonly reason: string }
   /** The allowlist leaves it out, so it does not exist. */
   | { readonly verdict: "absent"; readonly listed: false; readonly reason: string }
-  | {
-    readonly verdict: "denied";
-    readonly listed: false;
-    readonly reason: string;
-    readonly gate: Gate;
-  }
-  /** Only scope is lacking, and the client may sign in again to ask for `scopes`. */
-  | {
-    readonly verdict: "step-up";
-    readonly listed: true;
-    readonly reason: string;
-    readonly gate: Gate;
-    readonly scopes: readonly string[];
-  };
+  | Denial & { readonly verdict: "denied"; readonly listed: false }
+  /** Only scope is lacking, and the client may sign in again to ask for it. */
+  | Denial & { readonly verdict: "step-up"; readonly listed: true };
 
-export type GatedServer = Pick<ServerConfig, "access" | "allow">;
-export type GatedTool = Pick<Tool, "name" | "groups" | "scopes">;
-export type GatedCaller = Pick<Caller, "groups" | "scopes">;
+export type GatedTool = Pick<Tool, "name"> & GateValues;
 
-/**
- * The lists that apply to a tool, groups before scopes. An empty list restricts nothing and is left
- * out.
- */
-export function gatesOf({ access }: GatedServer, tool: GatedTool): Gate[] {
-  const gates: Gate[] = [
-    { name: "server groups", of: "groups", anyOf: access.groups },
-    tool.groups.length > 0
-      ? { name: "tool groups", of: "groups", anyOf: tool.groups }
-      : { name: "default groups", of: "groups", anyOf: access.defaultGroups },
-    { name: "server scopes", of: "scopes", anyOf: access.scopes },
-    { name: "tool scopes", of: "scopes", anyOf: tool.scopes },
-  ];
-  return gates.filter((gate) => gate.anyOf.length > 0);
-}
+const ALLOWED: Decision = { verdict: "allowed", listed: true, reason: "every list is met" };
+const UNRESTRICTED: Decision = { ...ALLOWED, reason: "no list restricts it" };
+const NOBODY: GatedCaller = { groups: [], scopes: [] };
 
 export function isInAllowlist({ allow }: GatedServer, name: string): boolean {
   return allow === undefined || allow.includes(name);
 }
 
+/** Whether the caller may use the tool at all, before any argument is known. */
 export function decide(server: GatedServer, tool: GatedTool, caller: GatedCaller): Decision {
   if (!isInAllowlist(server, tool.name)) {
     return { verdict: "absent", listed: false, reason: "it is not in the server's allow list" };
   }
-  const gates = gatesOf(server, tool);
-  const gate = gates.find((gate) => !passes(gate, caller));
-  if (!gate) {
-    const reason = gates.length === 0 ? "no list restricts it" : "every list is met";
-    return { verdict: "allowed", listed: true, reason };
+  let stepUp: Decision | undefined;
+  for (const gate of GATES) {
+    const denial = gate.checkCaller?.(tool[gate.field.name], caller, server);
+    if (!denial) continue;
+    // Signing in again is offered only where no other gate denies.
+    if (!denial.stepUpTo) return { ...denial, verdict: "denied", listed: false };
+    stepUp ??= { ...denial, verdict: "step-up", listed: true };
   }
-  const reason = `it needs one of the ${gate.name} [${gate.anyOf.join(", ")}]`;
-  if (gate.of === "scopes" && server.access.stepUp) {
-    return {
-      verdict: "step-up",
-      listed: true,
-      reason,
-      gate,
-      scopes: [...server.access.scopes, ...tool.scopes],
-    };
-  }
-  return { verdict: "denied", listed: false, reason, gate };
+  return stepUp ?? (isOpen(server, tool) ? UNRESTRICTED : ALLOWED);
 }
 
-function passes(gate: Gate, caller: GatedCaller): boolean {
-  const held = caller[gate.of];
-  return held === "every" || gate.anyOf.some((wanted) => held.includes(wanted));
+/** Whether any valid token may use the tool. */
+export function isOpen(server: GatedServer, tool: GatedTool): boolean {
+  return isInAllowlist(server, tool.name) &&
+    !GATES.some((gate) => gate.checkCaller?.(tool[gate.field.name], NOBODY, server));
+}
+
+export interface CallDecision {
+  /** Why the call may not run, if it may not. */
+  readonly refusal: string | undefined;
+  readonly demands: readonly Demand[];
+}
+
+/** For a caller whom `decide` allows. Without `args`, it says what holds for any arguments. */
+export function decideCall(
+  tool: GateValues,
+  caller: CallingCaller,
+  args?: Readonly<JsonObject>,
+): CallDecision {
+  const demands: Demand[] = [];
+  for (const gate of GATES) {
+    for (const objection of gate.checkCall?.(tool[gate.field.name], caller, args) ?? []) {
+      if (objection.is === "refusal") return { refusal: objection.reason, demands: [] };
+      demands.push(objection);
+    }
+  }
+  return { refusal: undefined, demands };
+}
+
+/** All that the gates ask of a call, in words. */
+export function conditionsOf(server: GatedServer, tool: GateValues): Condition[] {
+  return GATES.flatMap((gate) => gate.describe(tool[gate.field.name], server));
 }

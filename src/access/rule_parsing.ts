@@ -1,7 +1,18 @@
+/** What a rule is, and how the `rules` field is read. */
 import { z } from "zod";
 import { isFilled } from "../config/values.ts";
-import { type JsonObject, type Rule, splitList } from "../model.ts";
+import { type JsonObject, type Scalar, splitList } from "../model.ts";
 import { alternativesOf, propertyOf, typesOf } from "../schema/shape.ts";
+
+/** A gate on one argument. It holds exactly one of `in`, `notIn` and `equalsClaim`. */
+export interface Rule {
+  readonly argument: string;
+  readonly in?: readonly Scalar[];
+  readonly notIn?: readonly Scalar[];
+  readonly equalsClaim?: string;
+  /** Who may go on when the rule is triggered. Empty means nobody. */
+  readonly groups: readonly string[];
+}
 
 const EXAMPLE = '{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}';
 

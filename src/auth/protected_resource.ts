@@ -1,11 +1,11 @@
 import type { ServerConfig } from "../config/config.ts";
-import type { JsonObject } from "../model.ts";
+import { describeProblem, type JsonObject } from "../model.ts";
 import type { Log } from "../observe/log.ts";
 import { type Authentication, Authenticator } from "./authenticator.ts";
-import type { Provider } from "./verify/provider.ts";
-import type { ProviderPool } from "./verify/provider_pool.ts";
 import type { Trace } from "./refusal.ts";
 import { register, type Registration, SHIM_ISS_WARNING, shimMetadata } from "./shim/shim.ts";
+import type { Provider } from "./verify/provider.ts";
+import type { ProviderPool } from "./verify/provider_pool.ts";
 
 export interface ProtectedResourceOptions {
   /** All servers of this gateway, so that a token for one is known as that at another. */
@@ -83,7 +83,9 @@ export class ProtectedResource {
     const { key } = this.server;
     const provider = await this.#provider!.metadata();
     if (provider.sendsIss) {
-      this.options.log.once(`shim iss ${key}`, "warn", SHIM_ISS_WARNING, { server: key });
+      this.options.log.once(`shim iss ${key}`, "warn", describeProblem(SHIM_ISS_WARNING), {
+        server: key,
+      });
     }
     return shimMetadata(this.server, provider, this.#scopesWith(this.options.toolScopes()));
   }

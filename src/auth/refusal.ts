@@ -1,8 +1,9 @@
 /**
  * Why a token is not accepted. The caller learns none of this; the log and `explain` get all of it.
  */
+import { ProblemError } from "../model.ts";
 
-export type RefusalCode =
+export type TokenRefusalCode =
   | "no-issuer"
   | "too-long"
   | "opaque"
@@ -27,14 +28,8 @@ export type RefusalCode =
   | "metadata-unavailable"
   | "userinfo-unavailable";
 
-export class TokenRefusal extends Error {
-  /**
-   * `message` is a sentence with the cause, and `fix` one with what to do. Neither holds the token.
-   */
-  constructor(readonly code: RefusalCode, message: string, readonly fix: string) {
-    super(message);
-  }
-
+/** Neither its message nor its fix holds the token. */
+export class TokenRefusal extends ProblemError<TokenRefusalCode> {
   /**
    * A 401 makes a client throw its token away, so it is never the answer to the provider being
    * away.

@@ -2,20 +2,29 @@
  * The checks that come before any call runs, in their order: allowlist, groups and scopes,
  * arguments, rules.
  */
-import { decide } from "../access/decide.ts";
-import { judgeRules } from "../access/rules.ts";
+import { decide, decideCall } from "../access/decide.ts";
+import type { Demand, Denial } from "../access/gate.ts";
+import { findNearMiss } from "../access/near_miss.ts";
+import type { Catalogue } from "../catalogue/catalogue.ts";
+import type { Entry } from "../catalogue/entry.ts";
 import type { JsonObject } from "../model.ts";
 import { checkArguments } from "../schema/arguments.ts";
 import { type Call, type Refused, refused } from "./call.ts";
-import type { Catalogue } from "../catalogue/catalogue.ts";
-import type { Entry } from "../catalogue/entry.ts";
 
 export const NOT_LOADED = "The gateway has not yet been able to read Node-RED. Try again shortly.";
 const MAX_NAME_ECHOED = 200;
 
-export type Admission =
-  | { entry: Entry; args: JsonObject; reason: string; refusal?: undefined }
-  | { entry: Entry | undefined; refusal: Refused };
+export interface Admitted {
+  entry: Entry;
+  args: JsonObject;
+  /** Why the gates let it through. */
+  reason: string;
+  /** What must still happen before it may run. */
+  demands: readonly Demand[];
+  refusal?: undefined;
+}
+
+export type Admission = Admitted | { entry: Entry | undefined; refusal: Refused };
 
 export function admit(catalogue: Catalogue, call: Call): Admission {
   const offered = catalogue.servers.get(call.server);
@@ -34,15 +43,10 @@ export function admit(catalogue: Catalogue, call: Call): Admission {
 
   const decision = decide(offered.server, entry, call.caller);
   if (decision.verdict !== "allowed") {
-    const refusal = refused(
-      "denied",
-      `Access denied to ${entry.name}: ${decision.reason}.`,
-      decision.reason,
-    );
-    return {
-      entry,
-      refusal: decision.verdict === "step-up" ? { ...refusal, stepUpTo: decision.scopes } : refusal,
-    };
+    const denial: Denial = decision;
+    const { reason, stepUpTo } = denial;
+    const refusal = refused("denied", `Access denied to ${entry.name}: ${reason}.`, reason);
+    return { entry, refusal: { ...refusal, stepUpTo, hint: findNearMiss(denial, call.caller) } };
   }
 
   const checked = checkArguments(
@@ -56,14 +60,14 @@ export function admit(catalogue: Catalogue, call: Call): Admission {
     return { entry, refusal: refused("invalid", message, "the arguments do not fit the schema") };
   }
 
-  const broken = judgeRules(entry.rules, checked.args, call.caller);
+  const { refusal: broken, demands } = decideCall(entry, call.caller, checked.args);
   if (broken) {
     return {
       entry,
       refusal: refused("rule", `Access denied to ${entry.name}: ${broken}.`, broken),
     };
   }
-  return { entry, args: checked.args, reason: decision.reason };
+  return { entry, args: checked.args, reason: decision.reason, demands };
 }
 
 /** A caller may send a name of any length, and it comes back in errors and audit lines. */

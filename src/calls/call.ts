@@ -5,7 +5,7 @@ import type {
   InputRequests,
   ReadResourceResult,
 } from "@modelcontextprotocol/server";
-import type { Caller, FailureCode, JsonObject, Kind, Notice } from "../model.ts";
+import type { Caller, FailureCode, JsonObject, Kind, Notice, Problem } from "../model.ts";
 import type { RefusalOutcome } from "../observe/audit.ts";
 import type { Askable } from "./questions.ts";
 
@@ -35,13 +35,24 @@ export interface Refused {
   /** For the audit line, which must not repeat arguments. */
   reason: string;
   /** With `stepUp`, the scopes that the client should sign in again for. */
-  stepUpTo?: readonly string[];
+  stepUpTo?: readonly string[] | undefined;
+  /** A likely mistake in the set-up, for the operator alone. */
+  hint?: Problem | undefined;
   /** The state that came with the call is not one that we issued for it. */
   badState?: true;
+  /** The tool changed on the way, so the call may be decided anew. */
+  outdated?: true;
 }
 
+/** How a call ends. Every transport prints its answer from this. */
 export type CallOutcome =
   | Refused
+  | (Ran & {
+    /** Whether the caller confirmed the call. */
+    confirmed?: true;
+  });
+
+type Ran =
   | {
     is: "done";
     result: CallToolResult | GetPromptResult | ReadResourceResult;

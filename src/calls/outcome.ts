@@ -1,15 +1,18 @@
 /** From a flow's answer to the end of a call, and from there to its audit line. */
-import type { Answer } from "../model.ts";
-import type { CallRecord } from "../observe/audit.ts";
-import type { Call, CallOutcome } from "./call.ts";
 import type { Entry } from "../catalogue/entry.ts";
+import { type Answer, describeProblem } from "../model.ts";
+import type { CallRecord } from "../observe/audit.ts";
+import { DID_NOT_RUN } from "../sources/source.ts";
+import { type CallOutcome, refused } from "./call.ts";
 import { promptResult, resourceResult, toolResult } from "./results.ts";
 
+/** `uri` is what was read, if the entry is a resource. */
 export function outcomeOf(
   answer: Exclude<Answer, { as: "ask" }>,
   entry: Entry,
-  call: Call,
+  uri: string,
 ): CallOutcome {
+  if (answer.as === "outdated") return outdated(answer.message);
   if (answer.as === "failure") {
     return { is: "failed", outcome: answer.code, message: answer.message, reason: answer.message };
   }
@@ -18,7 +21,7 @@ export function outcomeOf(
     ? toolResult(entry, answer)
     : entry.kind === "prompt"
     ? promptResult(entry, answer)
-    : resourceResult(entry, answer, call.name);
+    : resourceResult(entry, answer, uri);
   return result ? { is: "done", result, outputSchema: entry.outputSchema } : { is: "not-found" };
 }
 
@@ -33,10 +36,15 @@ export function flowError(message: string, reason: string): CallOutcome {
 export function verdictOf(
   outcome: CallOutcome,
   allowedBecause: string,
-): Pick<CallRecord, "decision" | "outcome" | "reason"> {
+): Pick<CallRecord, "decision" | "outcome" | "reason" | "hint"> {
   switch (outcome.is) {
     case "refused":
-      return { decision: "refused", outcome: outcome.outcome, reason: outcome.reason };
+      return {
+        decision: "refused",
+        outcome: outcome.outcome,
+        reason: outcome.reason,
+        hint: outcome.hint && describeProblem(outcome.hint),
+      };
     case "failed":
       return { decision: "allowed", outcome: outcome.outcome, reason: outcome.reason };
     case "asked":
@@ -54,4 +62,8 @@ export function verdictOf(
         reason: allowedBecause,
       };
   }
+}
+
+export function outdated(cause: string): CallOutcome {
+  return { ...refused("unavailable", `${cause} ${DID_NOT_RUN}`), outdated: true };
 }

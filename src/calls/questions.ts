@@ -1,10 +1,9 @@
 /** Questions for the client's user: a flow's own, and the approval that `confirm` demands. */
 import { type InputRequests, isSpecType } from "@modelcontextprotocol/server";
-import { isJsonObject, type JsonObject, messageOf, type Tool } from "../model.ts";
+import { isJsonObject, type JsonObject, mapValues, messageOf, type Tool } from "../model.ts";
 import { printable } from "../observe/log.ts";
-import { UnfitAnswer } from "./results.ts";
-import { mapValues } from "../schema/shape.ts";
 import { Schemas } from "../schema/schemas.ts";
+import { UnfitAnswer } from "./results.ts";
 
 export const APPROVAL = "approval";
 const MAX_QUESTIONS = 16;

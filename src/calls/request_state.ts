@@ -28,7 +28,7 @@ export interface Dialogue {
 export const NEW_DIALOGUE: Readonly<Dialogue> = { approval: "none", open: {}, answers: {} };
 
 /** The call that a dialogue belongs to. */
-export interface Subject {
+export interface SignedCall {
   server: string;
   tool: Tool;
   caller: Caller;
@@ -43,7 +43,7 @@ export class RequestState {
    * The key comes from the call itself, so state fits no other; and from the secret, which replicas
    * share.
    */
-  constructor(secret: string, { server, tool, caller, args }: Subject) {
+  constructor(secret: string, { server, tool, caller, args }: SignedCall) {
     const subject = canonicalJson([
       server,
       tool.kind,

@@ -1,11 +1,16 @@
+/** Lists and calls tools for a caller. HTTP, stdio and the command line all come through here. */
 import type { InputRequests } from "@modelcontextprotocol/server";
-import { decide } from "../access/decide.ts";
+import type { Entry } from "../catalogue/entry.ts";
+import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
+import { Slots } from "../limits/slots.ts";
 import type { Caller, JsonObject, Kind } from "../model.ts";
 import { randomSecret } from "../net/secret.ts";
-import { DID_NOT_RUN, type Outdated } from "../sources/node_red/open_calls.ts";
-import type { AuditListener } from "../observe/audit.ts";
-import { admit, shortName } from "./admission.ts";
+import type { AuditListener, CallRecord } from "../observe/audit.ts";
+import { type Admission, admit, type Admitted, shortName } from "./admission.ts";
 import { type Call, type CallOutcome, refused } from "./call.ts";
+import { listFor } from "./listing.ts";
+import { flowError, outcomeOf, outdated, verdictOf } from "./outcome.ts";
+import { approvalQuestion, toInputRequests } from "./questions.ts";
 import {
   type Dialogue,
   DIALOGUE_SECONDS,
@@ -13,12 +18,7 @@ import {
   RequestState,
   withResponses,
 } from "./request_state.ts";
-import { flowError, outcomeOf, verdictOf } from "./outcome.ts";
-import type { Entry } from "../catalogue/entry.ts";
-import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
-import { approvalQuestion, toInputRequests } from "./questions.ts";
 import { UnfitAnswer } from "./results.ts";
-import { Runner } from "./runner.ts";
 
 /**
  * The pauses before each new decision on a call that a node would not start. They span a deploy's
@@ -31,117 +31,152 @@ const BAD_STATE =
   `The requestState is not for this call, or is older than ${DIALOGUE_SECONDS} s. ` +
   "Call again without it.";
 
-/** Lists and calls tools for a caller. HTTP, stdio and the command line all come through here. */
 export class Toolbox {
-  readonly #runner: Runner;
+  readonly #slots = new Slots();
   readonly #ownSecret = randomSecret();
 
-  constructor(readonly catalogue: LiveCatalogue, private readonly audit: AuditListener) {
-    this.#runner = new Runner(catalogue);
-  }
+  constructor(readonly catalogue: LiveCatalogue, private readonly audit: AuditListener) {}
 
   get callsInFlight(): number {
-    return this.#runner.callsInFlight;
+    return this.#slots.total;
   }
 
-  /**
-   * What the caller may see. Undefined before the first catalogue, which must not look like an
-   * empty one.
-   */
-  list(server: string, caller: Caller, kind: Kind): Entry[] | undefined {
-    const { loaded, servers } = this.catalogue.current;
-    const offered = servers.get(server);
+  /** What the caller may see. Undefined before the first catalogue, which is not an empty one. */
+  list(server: string, caller: Caller, kind: Kind): readonly Entry[] | undefined {
+    const { current: { loaded, servers }, log } = this.catalogue;
     if (!loaded) return undefined;
-    return offered?.entries.filter((entry) =>
-      entry.kind === kind && decide(offered.server, entry, caller).listed
-    ) ?? [];
+    const offered = servers.get(server);
+    return offered ? listFor(offered, caller, log)[kind] : [];
   }
 
   async call(call: Call): Promise<CallOutcome> {
     const started = performance.now();
     for (let round = 0;; round++) {
       const admission = admit(this.catalogue.current, call);
-      let outcome = admission.refusal ??
-        await this.#converse(call, admission.entry, admission.args);
-      if ("as" in outcome) {
-        const pause = REDECIDE_AFTER_MS[round];
-        if (pause !== undefined && !call.signal.aborted) {
-          await new Promise((resolve) => setTimeout(resolve, pause));
-          await this.catalogue.refresh();
-          continue;
-        }
-        outcome = refused("unavailable", `${outcome.message} ${DID_NOT_RUN}`);
+      const outcome = admission.refusal ? admission.refusal : await this.#converse(call, admission);
+      const pause = outcome.is === "refused" && outcome.outdated
+        ? REDECIDE_AFTER_MS[round]
+        : undefined;
+      if (pause === undefined || call.signal.aborted) {
+        this.#record(call, admission, outcome, started);
+        return outcome;
       }
-      this.audit.onCall({
-        server: call.server,
-        kind: call.kind,
-        tool: admission.entry?.name ?? shortName(call.name),
-        sub: call.caller.sub,
-        client: call.caller.client,
-        ...verdictOf(outcome, admission.refusal ? "" : admission.reason),
-        durationMs: Math.round((performance.now() - started) * 10) / 10,
-        ...this.catalogue.config.log.arguments &&
-          { arguments: call.kind === "resource" ? call.name : call.arguments },
-      });
-      return outcome;
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      await this.catalogue.source(admission.entry!.source)?.refresh();
     }
   }
 
-  /**
-   * Gets the approval and the answers that an admitted call still needs, and runs it once it has
-   * them.
-   */
-  async #converse(call: Call, entry: Entry, args: JsonObject): Promise<CallOutcome | Outdated> {
-    const seal = (): RequestState => {
-      const subject = { server: call.server, tool: entry, caller: call.caller, args };
-      return new RequestState(this.catalogue.config.nodeRed?.secret ?? this.#ownSecret, subject);
+  /** Gets the confirmation and the answers that an admitted call still needs, then runs it. */
+  async #converse(call: Call, { entry, args, demands }: Admitted): Promise<CallOutcome> {
+    const signer = (): RequestState => {
+      const secret = this.catalogue.config.nodeRed?.secret ?? this.#ownSecret;
+      return new RequestState(secret, {
+        server: call.server,
+        tool: entry,
+        caller: call.caller,
+        args,
+      });
     };
     const ask = async (questions: InputRequests, next: Dialogue): Promise<CallOutcome> => {
-      return {
-        is: "asked",
-        questions,
-        state: await seal().close(next),
-        forApproval: next.approval === "asked",
-      };
+      const state = await signer().close(next);
+      return { is: "asked", questions, state, forApproval: next.approval === "asked" };
     };
 
     let dialogue = NEW_DIALOGUE;
     if (call.state !== undefined) {
-      const opened = await seal().open(call.state);
+      const opened = await signer().open(call.state);
       if (!opened) return { ...refused("unapproved", BAD_STATE), badState: true };
       dialogue = withResponses(opened, call.responses);
     }
     if (dialogue.approval === "declined") {
       return refused("unapproved", `The user did not approve ${entry.name}. Nothing ran.`);
     }
-    if ((entry.confirm || dialogue.approval === "asked") && dialogue.approval !== "given") {
+    const confirmed = dialogue.approval === "given";
+    const needsConfirmation = demands.some(({ is }) => is === "confirmation");
+    if ((needsConfirmation || dialogue.approval === "asked") && !confirmed) {
       if (!call.askable?.elicitation?.form) {
         return refused("unapproved", `${entry.name} needs approval, and ${CANNOT_ASK}`);
       }
-      return ask(approvalQuestion(entry, call.server, args), {
-        ...dialogue,
-        approval: "asked",
-        askedAt: Date.now(),
-      });
+      const question = approvalQuestion(entry, call.server, args);
+      return ask(question, { ...dialogue, approval: "asked", askedAt: Date.now() });
     }
     if (Object.keys(dialogue.open).length > 0) return ask(dialogue.open, dialogue);
 
-    const answer = await this.#runner.run(call, entry, args, dialogue.answers);
-    if ("is" in answer || answer.as === "outdated") return answer;
+    const outcome = await this.#run(
+      call,
+      entry,
+      args,
+      dialogue.answers,
+      (open) => ask(open, { ...dialogue, open }),
+    );
+    return confirmed && outcome.is !== "refused" ? { ...outcome, confirmed } : outcome;
+  }
+
+  /** Hands the call to its source, within the limits on calls in flight. */
+  async #run(
+    call: Call,
+    entry: Entry,
+    args: JsonObject,
+    answers: JsonObject,
+    ask: (questions: InputRequests) => Promise<CallOutcome>,
+  ): Promise<CallOutcome> {
+    const { server, caller, askable, signal, onNotice } = call;
+    const { name: tool, route, exposeClaims, timeoutSeconds } = entry;
+    const source = this.catalogue.source(entry.source);
+    if (!source) return outdated("Its Node-RED is no longer configured.");
+
+    const { callsPerCaller, callsInFlight } = this.catalogue.config.limits;
+    const key = `${server} ${caller.sub}`;
+    const slot = this.#slots.take(key, callsPerCaller, callsInFlight);
+    if (slot !== "taken") {
+      const limit = slot === "key-full"
+        ? `callsPerCaller is ${callsPerCaller}`
+        : `callsInFlight is ${callsInFlight}`;
+      return refused(
+        "limit",
+        `Too many calls are in flight (limits.${limit}). Nothing ran; try again shortly.`,
+      );
+    }
     try {
-      if (answer.as !== "ask") return outcomeOf(answer, entry, call);
-      if (!call.askable) {
-        return flowError(
-          `${entry.name} has a question, and ${CANNOT_ASK}`,
-          "the client cannot be asked",
-        );
-      }
-      const open = toInputRequests(answer.questions);
-      return await ask(open, { ...dialogue, open });
+      const capabilities = askable ?? {};
+      const answer = await source.run(route, {
+        server,
+        tool,
+        caller,
+        args,
+        capabilities,
+        answers,
+        exposeClaims,
+        timeoutSeconds,
+        signal,
+        onNotice,
+      });
+      if (answer.as !== "ask") return outcomeOf(answer, entry, call.name);
+      if (askable) return await ask(toInputRequests(answer.questions));
+      return flowError(`${tool} has a question, and ${CANNOT_ASK}`, "the client cannot be asked");
     } catch (error) {
       // A RangeError is an answer that nests too deep for the stack.
       if (!(error instanceof UnfitAnswer || error instanceof RangeError)) throw error;
       return flowError(error.message, "its answer is malformed");
+    } finally {
+      this.#slots.release(key);
     }
+  }
+
+  #record(call: Call, admission: Admission, outcome: CallOutcome, started: number): void {
+    const record: CallRecord = {
+      server: call.server,
+      kind: call.kind,
+      tool: admission.entry?.name ?? shortName(call.name),
+      sub: call.caller.sub,
+      client: call.caller.client,
+      ...verdictOf(outcome, admission.refusal ? "" : admission.reason),
+      durationMs: Math.round((performance.now() - started) * 10) / 10,
+    };
+    if (outcome.is !== "refused" && outcome.confirmed) record.confirmed = true;
+    if (this.catalogue.config.log.arguments) {
+      record.arguments = call.kind === "resource" ? call.name : call.arguments;
+    }
+    this.audit.onCall(record);
   }
 }

@@ -1,101 +1,102 @@
-import { type Config, secretsOf } from "../config/config.ts";
-import { suggestion } from "../config/values.ts";
-import { messageOf, type Problem, splitList } from "../model.ts";
-import { type Declaration, findDeclarations } from "../sources/node_red/declarations.ts";
-import type { FlowNode } from "../sources/node_red/flows.ts";
-import { builtinEntries, type ReadFlows } from "../sources/builtins/entries.ts";
-import { type Entry, entryFromDeclaration } from "./entry.ts";
+/** All servers' tools at one moment: what is served, and what is held back and why. */
+import type { Config } from "../config/config.ts";
+import { type NodeProblem, type Problem, problemOf } from "../model.ts";
 import { Schemas } from "../schema/schemas.ts";
+import { BuiltinSource } from "../sources/builtins/source.ts";
+import { findDeclarations } from "../sources/node_red/declarations.ts";
+import type { FlowNode } from "../sources/node_red/flows.ts";
+import type { Declaration, Source } from "../sources/source.ts";
+import { type Entry, entryFromDeclaration } from "./entry.ts";
+import { place } from "./placement.ts";
 import { identity, ServerCatalogue } from "./server_catalogue.ts";
 
-/**
- * All servers' tools for one configuration and one deployment. It never changes; a new one replaces
- * it.
- */
+/** What a source declares at one moment. */
+export type SourceSnapshot = Pick<Source, "key" | "declarations">;
+
+interface Candidate extends Declaration {
+  readonly source: string;
+}
+
+/** It never changes; a new one replaces it. */
 export class Catalogue {
-  /** False until Node-RED has been read once, if there is one. */
+  /** False until every source has been read once. */
   readonly loaded: boolean;
   readonly servers: ReadonlyMap<string, ServerCatalogue>;
-  readonly problems: Problem[] = [];
+  readonly problems: NodeProblem[] = [];
   readonly #schemas: Schemas;
 
-  constructor(
-    config: Config,
-    flows: readonly FlowNode[] | undefined,
-    readFlows: ReadFlows,
-    earlier?: Catalogue,
-  ) {
-    this.loaded = flows !== undefined || !config.nodeRed;
+  constructor(config: Config, sources: readonly SourceSnapshot[], earlier?: Catalogue) {
+    this.loaded = sources.every(({ declarations }) => declarations !== undefined);
     this.#schemas = new Schemas(earlier && earlier.#schemas);
-    const declared = new Map(config.servers.map(({ key }): [string, Declaration[]] => [key, []]));
-    for (const declaration of findDeclarations(flows ?? [])) {
-      for (const key of this.#serversOf(declaration, [...declared.keys()])) {
-        declared.get(key)?.push(declaration);
-      }
-    }
+    const keys = config.servers.map(({ key }) => key);
+    const placed = sources.flatMap(({ key: source, declarations = [] }) =>
+      declarations.map((declaration) => {
+        const placement = place(declaration, keys);
+        const severity = placement.servers.length > 0 ? "warning" : "held-back";
+        for (const problem of placement.problems) {
+          this.#report(severity, undefined, declaration, problem);
+        }
+        return { candidate: { ...declaration, source }, ...placement };
+      })
+    );
     this.servers = new Map(config.servers.map((server) => {
-      const declarations = declared.get(server.key)!;
-      const builtins = builtinEntries(server, this.#schemas, readFlows, secretsOf(config));
-      const entries = this.#entriesOf(server.key, declarations, builtins);
-      const uris = declarations.filter(({ kind }) => kind === "resource").map(({ name }) => name);
-      return [server.key, new ServerCatalogue(server, [...builtins, ...entries], uris)];
+      const own = placed.filter(({ servers }) => servers.includes(server.key));
+      const entries = this.#entriesOf(server.key, own.map(({ candidate }) => candidate));
+      // A resource whose servers are in doubt may be meant for this one, so it shadows here too.
+      const doubtful = placed.filter(({ problems }) => problems.length > 0);
+      const uris = [...own, ...doubtful].map(({ candidate }) => candidate)
+        .filter(({ kind }) => kind === "resource").map(({ name }) => name);
+      return [server.key, new ServerCatalogue(server, entries, uris)];
     }));
   }
 
-  #serversOf(declaration: Declaration, keys: string[]): string[] {
-    const field = declaration.fields["server"];
-    const named = [...new Set(splitList(field ?? ""))];
-    if (named.length === 0 && keys.length === 1) return keys;
-    if (named.length === 0) {
-      const unnamed = "It names no server, and there are several. " +
-        `Set its server field to any of ${keys.join(", ")}.`;
-      this.#report(
-        "held-back",
-        undefined,
-        declaration,
-        field === undefined ? declaration.problems.join(" ") : unnamed,
-      );
-    }
-    for (const key of named.filter((key) => !keys.includes(key))) {
-      const fix = suggestion(key, keys) || ` This gateway has: ${keys.join(", ")}.`;
-      this.#report(
-        "held-back",
-        undefined,
-        declaration,
-        `Its server "${key}" is not in the configuration.${fix}`,
-      );
-    }
-    return named;
-  }
-
-  #entriesOf(server: string, declarations: Declaration[], builtins: Entry[]): Entry[] {
+  #entriesOf(server: string, candidates: readonly Candidate[]): Entry[] {
     // An invalid twin counts too: it may be the one with the tighter gate.
-    const namesakes = Map.groupBy([...builtins, ...declarations], identity);
-    return declarations.flatMap((declaration) => {
+    const namesakes = Map.groupBy(candidates, identity);
+    return candidates.flatMap((candidate) => {
       try {
-        const entry = entryFromDeclaration(declaration, this.#schemas);
-        const twin = namesakes.get(identity(declaration))!.find((other) => other !== declaration);
-        if (twin) {
-          const other = twin.node ? `The node ${twin.node.id}` : "A built-in tool";
-          throw new Error(
-            `${other} has the same name on this server. Rename or disable one of them.`,
-          );
+        if (candidate.problems.length > 0) {
+          return this.#holdBack(server, candidate, ...candidate.problems);
         }
-        for (const warning of entry.warnings) this.#report("warning", server, declaration, warning);
+        const entry = entryFromDeclaration(candidate, candidate.source, this.#schemas);
+        const twin = namesakes.get(identity(candidate))!.find((other) => other !== candidate);
+        if (twin && candidate.node) return this.#holdBack(server, candidate, twinProblem(twin));
+        for (const warning of entry.warnings) this.#report("warning", server, candidate, warning);
         return [entry];
       } catch (error) {
-        this.#report("held-back", server, declaration, messageOf(error));
-        return [];
+        return this.#holdBack(server, candidate, problemOf(error));
       }
     });
   }
 
+  #holdBack(server: string, declaration: Declaration, ...problems: Problem[]): [] {
+    for (const problem of problems) this.#report("held-back", server, declaration, problem);
+    return [];
+  }
+
   #report(
-    severity: Problem["severity"],
+    severity: NodeProblem["severity"],
     server: string | undefined,
     { name, node }: Declaration,
-    message: string,
+    problem: Problem,
   ): void {
-    this.problems.push({ severity, server, name, node, message });
+    if (node) this.problems.push({ severity, server, name, node, ...problem });
   }
+}
+
+/** The catalogue of these flows, for a command that only looks and runs nothing. */
+export function catalogueOfFlows(
+  config: Config,
+  flows: readonly FlowNode[] | undefined,
+): Catalogue {
+  const builtins = new BuiltinSource(config, () => Promise.resolve(flows ?? []));
+  const nodeRed = { key: "nodeRed", declarations: flows && findDeclarations(flows) };
+  return new Catalogue(config, flows || config.nodeRed ? [builtins, nodeRed] : [builtins]);
+}
+
+function twinProblem({ node }: Declaration): Problem {
+  const message = `${
+    node ? `The node ${node.id}` : "A built-in tool"
+  } has the same name on this server.`;
+  return { code: "twin", message, fix: "Rename or disable one of them." };
 }

@@ -1,52 +1,71 @@
 /** A tool as the catalogue holds it: what clients are told, and how it is checked and run. */
-import { SCOPE_PATTERN, splitScopes } from "../config/values.ts";
-import { type Answer, type JsonObject, splitList, type Tool } from "../model.ts";
-import type { Declaration, Route } from "../sources/node_red/declarations.ts";
-import { parseRules } from "../access/rule_parsing.ts";
+import { parseFlag } from "../access/field.ts";
+import { GATES, type GateValues } from "../access/gates.ts";
+import { messageOf, type Problem, ProblemError, type Tool } from "../model.ts";
+import type { CompiledSchema, Schemas } from "../schema/schemas.ts";
 import { propertiesOf } from "../schema/shape.ts";
-import { type CompiledSchema, readingField, type Schemas } from "../schema/schemas.ts";
-import { UriTemplate } from "./uri_template.ts";
 import type { Validator } from "../schema/validator.ts";
+import type { Declaration, Route } from "../sources/source.ts";
+import { UriTemplate } from "./uri_template.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 const MAX_TIMEOUT_SECONDS = 86_400;
 const NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
-export interface FlowTarget {
-  readonly route: Route;
-  readonly timeoutSeconds: number;
-  readonly exposeClaims: boolean;
-}
-
-export interface Entry extends Tool {
+export interface Entry extends Tool, GateValues {
   readonly validate: Validator;
   readonly validateOutput: Validator | undefined;
   /** For a resource whose URI has variables. */
   readonly template: UriTemplate | undefined;
-  readonly target: FlowTarget | ((args: JsonObject) => Answer | Promise<Answer>);
-  readonly warnings: readonly string[];
+  /** The key of the source that runs it. */
+  readonly source: string;
+  readonly route: Route;
+  readonly timeoutSeconds: number;
+  readonly exposeClaims: boolean;
+  readonly warnings: readonly Problem[];
 }
 
-/** Throws, with the cause and the fix, if the node must be held back. */
-export function entryFromDeclaration(declaration: Declaration, schemas: Schemas): Entry {
-  const { kind, name, fields, problems, route, node } = declaration;
-  if (problems.length > 0) throw new Error(problems.join(" "));
-  const read = <T>(field: string, parse: (text: string) => T): T =>
-    readingField(field, () => parse(fields[field] ?? ""));
+/** Throws `ProblemError` if it must be held back. */
+export function entryFromDeclaration(
+  declaration: Declaration,
+  source: string,
+  schemas: Schemas,
+): Entry {
+  const { kind, name, fields, route, node } = declaration;
+  function read<T>(field: string, parse: (text: string) => T): T {
+    try {
+      return parse(fields[field] ?? "");
+    } catch (error) {
+      const message = `Its field "${field}" cannot be used: ${messageOf(error)}.`;
+      throw new ProblemError("invalid-field", message, "Fix it and deploy.");
+    }
+  }
 
   const uri = kind === "resource" ? read("uri", (text) => new UriTemplate(text)) : undefined;
   if (!uri && !NAME.test(name)) {
-    throw new Error("Its name must be 1 to 64 letters, digits, _ and -. Rename it.");
+    throw new ProblemError(
+      "invalid-name",
+      "Its name must be 1 to 64 letters, digits, _ and -.",
+      "Rename it.",
+    );
   }
   const input = read("schema", (text) => inputSchema(text, uri, schemas));
   const output = read(
     "outputSchema",
     (text) => /^(\{\s*\})?$/.test(text) ? undefined : schemas.output(JSON.parse(text)),
   );
+  const gates = GATES.map((gate) => {
+    const { name } = gate.field;
+    return [name, read(name, (text) => gate.parse(text, { kind, schema: input.schema }))];
+  });
   return {
+    ...Object.fromEntries(gates) as GateValues,
+    ...declaration.gates,
     kind,
     name,
     node,
+    source,
+    route,
     description: fields["description"] ?? "",
     mimeType: fields["mimeType"] || undefined,
     schema: input.schema,
@@ -54,20 +73,14 @@ export function entryFromDeclaration(declaration: Declaration, schemas: Schemas)
     outputSchema: output?.schema,
     validateOutput: output?.validate,
     template: uri?.variables.length ? uri : undefined,
-    groups: read("groups", (text) => gateList(text, splitList)),
-    scopes: read("scopes", scopeList),
-    rules: read("rules", (text) => parseRules(JSON.parse(text || "[]"), input.schema)),
-    confirm: read("confirm", flag),
+
     hints: {
-      readOnly: read("readOnly", flag),
-      destructive: read("destructive", flag),
-      idempotent: read("idempotent", flag),
+      readOnly: read("readOnly", parseFlag),
+      destructive: read("destructive", parseFlag),
+      idempotent: read("idempotent", parseFlag),
     },
-    target: {
-      route,
-      timeoutSeconds: read("timeout", timeout),
-      exposeClaims: read("exposeClaims", flag),
-    },
+    timeoutSeconds: read("timeout", timeout),
+    exposeClaims: read("exposeClaims", parseFlag),
     warnings: input.warnings,
   };
 }
@@ -83,28 +96,6 @@ function inputSchema(text: string, uri: UriTemplate | undefined, schemas: Schema
     ...input.schema,
     properties: { ...variables, ...propertiesOf(input.schema) },
   });
-}
-
-function gateList(text: string, split: (text: string) => string[]): string[] {
-  if (/^[["']/.test(text)) {
-    throw new Error("it takes names with commas between them, and no brackets or quotes");
-  }
-  const items = split(text);
-  if (items.length === 0 && text !== "") throw new Error("it has commas but no names");
-  return items;
-}
-
-function scopeList(text: string): string[] {
-  const scopes = gateList(text, splitScopes);
-  if (!scopes.every((scope) => SCOPE_PATTERN.test(scope))) {
-    throw new Error("a scope is ASCII, with no backslash");
-  }
-  return scopes;
-}
-
-function flag(text: string): boolean {
-  if (!/^(true|false|)$/i.test(text)) throw new Error("it must be true or false");
-  return text.toLowerCase() === "true";
 }
 
 function timeout(text: string): number {

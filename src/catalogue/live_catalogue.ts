@@ -1,29 +1,29 @@
+/** Keeps the catalogue in step with the configuration and with its sources. */
 import type { Config } from "../config/config.ts";
-import type { Problem } from "../model.ts";
+import { describeProblem, type NodeProblem } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
-import type { FlowNode } from "../sources/node_red/flows.ts";
-import { NodeRedConnection } from "../sources/node_red/connection.ts";
-import { OpenCalls } from "../sources/node_red/open_calls.ts";
 import type { Log } from "../observe/log.ts";
+import { BuiltinSource } from "../sources/builtins/source.ts";
+import type { FlowNode } from "../sources/node_red/flows.ts";
+import { OpenCalls } from "../sources/node_red/open_calls.ts";
+import { NodeRedConnection } from "../sources/node_red/source.ts";
+import type { Source } from "../sources/source.ts";
 import { Catalogue } from "./catalogue.ts";
 
-/**
- * Keeps the catalogue in step with the configuration and with Node-RED. While Node-RED is away, the
- * last one stays.
- */
 export class LiveCatalogue {
   readonly calls = new OpenCalls();
   readonly #listeners = new Set<() => void>();
   #config: Config;
-  #link: NodeRedConnection | undefined;
-  #flows: readonly FlowNode[] | undefined;
+  #nodeRed: NodeRedConnection | undefined;
+  #sources: readonly Source[];
   #current: Catalogue;
 
   /** It reads nothing until the first `refresh`. */
-  constructor(config: Config, private readonly log: Log) {
+  constructor(config: Config, readonly log: Log) {
     this.#config = config;
-    this.#link = this.#createConnection();
-    this.#current = new Catalogue(config, undefined, () => this.#readFlows());
+    this.#nodeRed = this.#connect(undefined);
+    this.#sources = this.#listSources();
+    this.#current = new Catalogue(config, this.#sources);
   }
 
   get config(): Config {
@@ -34,13 +34,17 @@ export class LiveCatalogue {
     return this.#current;
   }
 
-  get link(): NodeRedConnection | undefined {
-    return this.#link;
+  get nodeRed(): NodeRedConnection | undefined {
+    return this.#nodeRed;
   }
 
-  /** Looks at Node-RED now, and keeps polling from then on. It never rejects. */
+  source(key: string): Source | undefined {
+    return this.#sources.find((source) => source.key === key);
+  }
+
+  /** Reads every source now, and keeps polling from then on. It never rejects. */
   async refresh(): Promise<void> {
-    await this.#link?.refresh();
+    await Promise.all(this.#sources.map((source) => source.refresh()));
   }
 
   configure(config: Config): void {
@@ -48,12 +52,13 @@ export class LiveCatalogue {
       JSON.stringify([nodeRed, internal.url, limits.resultBytes, caCertificates]);
     const earlier = this.#config;
     this.#config = config;
-    if (config.nodeRed?.url !== earlier.nodeRed?.url) this.#flows = undefined;
     if (connectionSettings(config) !== connectionSettings(earlier)) {
-      this.#link?.stop();
-      this.#link = this.#createConnection();
-      void this.refresh();
+      const isSameNodeRed = config.nodeRed?.url === earlier.nodeRed?.url;
+      this.#nodeRed?.stop();
+      this.#nodeRed = this.#connect(isSameNodeRed ? this.#nodeRed?.flows : undefined);
+      void this.#nodeRed?.refresh();
     }
+    this.#sources = this.#listSources();
     this.#rebuild();
   }
 
@@ -64,46 +69,50 @@ export class LiveCatalogue {
   }
 
   stop(): void {
-    this.#link?.stop();
+    this.#nodeRed?.stop();
   }
 
-  #createConnection(): NodeRedConnection | undefined {
+  #listSources(): Source[] {
+    const builtins = new BuiltinSource(this.#config, () => this.#readFlows());
+    return this.#nodeRed ? [builtins, this.#nodeRed] : [builtins];
+  }
+
+  #connect(flows: readonly FlowNode[] | undefined): NodeRedConnection | undefined {
     const config = this.#config;
     return config.nodeRed && new NodeRedConnection(config, config.nodeRed, {
       fetch: createFetch(config.caCertificates),
       log: this.log,
       calls: this.calls,
-      onFlows: (flows) => {
-        this.#flows = flows;
-        this.#rebuild();
-      },
+      flows,
+      onChange: () => this.#rebuild(),
     });
   }
 
   async #readFlows(): Promise<readonly FlowNode[]> {
-    await this.refresh();
-    if (this.#link?.problem || !this.#flows) {
-      throw new Error("Node-RED cannot be read. The gateway's log says why.");
-    }
-    return this.#flows;
+    const nodeRed = this.#nodeRed;
+    await nodeRed?.refresh();
+    if (nodeRed?.flows && !nodeRed.problem) return nodeRed.flows;
+    throw new Error("Node-RED cannot be read. The gateway's log says why.");
   }
 
   #rebuild(): void {
     const earlier = this.#current;
-    this.#current = new Catalogue(this.#config, this.#flows, () => this.#readFlows(), earlier);
+    this.#current = new Catalogue(this.#config, this.#sources, earlier);
     const known = new Set(earlier.problems.map((problem) => JSON.stringify(problem)));
     for (const problem of this.#current.problems) {
       if (!known.has(JSON.stringify(problem))) this.#report(problem);
     }
-    if (this.#flows) {
+    if (this.#nodeRed?.flows) {
       const counts = [...this.#current.servers].map(([key, { entries }]) => [key, entries.length]);
       this.log.info("Read the flows", { entries: Object.fromEntries(counts) });
     }
     for (const listener of [...this.#listeners]) listener();
   }
 
-  #report({ severity, server, name, node, message }: Problem): void {
+  #report(problem: NodeProblem): void {
+    const { severity, server, name, node, code } = problem;
     const opening = severity === "held-back" ? "is held back" : "is served, but needs a look";
-    this.log.warn(`${JSON.stringify(name)} ${opening}. ${message}`, { server, node: node.id });
+    const message = `${JSON.stringify(name)} ${opening}. ${describeProblem(problem)}`;
+    this.log.warn(message, { server, node: node.id, code });
   }
 }

@@ -1,10 +1,10 @@
+/** What one server offers, before any caller is considered. */
 import type { ServerConfig } from "../config/config.ts";
 import { isInAllowlist } from "../access/decide.ts";
 import type { Kind } from "../model.ts";
 import type { Entry } from "./entry.ts";
 import { UriTemplate } from "./uri_template.ts";
 
-/** What one server offers, before any caller is considered. */
 export class ServerCatalogue {
   /** Sorted by name. It includes what `allow` leaves out, which the gate then calls absent. */
   readonly entries: readonly Entry[];

@@ -1,5 +1,5 @@
-import { formatProblem } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
+import { describeProblem } from "../model.ts";
 import { type Command, EXIT_OK } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 
@@ -11,7 +11,7 @@ export const check: Command = {
     const config = invocation.loadConfig({ auth: overHttp });
     if (overHttp) {
       for (const warning of configWarnings(config)) {
-        printError(`Warning: ${formatProblem(warning)}`);
+        printError(`Warning: ${describeProblem(warning)}`);
       }
     }
     printResult("The configuration is valid.");

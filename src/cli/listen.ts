@@ -1,11 +1,10 @@
 import type { Config } from "../config/config.ts";
 import { answerCallback } from "../http/callback.ts";
 import { errorResponse, urlOf } from "../http/http_error.ts";
-import { messageOf } from "../model.ts";
+import { messageOf, ProblemError } from "../model.ts";
 import { type ListenAddress, withoutBrackets } from "../net/address.ts";
-import type { OpenCalls } from "../sources/node_red/open_calls.ts";
 import type { Log } from "../observe/log.ts";
-import { CommandError } from "./command.ts";
+import type { OpenCalls } from "../sources/node_red/open_calls.ts";
 
 export interface Listener {
   port: number;
@@ -31,10 +30,10 @@ export function listen(
     );
     return { port, shutdown: () => server.shutdown() };
   } catch (error) {
-    throw new CommandError(
-      `Cannot listen on ${host}:${port}: ${
-        messageOf(error)
-      }. Stop what holds it, or change ${key}.`,
+    throw new ProblemError(
+      "listen",
+      `Cannot listen on ${host}:${port}: ${messageOf(error)}.`,
+      `Stop what holds it, or change ${key}.`,
     );
   }
 }

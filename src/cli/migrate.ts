@@ -1,16 +1,16 @@
+import { catalogueOfFlows } from "../catalogue/catalogue.ts";
 import type { Config } from "../config/config.ts";
-import { formatProblem } from "../config/problem.ts";
 import { parseConfig } from "../config/parse.ts";
-import { isJsonObject, messageOf } from "../model.ts";
-import { createFetch } from "../net/outbound.ts";
-import { AdminClient, type Deployment } from "../sources/node_red/admin_client.ts";
-import { type FlowNode, isFlowNode } from "../sources/node_red/flows.ts";
-import { type Plan, withSecret, withSubflows } from "../sources/node_red/install.ts";
+import { formatProblem } from "../config/problem.ts";
 import { type ConfigFile, configFile } from "../migrate/config_file.ts";
 import { convert, type Migration } from "../migrate/convert.ts";
 import { findWidening } from "../migrate/widening.ts";
+import { describeProblem, isJsonObject, messageOf } from "../model.ts";
+import { createFetch } from "../net/outbound.ts";
 import { printable } from "../observe/log.ts";
-import { Catalogue } from "../catalogue/catalogue.ts";
+import { AdminClient, type Deployment } from "../sources/node_red/admin_client.ts";
+import { type FlowNode, isFlowNode } from "../sources/node_red/flows.ts";
+import { type Plan, withSecret, withSubflows } from "../sources/node_red/install.ts";
 import { type Command, CommandError, EXIT_OK, type Invocation, UsageError } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 
@@ -133,14 +133,12 @@ function rehearse({ text, variables }: ConfigFile, flows: readonly FlowNode[]): 
   const env = (name: string): string | undefined =>
     variables.find((variable) => variable.name === name)?.standIn;
   const { config, problems } = parseConfig(text, { env, file: () => "" }, { auth: true });
-  const nodeProblems = config
-    ? new Catalogue(config, flows, () => Promise.resolve(flows)).problems
-    : [];
+  const nodeProblems = config ? catalogueOfFlows(config, flows).problems : [];
   return [
     ...problems.map((problem) => `The configuration needs fixing: ${formatProblem(problem)}`),
-    ...nodeProblems.map(({ severity, node, name, message }) => {
-      return `Node ${node.id} (${name}) ` +
-        `${severity === "held-back" ? "will be held back" : "needs a look"}. ${message}`;
+    ...nodeProblems.map((problem) => {
+      const state = problem.severity === "held-back" ? "will be held back" : "needs a look";
+      return `Node ${problem.node.id} (${problem.name}) ${state}. ${describeProblem(problem)}`;
     }),
   ];
 }

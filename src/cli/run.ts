@@ -1,8 +1,7 @@
 import { parseArgs } from "node:util";
 import { ConfigError } from "../config/problem.ts";
 import { suggestion } from "../config/values.ts";
-import { messageOf } from "../model.ts";
-import { NodeRedError } from "../sources/node_red/admin_client.ts";
+import { describeProblem, messageOf, ProblemError } from "../model.ts";
 import {
   type Command,
   CommandError,
@@ -27,8 +26,9 @@ export async function run(args: readonly string[]): Promise<number> {
     return await dispatch(args);
   } catch (error) {
     const isUsage = error instanceof UsageError || error instanceof ConfigError;
-    if (!isUsage && !(error instanceof CommandError || error instanceof NodeRedError)) throw error;
-    printError(error.message);
+    if (error instanceof ProblemError) printError(describeProblem(error));
+    else if (isUsage || error instanceof CommandError) printError(error.message);
+    else throw error;
     return isUsage ? EXIT_USAGE : EXIT_FAILED;
   }
 }

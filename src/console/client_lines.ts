@@ -3,7 +3,7 @@ import type { ServerConfig } from "../config/config.ts";
 
 const TOKEN_VARIABLE = "FLOWGATE_DEBUG_TOKEN";
 /** Any free port will do, but the provider must know it in advance. */
-const CLAUDE_CALLBACK_PORT = 8080;
+const CLAUDE_CALLBACK_PORT = 8790;
 
 export interface ClientLines {
   lines: Record<"Claude Code" | "Codex" | "VS Code", string>;

@@ -1,11 +1,10 @@
 /** Groups × tools. Every cell is the gate's own answer. */
-import type { Config, ServerConfig } from "../config/config.ts";
-import { decide, type Decision, gatesOf, isInAllowlist } from "../access/decide.ts";
-import { describeRule } from "../access/rules.ts";
-import type { Tool } from "../model.ts";
+import { conditionsOf, decide, type Decision, isInAllowlist } from "../access/decide.ts";
+import type { Entry } from "../catalogue/entry.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
-import { clip, leftOut, nodeLink } from "./format.ts";
+import type { Config, ServerConfig } from "../config/config.ts";
 import { type Content, type Html, html } from "../net/html.ts";
+import { clip, leftOut, nodeLink } from "./format.ts";
 
 export const MAX_TOOLS = 200;
 export const MAX_GROUPS = 24;
@@ -54,13 +53,10 @@ export function matrix(config: Config, { server, entries }: ServerCatalogue): Ht
 }
 
 /** The server's own groups come first. */
-function groupsNamed(server: ServerConfig, tools: readonly Tool[]): string[] {
-  const named = tools.filter(({ name }) => isInAllowlist(server, name)).flatMap((tool) => {
-    const lists = gatesOf(server, tool).filter(({ of }) => of === "groups").map(({ anyOf }) =>
-      anyOf
-    );
-    return [...lists, ...tool.rules.map(({ groups }) => groups)].flat();
-  });
+function groupsNamed(server: ServerConfig, tools: readonly Entry[]): string[] {
+  const named = tools.filter(({ name }) => isInAllowlist(server, name)).flatMap((tool) =>
+    conditionsOf(server, tool)
+  ).flatMap(({ groups }) => groups ?? []);
   return [...new Set([...server.access.groups, ...named.sort()])];
 }
 
@@ -70,7 +66,7 @@ function groupsNamed(server: ServerConfig, tools: readonly Tool[]): string[] {
  */
 function judge(
   server: ServerConfig,
-  tool: Tool,
+  tool: Entry,
   held: readonly string[],
 ): { mark: Mark; reason: string } {
   const ask = (...groups: string[]): Decision => decide(server, tool, { groups, scopes: "every" });
@@ -92,20 +88,20 @@ function cell({ mark, reason }: { mark: Mark; reason: string }): Html {
   `;
 }
 
-function heading(config: Config, server: ServerConfig, tool: Tool): Html {
+function heading(config: Config, server: ServerConfig, tool: Entry): Html {
   const tag = (text: string, style = ""): Html =>
     html`<span class="tag ${style}">${clip(text)}</span>`;
-  const scopeGates = gatesOf(server, tool).filter(({ of }) => of === "scopes");
+  const conditions = conditionsOf(server, tool);
   const tags: Content = [
     tool.kind !== "tool" && tag(tool.kind),
     !tool.node && tag("built in"),
     !isInAllowlist(server, tool.name) && tag("not in allow", "refused"),
     tool.hints.destructive && tag("destructive", "failed"),
-    tool.confirm && tag("asks approval", "accent"),
-    scopeGates.map(({ anyOf }) => tag(`scope ${anyOf.join(" or ")}`, "accent")),
+    conditions.map((condition) => condition.tag && tag(condition.tag, "accent")),
   ];
-  const rules = tool.rules.slice(0, MAX_RULES).map((rule) => clip(describeRule(rule), 200));
-  if (tool.rules.length > MAX_RULES) rules.push(`and ${tool.rules.length - MAX_RULES} more rules`);
+  const wordy = conditions.filter(({ tag, list }) => !tag && !list);
+  const rules = wordy.slice(0, MAX_RULES).map(({ text }) => clip(text, 200));
+  if (wordy.length > MAX_RULES) rules.push(`and ${wordy.length - MAX_RULES} more rules`);
   return html`
     <th scope="row">
       <div class="titled">${nodeLink(config, tool.node, tool.name)}${tags}</div>

@@ -98,11 +98,11 @@ export function answerConsole(
   });
 }
 
-function nodeRedStatus({ config, link }: LiveCatalogue): Content {
-  if (!link) return undefined;
-  const [tone, state] = link.problem !== undefined
+function nodeRedStatus({ config, nodeRed }: LiveCatalogue): Content {
+  if (!nodeRed) return undefined;
+  const [tone, state] = nodeRed.problem !== undefined
     ? ["failed", "cannot be read"]
-    : link.readAt === undefined
+    : nodeRed.readAt === undefined
     ? ["refused", "is not read yet"]
     : ["answered", "is up"];
   return html`<a class="pill dot ${tone}" href="${editorUrl(config)}">Node-RED ${state}</a>`;

@@ -1,11 +1,11 @@
-import type { Config } from "../config/config.ts";
-import { formatProblem } from "../config/problem.ts";
-import { configWarnings } from "../config/warnings.ts";
 import { CHECK_PROVIDER } from "../auth/verify/provider.ts";
 import type { ProviderPool } from "../auth/verify/provider_pool.ts";
 import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
-import { clip, leftOut, nodeLink } from "./format.ts";
+import type { Config } from "../config/config.ts";
+import { configWarnings } from "../config/warnings.ts";
+import { describeProblem } from "../model.ts";
 import { type Content, type Html, html } from "../net/html.ts";
+import { clip, leftOut, nodeLink } from "./format.ts";
 
 export const MAX_PROBLEMS = 50;
 
@@ -17,30 +17,30 @@ export interface ShownProblem {
 
 /** The gravest first. */
 export function findProblems(
-  { config, current, link }: LiveCatalogue,
+  { config, current, nodeRed }: LiveCatalogue,
   providers: ProviderPool,
 ): ShownProblem[] {
   const ofNodes = current.problems.map((
-    { severity, server, name, node, message },
+    { severity, server, name, node, message, fix },
   ): ShownProblem => ({
     severity: severity === "held-back" ? "held back" : "warning",
     subject: [
       nodeLink(config, node, name || node.label || node.id),
       server && config.servers.length > 1 && ` on ${server}`,
     ],
-    message,
+    message: describeProblem({ message, fix }),
   }));
   const stale = current.loaded ? " The tools shown are those last read." : "";
   return [
-    ...link?.problem === undefined
+    ...nodeRed?.problem === undefined
       ? []
-      : [{ severity: "down" as const, message: link.problem + stale }],
+      : [{ severity: "down" as const, message: describeProblem(nodeRed.problem) + stale }],
     ...providerProblems(config, providers),
     ...ofNodes.filter(({ severity }) => severity === "held back"),
     ...ofNodes.filter(({ severity }) => severity === "warning"),
     ...[...configWarnings(config)].map((problem) => ({
       severity: "warning" as const,
-      message: formatProblem(problem),
+      message: describeProblem(problem),
     })),
   ];
 }

@@ -1,27 +1,16 @@
 /** Whether the gateway can call into Node-RED. Nodes are probed with no calls, so no flow runs. */
 import type { NodeRedConfig } from "../config/config.ts";
-import type { Declaration } from "../sources/node_red/declarations.ts";
+import type { NodeDeclaration } from "../sources/node_red/declarations.ts";
 import { createFlowClient, probe, type Refusal } from "../sources/node_red/flow_client.ts";
 import { checkCallback } from "./callback_check.ts";
-import {
-  causeAndFix,
-  count,
-  fail,
-  type Finding,
-  ok,
-  orElse,
-  skip,
-  someOf,
-  warn,
-} from "./finding.ts";
 import type { DoctorContext } from "./context.ts";
+import { count, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
 
-export const SEE_LOG = "See Node-RED's log.";
 const OWN_SECRET = "Remove any FLOWGATE_SECRET that their tab, group or subflow sets.";
 const UNASKED = "No mcp-in could be asked.";
 
 interface Probed {
-  node: Declaration;
+  node: NodeDeclaration;
   refusal: Refusal | undefined;
 }
 
@@ -32,13 +21,15 @@ interface Probed {
 export async function checkCalls(
   nodeRed: NodeRedConfig,
   flowUrl: string,
-  declarations: readonly Declaration[],
+  declarations: readonly NodeDeclaration[],
   context: DoctorContext,
   isServing: boolean,
 ): Promise<{ findings: Finding[]; hasNoRoutes?: boolean }> {
   // A subflow from a later flowgate has no fields that we can read, and might take a probe for
   // something else.
-  const nodes = declarations.filter(({ fields }) => Object.keys(fields).length > 0);
+  const nodes = declarations.filter(({ problems }) =>
+    !problems.some(({ code }) => code === "newer-subflow")
+  );
   if (nodes.length === 0) {
     const fix = "Add one in the editor, or run flowgate install --example.";
     return {
@@ -54,7 +45,7 @@ export async function checkCalls(
   for (const node of nodes) {
     const refusal = await probe(client, node.route);
     if (refusal?.code === "unreachable" || refusal?.code === "login") {
-      const [cause, fix] = causeAndFix(refusal.message, SEE_LOG);
+      const { message: cause, fix } = refusal;
       return {
         findings: [
           fail("routes", `${flowUrl}: ${cause}`, fix),
@@ -100,8 +91,8 @@ function failures(
   const refused = probed.filter(({ refusal }) =>
     refusal && (refusal.code === "secret") === (check === "secret")
   );
-  return [...Map.groupBy(refused, ({ refusal }) => refusal!.message)].map(([message, alike]) => {
-    const [cause, fix] = causeAndFix(message, SEE_LOG);
+  return [...Map.groupBy(refused, ({ refusal }) => refusal!.message)].map(([cause, alike]) => {
+    const { fix } = alike[0]!.refusal!;
     if (alike.length === probed.length) {
       return fail(check, check === "secret" ? cause : `${flowUrl}: ${cause}`, fix);
     }

@@ -1,10 +1,10 @@
 /** Has Node-RED post a callback, as `mcp-out` does for a message that lost its reply function. */
-import { messageOf } from "../model.ts";
+import { ProblemError, problemOf } from "../model.ts";
 import { hostAndPort, isLoopback } from "../net/address.ts";
 import type { Ping, Refusal } from "../sources/node_red/flow_client.ts";
-import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
-import { causeAndFix, fail, type Finding, ok, warn } from "./finding.ts";
+import { CALLBACK_PATH } from "../sources/node_red/source.ts";
 import { type DoctorContext, gatewayAnswersAt, type Listening } from "./context.ts";
+import { fail, type Finding, found, ok, warn } from "./finding.ts";
 
 type SendPing = (ping: Ping) => Promise<Refusal | undefined>;
 
@@ -20,7 +20,7 @@ export async function checkCallback(
   try {
     return await (isServing ? besideGateway : inPlaceOfGateway)(send, context);
   } catch (error) {
-    return fail("callback", ...causeAndFix(messageOf(error), FIX));
+    return found("fail", "callback", problemOf(error, FIX));
   }
 }
 
@@ -78,7 +78,7 @@ async function arrives(
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     const refusal = await send({ id, callback: originOf(listening.port) + CALLBACK_PATH });
-    if (refusal) throw new Error(refusal.message);
+    if (refusal) throw new ProblemError(refusal.code, refusal.message, refusal.fix);
     timer = setTimeout(() => resolve(false), callbackMs);
     return await promise;
   } finally {

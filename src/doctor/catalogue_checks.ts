@@ -1,23 +1,12 @@
 /** Which tools are served, and to whom. */
-import type { ServerConfig } from "../config/config.ts";
-import { suggestion } from "../config/values.ts";
-import { decide } from "../access/decide.ts";
+import { isOpen } from "../access/decide.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
-import {
-  causeAndFix,
-  describeNode,
-  fail,
-  type Finding,
-  ok,
-  orElse,
-  skip,
-  someOf,
-  warn,
-} from "./finding.ts";
+import type { ServerConfig } from "../config/config.ts";
+import { suggestion } from "../config/values.ts";
+import { describeNode, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
 
 const UNREAD = "Node-RED's flows could not be read.";
-const CORRECT_IT = "Correct the node in the editor, and deploy.";
 
 export function checkHeldBack(
   { loaded, problems }: Catalogue,
@@ -27,7 +16,7 @@ export function checkHeldBack(
   const findings = problems
     .filter(({ server }) => server === undefined || servers.some(({ key }) => key === server))
     .map((problem): Finding => {
-      const [cause, fix] = causeAndFix(problem.message, CORRECT_IT);
+      const { message: cause, fix } = problem;
       const finding = problem.severity === "held-back"
         ? fail("held-back", `${describeNode(problem)} is not served. ${cause}`, fix)
         : warn("held-back", `${describeNode(problem)} is served, with a doubt. ${cause}`, fix);
@@ -43,8 +32,7 @@ export function checkGates(catalogue: Catalogue, { key }: ServerConfig): Finding
 }
 
 function checkOpenTools({ server, entries }: ServerCatalogue): Finding {
-  const anyone = { groups: [], scopes: [] };
-  const open = entries.filter((entry) => decide(server, entry, anyone).verdict === "allowed");
+  const open = entries.filter((entry) => isOpen(server, entry));
   if (open.length === 0) return ok("open-tools", "No tool is open to every valid token.");
   return warn(
     "open-tools",

@@ -1,15 +1,14 @@
 /** Runs every check of the live system. It only reads, and no user's flow runs. */
+import { catalogueOfFlows } from "../catalogue/catalogue.ts";
 import type { Config, ServerConfig } from "../config/config.ts";
-import { formatProblem } from "../config/problem.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { localUrl } from "../net/address.ts";
-import { Catalogue } from "../catalogue/catalogue.ts";
 import { checkGates, checkHeldBack } from "./catalogue_checks.ts";
-import { causeAndFix, type Finding, ok, orElse, skip, warn } from "./finding.ts";
+import { type DoctorContext, gatewayAnswersAt } from "./context.ts";
+import { type Finding, found, ok, orElse, skip, warn } from "./finding.ts";
 import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
 import { checkNodeRed, type NodeRedOutcome } from "./node_red_checks.ts";
 import { checkProvider } from "./provider_checks.ts";
-import { type DoctorContext, gatewayAnswersAt } from "./context.ts";
 
 /** What all servers share comes first, and then each of `servers`. */
 export async function diagnose(
@@ -26,15 +25,15 @@ export async function diagnose(
     config.nodeRed ? checkNodeRed(config.nodeRed, context, isServing) : withoutNodeRed,
     Promise.all(servers.map((server) => checkSignIn(server, context, isServing))),
   ]);
-  const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows ?? []));
+  const catalogue = catalogueOfFlows(config, flows);
   return [
     ...checkConfig(config, servers),
     gateway,
     ...nodeRed,
     ...checkHeldBack(catalogue, servers),
     ...servers.flatMap((server, index) => {
-      return [...checkGates(catalogue, server), ...signIns[index]!].map((found) => ({
-        ...found,
+      return [...checkGates(catalogue, server), ...signIns[index]!].map((finding) => ({
+        ...finding,
         server: server.key,
       }));
     }),
@@ -43,7 +42,7 @@ export async function diagnose(
 
 function checkConfig(config: Config, servers: readonly ServerConfig[]): Finding[] {
   const doubts = [...configWarnings({ ...config, servers: [...servers] })].map((warning) => {
-    return warn("config", ...causeAndFix(formatProblem(warning), "Change it, unless it is meant."));
+    return found("warn", "config", warning);
   });
   for (const { key } of servers.filter((server) => !hasSignIn(server))) {
     const fix = "Add an issuer or a debugToken, unless this file is only for stdio and call.";

@@ -1,17 +1,16 @@
 /**
  * What one caller may use and why, worked out with the gateway's own verifier, catalogue and gate.
  */
+import { ProtectedResource } from "../auth/protected_resource.ts";
+import { ProviderPool } from "../auth/verify/provider_pool.ts";
+import { catalogueOfFlows } from "../catalogue/catalogue.ts";
 import type { Config, ServerConfig } from "../config/config.ts";
-import type { Caller } from "../model.ts";
+import { type Caller, describeProblem, type Problem } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
 import { AdminClient, NodeRedError } from "../sources/node_red/admin_client.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
-import { ProtectedResource } from "../auth/protected_resource.ts";
-import { ProviderPool } from "../auth/verify/provider_pool.ts";
-import type { RefusalCode } from "../auth/refusal.ts";
-import { Catalogue } from "../catalogue/catalogue.ts";
-import { accessToTools, type ToolAccess } from "./tool_access.ts";
 import { silentLog } from "./context.ts";
+import { accessToTools, type ToolAccess } from "./tool_access.ts";
 
 /** Whom to explain: the holder of a token, or anyone with these groups and scopes. */
 export type Subject = { readonly token: string } | Pick<Caller, "groups" | "scopes">;
@@ -38,7 +37,7 @@ export interface Verification {
   readonly accepted: boolean;
   /** The steps that it passed. */
   readonly steps: readonly { step: string; finding: string }[];
-  readonly refusal?: { code: RefusalCode; message: string; fix: string };
+  readonly refusal?: Problem;
 }
 
 export async function explainAccess(
@@ -56,10 +55,12 @@ export async function explainAccess(
         : { caller: subject };
     })),
   ]);
-  const catalogue = new Catalogue(config, flows, () => Promise.resolve(flows ?? []));
+  const catalogue = catalogueOfFlows(config, flows);
   const explained = servers.map((server, index): ServerExplanation => {
-    const identity = identities[index]!;
-    const tools = identity.caller ? accessToTools(catalogue, server, identity.caller) : [];
+    const { claims, ...identity } = identities[index]!;
+    const tools = identity.caller
+      ? accessToTools(catalogue, server, { ...identity.caller, claims })
+      : [];
     return { server: server.key, url: server.url, ...identity, tools };
   });
   return {
@@ -69,7 +70,10 @@ export async function explainAccess(
   };
 }
 
-type Identity = Pick<ServerExplanation, "token" | "caller">;
+type Identity = Pick<ServerExplanation, "token" | "caller"> & {
+  /** Rules may look at them. They are never printed. */
+  claims?: Caller["claims"];
+};
 
 async function verify(
   token: string,
@@ -85,9 +89,8 @@ async function verify(
     const { code, message, fix } = outcome.refusal;
     return { token: { accepted: false, steps, refusal: { code, message, fix } } };
   }
-  // The other claims are the person's, and decide nothing here.
-  const { sub, client, groups, scopes } = outcome.caller;
-  return { token: { accepted: true, steps }, caller: { sub, client, groups, scopes } };
+  const { sub, client, groups, scopes, claims } = outcome.caller;
+  return { token: { accepted: true, steps }, caller: { sub, client, groups, scopes }, claims };
 }
 
 async function readFlows(
@@ -97,7 +100,7 @@ async function readFlows(
   try {
     return nodeRed ? await new AdminClient(nodeRed, fetch).readFlows() : {};
   } catch (error) {
-    if (error instanceof NodeRedError) return { problem: error.message };
+    if (error instanceof NodeRedError) return { problem: describeProblem(error) };
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import type { Caller } from "../model.ts";
+import { type Caller, describeProblem } from "../model.ts";
 import { printable } from "../observe/log.ts";
 import type { Explanation, ServerExplanation, Verification } from "./explain.ts";
 import type { ToolAccess } from "./tool_access.ts";
@@ -52,7 +52,7 @@ function nameOf({ kind, name, node }: ToolAccess): string {
   return kind === undefined || kind === "tool" ? name : `${name} (${kind})`;
 }
 
-function why({ verdict, reason, lists, conditions, node }: ToolAccess): string {
+function why({ verdict, reason, lists, conditions, hint, node }: ToolAccess): string {
   if (verdict === "held-back") return `node ${node}: ${reason}`;
   const holdings = new Set(lists.map(({ of, callerHas }) => held(of, callerHas)));
   const met = lists.map(({ name, anyOf }) => `the ${name} [${anyOf.join(", ")}]`);
@@ -63,7 +63,7 @@ function why({ verdict, reason, lists, conditions, node }: ToolAccess): string {
     ...holdings.size > 0 ? [`the caller has ${[...holdings].join(" and ")}`] : [],
     ...verdict === "step-up" ? ["it is listed, and a call asks the client to sign in again"] : [],
     ...conditions,
-  ].join("; ");
+  ].join("; ") + (hint ? `. ${describeProblem(hint)}` : "");
 }
 
 function held(of: "groups" | "scopes", names: Caller["scopes"]): string {

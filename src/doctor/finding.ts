@@ -1,5 +1,5 @@
 /** What a check of `doctor` reports. */
-import type { NodePlace } from "../model.ts";
+import type { NodePlace, Problem } from "../model.ts";
 
 export type Check =
   | "config"
@@ -58,13 +58,9 @@ export function orElse(problems: Finding[], fine: Finding): Finding[] {
   return problems.length > 0 ? problems : [fine];
 }
 
-/**
- * The gateway's own messages end with their fix, as a sentence of its own. `otherwise` is for one
- * that does not.
- */
-export function causeAndFix(message: string, otherwise: string): [cause: string, fix: string] {
-  const end = message.lastIndexOf(". ");
-  return end < 0 ? [message, otherwise] : [message.slice(0, end + 1), message.slice(end + 2)];
+/** A problem that another part of the gateway has found. */
+export function found(status: "warn" | "fail", check: Check, { message, fix }: Problem): Finding {
+  return { check, status, message, fix };
 }
 
 const MAX_NAMES = 12;

@@ -1,5 +1,5 @@
 /** What the flow file alone shows. */
-import type { Declaration } from "../sources/node_red/declarations.ts";
+import type { NodeDeclaration } from "../sources/node_red/declarations.ts";
 import { type FlowNode, markerOf, SUBFLOW_VERSION } from "../sources/node_red/flows.ts";
 import { withSubflows } from "../sources/node_red/install.ts";
 import { count, describeNode, fail, type Finding, ok, orElse, someOf, warn } from "./finding.ts";
@@ -59,7 +59,7 @@ export function checkPlugIn(flows: readonly FlowNode[]): Finding {
  */
 export function checkWiring(
   flows: readonly FlowNode[],
-  declarations: readonly Declaration[],
+  declarations: readonly NodeDeclaration[],
 ): Finding[] {
   const answered = nodesThatReachAnAnswer(flows);
   const fix = "Wire the end of its flow to an mcp-out that is not set to progress or log, " +

@@ -3,12 +3,12 @@
  * to sign in.
  */
 import type { ServerConfig } from "../config/config.ts";
-import { isJsonObject, messageOf } from "../model.ts";
+import { isJsonObject, messageOf, type Problem } from "../model.ts";
 import { localUrl } from "../net/address.ts";
 import { parseJson } from "../net/json.ts";
 import type { Fetch, TextResponse } from "../net/outbound.ts";
-import { fail, type Finding, ok, skip, warn } from "./finding.ts";
 import { type DoctorContext, fetchPage } from "./context.ts";
+import { fail, type Finding, ok, skip, warn } from "./finding.ts";
 
 export async function checkGateway(
   { config, fetch }: DoctorContext,
@@ -30,11 +30,6 @@ export async function checkGateway(
   );
 }
 
-interface Problem {
-  cause: string;
-  fix: string;
-}
-
 export async function checkPublicUrl(
   server: ServerConfig,
   { config, fetch }: DoctorContext,
@@ -44,8 +39,8 @@ export async function checkPublicUrl(
   if (!problem) {
     return [ok("public-url", `${server.url} asks for sign-in, and its metadata can be read.`)];
   }
-  if (!isServing) return skip(["public-url"], `No gateway is serving here. ${problem.cause}`);
-  return [fail("public-url", problem.cause, problem.fix)];
+  if (!isServing) return skip(["public-url"], `No gateway is serving here. ${problem.message}`);
+  return [fail("public-url", problem.message, problem.fix)];
 }
 
 /** A client's first requests, in their order. None has a token. */
@@ -62,7 +57,8 @@ async function findProblem(
       ? " Clients follow no redirect and pass no login page there."
       : "";
     return {
-      cause: `${url} answered with status ${status}, and not as this configuration would.`,
+      code: "public-url",
+      message: `${url} answered with status ${status}, and not as this configuration would.`,
       fix: `Have the proxy send ${rule} to ${listener} unchanged${host}.${redirect} ` +
         "If the configuration has changed, reload the gateway.",
     };
@@ -74,7 +70,8 @@ async function findProblem(
     if (refusal.status !== 401) return misrouted(server.url, refusal, "/mcp/*");
     if (!refusal.headers.get("www-authenticate")?.includes("resource_metadata=")) {
       return {
-        cause: `${server.url} answered 401 without the gateway's WWW-Authenticate challenge.`,
+        code: "public-url",
+        message: `${server.url} answered 401 without the gateway's WWW-Authenticate challenge.`,
         fix: "Take the proxy's own login off /mcp/*, and let that header through.",
       };
     }
@@ -87,7 +84,8 @@ async function findProblem(
     }
     if (resource !== server.url) {
       return {
-        cause: `The gateway at ${server.url} calls itself ${resource.slice(0, 200)}, ` +
+        code: "public-url",
+        message: `The gateway at ${server.url} calls itself ${resource.slice(0, 200)}, ` +
           "which clients refuse.",
         fix: "It runs with another publicUrl or path. Reload it, " +
           "or point the proxy at the right gateway.",
@@ -101,7 +99,8 @@ async function findProblem(
     return misrouted(shimUrl, shim, "/.well-known/oauth-authorization-server/*");
   } catch (error) {
     return {
-      cause: `${server.publicUrl} cannot be reached from here: ${messageOf(error)}.`,
+      code: "public-url",
+      message: `${server.publicUrl} cannot be reached from here: ${messageOf(error)}.`,
       fix: "Check publicUrl, its DNS record and the proxy. " +
         "If this machine cannot reach its own public address, try it from outside.",
     };

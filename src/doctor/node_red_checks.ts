@@ -4,10 +4,10 @@ import { messageOf } from "../model.ts";
 import { AdminClient, findFlowUrl, NodeRedError } from "../sources/node_red/admin_client.ts";
 import { findDeclarations } from "../sources/node_red/declarations.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
-import { checkCalls, SEE_LOG } from "./call_checks.ts";
-import { causeAndFix, fail, type Finding, ok, skip, warn } from "./finding.ts";
-import { checkPlugIn, checkSubflows, checkWiring } from "./flow_checks.ts";
+import { checkCalls } from "./call_checks.ts";
 import type { DoctorContext } from "./context.ts";
+import { fail, type Finding, found, ok, skip, warn } from "./finding.ts";
+import { checkPlugIn, checkSubflows, checkWiring } from "./flow_checks.ts";
 
 export interface NodeRedOutcome {
   findings: Finding[];
@@ -35,11 +35,11 @@ export async function checkNodeRed(
     flowUrl = await findFlowUrl(admin);
   } catch (error) {
     if (!(error instanceof NodeRedError)) throw error;
-    const problem = causeAndFix(error.message, SEE_LOG);
+
     const unread = "Node-RED's flows could not be read.";
     const findings = error.code === "login"
-      ? [reached, fail("login", ...problem)]
-      : [fail("node-red", ...problem), ...skip(["login"], unread)];
+      ? [reached, found("fail", "login", error)]
+      : [found("fail", "node-red", error), ...skip(["login"], unread)];
     return { findings: [...findings, ...skip(FLOW_CHECKS, unread)] };
   }
 
@@ -75,7 +75,7 @@ async function checkRunning(admin: AdminClient): Promise<Finding> {
   try {
     state = await admin.readFlowState();
   } catch (error) {
-    const [cause] = causeAndFix(messageOf(error), SEE_LOG);
+    const cause = messageOf(error);
     return warn(
       "flows",
       `Node-RED does not say whether its flows run: ${cause}`,

@@ -1,15 +1,15 @@
 /** Whether a server's identity provider gives the gateway and its clients what they need. */
+import { SHIM_ISS_WARNING } from "../auth/shim/shim.ts";
+import { CHECK_PROVIDER, NoKeysError, type Provider } from "../auth/verify/provider.ts";
+import type { ProviderMetadata } from "../auth/verify/provider_metadata.ts";
+import { ProviderPool } from "../auth/verify/provider_pool.ts";
+import { CLOCK_SLACK_SECONDS } from "../auth/verify/signature.ts";
+import { ALGORITHMS } from "../auth/verify/token_shape.ts";
 import type { AuthConfig, ServerConfig } from "../config/config.ts";
 import { isJsonObject } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
-import { CHECK_PROVIDER, LISTS_NO_KEYS, type Provider } from "../auth/verify/provider.ts";
-import type { ProviderMetadata } from "../auth/verify/provider_metadata.ts";
-import { ProviderPool } from "../auth/verify/provider_pool.ts";
-import { SHIM_ISS_WARNING } from "../auth/shim/shim.ts";
-import { CLOCK_SLACK_SECONDS } from "../auth/verify/signature.ts";
-import { ALGORITHMS } from "../auth/verify/token_shape.ts";
-import { causeAndFix, count, fail, type Finding, ok, orElse, skip, warn } from "./finding.ts";
 import { type DoctorContext, silentLog } from "./context.ts";
+import { count, fail, type Finding, found, ok, orElse, skip, warn } from "./finding.ts";
 
 /** Below this, a difference may be only the time that the answer took. */
 const NOTICEABLE_SECONDS = 15;
@@ -76,7 +76,7 @@ function checkEndpoints(
 
 async function checkKeys({ keys }: Provider): Promise<Finding> {
   const published = (await keys.get())?.published.keys;
-  if (!published && !keys.problem?.endsWith(LISTS_NO_KEYS)) {
+  if (!published && !(keys.error instanceof NoKeysError)) {
     return fail("keys", `The provider's keys cannot be fetched: ${keys.problem}.`, CHECK_PROVIDER);
   }
   const usable = published?.filter(isSigningKey) ?? [];
@@ -137,7 +137,7 @@ function checkShim(
   auth: AuthConfig,
 ): Finding[] {
   const doubts: Finding[] = [];
-  if (auth.dcrShim && sendsIss) doubts.push(warn("shim", ...causeAndFix(SHIM_ISS_WARNING, "")));
+  if (auth.dcrShim && sendsIss) doubts.push(found("warn", "shim", SHIM_ISS_WARNING));
   if (auth.dcrShim && registrationEndpoint) {
     const fix =
       "Turn auth.dcrShim off, unless the provider's registration is closed to MCP clients.";

@@ -1,9 +1,17 @@
 /** Where one caller stands with each of a server's tools. The verdicts are the gate's own. */
-import type { ServerConfig } from "../config/config.ts";
-import { decide, type Decision, type Gate, type GatedCaller, gatesOf } from "../access/decide.ts";
-import { describeRule } from "../access/rules.ts";
-import type { Caller, Kind, Problem, Tool } from "../model.ts";
+import { conditionsOf, decide, decideCall, type Decision } from "../access/decide.ts";
+import type { AnyOfList, GatedCaller } from "../access/gate.ts";
+import { findNearMiss } from "../access/near_miss.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
+import type { Entry } from "../catalogue/entry.ts";
+import type { ServerConfig } from "../config/config.ts";
+import {
+  type Caller,
+  describeProblem,
+  type Kind,
+  type NodeProblem,
+  type Problem,
+} from "../model.ts";
 
 export interface ToolAccess {
   readonly name: string;
@@ -16,19 +24,24 @@ export interface ToolAccess {
   readonly lists: readonly DecidingList[];
   /** What a call must still pass: rules on its arguments, and approval. */
   readonly conditions: readonly string[];
+  /** A group that the caller nearly has. */
+  readonly hint?: Problem | undefined;
   /** The id of its node; absent for a built-in tool. */
   readonly node: string | undefined;
 }
 
-export interface DecidingList extends Gate {
+export interface DecidingList extends AnyOfList {
   /** The caller's groups or scopes, whichever the list is of. */
   readonly callerHas: Caller["scopes"];
 }
 
+/** Without a token, the claims are not known. */
+type ExplainedCaller = GatedCaller & { readonly claims: Caller["claims"] | undefined };
+
 export function accessToTools(
   catalogue: Catalogue,
   server: ServerConfig,
-  caller: GatedCaller,
+  caller: ExplainedCaller,
 ): ToolAccess[] {
   const served = catalogue.servers.get(server.key)!.entries.map((tool) =>
     accessToTool(server, tool, caller)
@@ -41,34 +54,36 @@ export function accessToTools(
   return [...served, ...heldBack.map(accessToHeldBack)];
 }
 
-function accessToTool(server: ServerConfig, tool: Tool, caller: GatedCaller): ToolAccess {
+function accessToTool(server: ServerConfig, tool: Entry, caller: ExplainedCaller): ToolAccess {
   const decision = decide(server, tool, caller);
-  const allowed = decision.verdict === "allowed";
-  const gates = "gate" in decision ? [decision.gate] : allowed ? gatesOf(server, tool) : [];
-  const conditions = [
-    ...tool.rules.map(describeRule),
-    ...tool.confirm ? ["the user must approve each call"] : [],
-  ];
+  const { groups, claims } = caller;
+  const isAllowed = decision.verdict === "allowed";
+  const refusal = isAllowed && claims ? decideCall(tool, { groups, claims }).refusal : undefined;
+  const conditions = conditionsOf(server, tool);
+  const unmet = "list" in decision && decision.list ? [decision.list] : [];
+  const lists = isAllowed && !refusal ? conditions.flatMap(({ list }) => list ?? []) : unmet;
+  const others = conditions.filter(({ list }) => !list).map(({ text }) => text);
   return {
     name: tool.name,
     kind: tool.kind,
-    allowed,
-    verdict: decision.verdict,
-    reason: decision.reason,
-    lists: gates.map((gate) => ({ ...gate, callerHas: caller[gate.of] })),
-    conditions: decision.listed ? conditions : [],
+    allowed: isAllowed && !refusal,
+    verdict: refusal ? "denied" : decision.verdict,
+    reason: refusal ?? decision.reason,
+    lists: lists.map((list) => ({ ...list, callerHas: caller[list.of] })),
+    conditions: decision.listed && !refusal ? others : [],
+    ...decision.verdict === "denied" && { hint: findNearMiss(decision, caller) },
     node: tool.node?.id,
   };
 }
 
-function accessToHeldBack({ name, message, node }: Problem): ToolAccess {
+function accessToHeldBack(problem: NodeProblem): ToolAccess {
   return {
-    name,
+    name: problem.name,
     allowed: false,
     verdict: "held-back",
-    reason: message,
+    reason: describeProblem(problem),
     lists: [],
     conditions: [],
-    node: node.id,
+    node: problem.node.id,
   };
 }

@@ -1,7 +1,8 @@
 import type { Limits } from "../config/config.ts";
 import { parseJson } from "../net/json.ts";
-import { deliver, type OpenCalls, tooLarge } from "../sources/node_red/open_calls.ts";
-import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
+import { deliver, type OpenCalls } from "../sources/node_red/open_calls.ts";
+import { CALLBACK_PATH } from "../sources/node_red/source.ts";
+import { tooLarge } from "../sources/source.ts";
 import { HttpError, methodNotAllowed } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
 

@@ -1,4 +1,4 @@
-import { CALLBACK_PATH } from "../sources/node_red/connection.ts";
+import { CALLBACK_PATH } from "../sources/node_red/source.ts";
 import { answerCallback } from "./callback.ts";
 import { answerConsole } from "../console/page.ts";
 import { errorResponse, methodNotAllowed, notFound, urlOf } from "./http_error.ts";

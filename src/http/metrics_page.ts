@@ -6,7 +6,7 @@ import type { Services } from "./context.ts";
 
 /** `/metrics`: what has been counted, and the state of the gateway at this moment. */
 export function answerMetrics({ metrics, toolbox }: Services): Response {
-  const { current: { loaded, servers, problems }, link } = toolbox.catalogue;
+  const { current: { loaded, servers, problems }, nodeRed } = toolbox.catalogue;
   const served = [...servers.values()].flatMap(({ server, entries }) =>
     KINDS.map((kind) => ({
       labels: { server: server.key, kind },
@@ -18,9 +18,11 @@ export function answerMetrics({ metrics, toolbox }: Services): Response {
     labels: { severity },
     value: problems.filter((problem) => problem.severity === severity).length,
   }));
-  const age = link?.readAt === undefined ? [] : [{ value: (Date.now() - link.readAt) / 1000 }];
-  const up = link
-    ? [{ value: Number(link.readAt !== undefined && link.problem === undefined) }]
+  const age = nodeRed?.readAt === undefined
+    ? []
+    : [{ value: (Date.now() - nodeRed.readAt) / 1000 }];
+  const up = nodeRed
+    ? [{ value: Number(nodeRed.readAt !== undefined && nodeRed.problem === undefined) }]
     : [];
   const text = [
     metrics.render(),

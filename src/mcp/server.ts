@@ -60,7 +60,7 @@ export function createServer(mcp: McpContext, channel: Channel): Server {
   const revision = (): Revision =>
     channel.revision ?? asRevision(server.getNegotiatedProtocolVersion()) ?? UNSTATED;
 
-  function list(kind: Kind): Entry[] {
+  function list(kind: Kind): readonly Entry[] {
     const entries = toolbox.list(config.key, caller, kind);
     if (!entries) throw new ProtocolError(ProtocolErrorCode.InternalError, NOT_LOADED);
     return entries;

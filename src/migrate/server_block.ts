@@ -9,12 +9,12 @@ export class NeededVariable {
   constructor(readonly name: string, readonly about: string, readonly standIn: string) {}
 }
 
-export type Gate = string[] | NeededVariable;
+export type OldGate = string[] | NeededVariable;
 
 /** A key whose value is undefined is left out. */
 export interface ServerBlock extends JsonObject {
-  access: { claim: string | NeededVariable; groups: Gate; scopes: Gate };
-  builtins: { get_flow: { groups: Gate } } | undefined;
+  access: { claim: string | NeededVariable; groups: OldGate; scopes: OldGate };
+  builtins: { get_flow: { groups: OldGate } } | undefined;
 }
 
 export function variablePrefix(key: string): string {
@@ -76,7 +76,7 @@ export class ServerConverter {
    * Always a list: as one value, `a b` would become two scopes, where the plug-in saw one that
    * nobody has.
    */
-  #gate(field: string, ifAbsent = ""): Gate {
+  #gate(field: string, ifAbsent = ""): OldGate {
     const values = this.old.list(field, ifAbsent);
     // Releases that had adminRequiredClaim took the whole field as one value, such as an LDAP name.
     if ("adminRequiredClaim" in this.old.node && /Value$/.test(field) && values.length > 1) {
@@ -193,7 +193,7 @@ export class ServerConverter {
    * Before the prefix, they went into the claim `groups`, and so opened nothing where the gates
    * read another.
    */
-  #debugGroups(claim: unknown): Gate {
+  #debugGroups(claim: unknown): OldGate {
     if (this.#isPrefixed) return this.#gate("localDebugGroups");
     return claim === "groups" ? this.#gate("localDebugGroups", "admin") : [];
   }

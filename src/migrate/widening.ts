@@ -3,7 +3,7 @@
  * them all.
  */
 import type { Config, ServerConfig } from "../config/config.ts";
-import { type Gate, NeededVariable, type ServerBlock } from "./server_block.ts";
+import { NeededVariable, type OldGate, type ServerBlock } from "./server_block.ts";
 
 /**
  * Each way in which `config` lacks an old server, or would let in someone whom that server kept
@@ -34,7 +34,7 @@ function* compare(old: ServerBlock, { access, builtins }: ServerConfig): Generat
 }
 
 /** Lists are any-of, so a part of one is tighter, and an empty one is open. */
-function* compareGate(key: string, old: Gate, now: readonly string[]): Generator<string> {
+function* compareGate(key: string, old: OldGate, now: readonly string[]): Generator<string> {
   if (old instanceof NeededVariable) {
     if (now.length === 0) yield `${key} must list ${old.about}.`;
   } else if (old.length > 0 && (now.length === 0 || !now.every((value) => old.includes(value)))) {

@@ -7,8 +7,8 @@ const FRESH_MS = 10 * 60_000;
 
 /** Something fetched from a provider. The last good value stays while the provider is away. */
 export class RefreshingCache<T> {
-  /** Why the last attempt failed, if it did. */
-  problem: string | undefined;
+  /** What the last attempt threw, if it failed. */
+  error: unknown;
   #value: T | undefined;
   #dueAt = -Infinity;
   #fetching: Promise<void> | undefined;
@@ -19,6 +19,11 @@ export class RefreshingCache<T> {
     private readonly now: () => number,
     private readonly onProblem: (problem: string | undefined) => void,
   ) {}
+
+  /** Why the last attempt failed, if it did. */
+  get problem(): string | undefined {
+    return this.error === undefined ? undefined : messageOf(this.error);
+  }
 
   /** What is known, without waiting. */
   peek(): T | undefined {
@@ -51,13 +56,14 @@ export class RefreshingCache<T> {
     return this.#fetching ??= this.load().then((value) => {
       this.#value = value;
       this.#conclude(undefined, FRESH_MS);
-    }, (error: unknown) => this.#conclude(messageOf(error), RETRY_MS));
+    }, (error: unknown) => this.#conclude(error, RETRY_MS));
   }
 
-  #conclude(problem: string | undefined, pauseMs: number): void {
+  #conclude(error: unknown, pauseMs: number): void {
     this.#fetching = undefined;
     this.#dueAt = this.now() + pauseMs;
-    if (problem !== this.problem) this.onProblem(problem);
-    this.problem = problem;
+    const earlier = this.problem;
+    this.error = error;
+    if (this.problem !== earlier) this.onProblem(this.problem);
   }
 }

@@ -28,6 +28,10 @@ export interface CallRecord {
   outcome: RefusalOutcome | RunOutcome;
   reason: string;
   durationMs: number;
+  /** Present where the caller confirmed the call. */
+  confirmed?: true | undefined;
+  /** For a refusal, a likely mistake in the set-up, with its fix. */
+  hint?: string | undefined;
   /** Only where the operator has opted in. */
   arguments?: unknown;
 }

@@ -1,14 +1,20 @@
 /** Reads the `schema` and `outputSchema` fields into what is published and what checks. */
-import { isJsonObject, type JsonObject, messageOf } from "../model.ts";
+import { isJsonObject, type JsonObject, type Problem } from "../model.ts";
 import { MAX_JSON_DEPTH, nestsTooDeep } from "../net/json.ts";
 import { mapSchema, propertiesOf, withBareMapExpanded } from "./shape.ts";
 import { SchemaCompiler, type Validator } from "./validator.ts";
+
+const NO_ITEMS: Problem = {
+  code: "array-without-items",
+  message: 'Its schema has an array with no "items", which some clients refuse.',
+  fix: 'Add "items".',
+};
 
 export interface CompiledSchema {
   readonly schema: JsonObject;
   readonly validate: Validator;
   /** For the schema's author. */
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Problem[];
 }
 
 /**
@@ -44,15 +50,13 @@ export class Schemas {
   }
 
   #compile(given: JsonObject): CompiledSchema {
-    const warnings = new Set<string>();
+    const warnings = new Set<Problem>();
     // That keyword promises that a header mirrors the argument, and nothing here would check it.
     const schema = mapSchema(given, ({ "x-mcp-header": _, ...part }) => {
       if (
         [part["type"]].flat().includes("array") && !("items" in part) && !("prefixItems" in part)
       ) {
-        warnings.add(
-          'Its schema has an array with no "items", which some clients refuse. Add "items".',
-        );
+        warnings.add(NO_ITEMS);
       }
       return part;
     });
@@ -88,16 +92,4 @@ function asSchema(given: unknown): JsonObject {
   // Without a type, `properties` would let null and text through, which whoever listed them did not
   // mean.
   return "properties" in schema ? { type: "object", ...schema } : schema;
-}
-
-/** Runs `read`, and names the field in any error. */
-export function readingField<T>(field: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new Error(
-      `Its field "${field}" cannot be used: ${messageOf(error)}. Fix it and deploy.`,
-      { cause: error },
-    );
-  }
 }

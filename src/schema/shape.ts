@@ -1,5 +1,5 @@
 /** Reading and rewriting JSON Schemas, without validating anything against them. */
-import { asText, isJsonObject, type JsonObject } from "../model.ts";
+import { asText, isJsonObject, type JsonObject, mapValues } from "../model.ts";
 
 const HOLDS_SCHEMAS = new Set([
   "additionalItems",
@@ -42,15 +42,6 @@ export function mapSchema(
     if (HOLDS_SCHEMAS.has(keyword)) return inner(value);
     return NAMES_SCHEMAS.has(keyword) && isJsonObject(value) ? mapValues(value, inner) : value;
   }));
-}
-
-export function mapValues(
-  object: JsonObject,
-  change: (value: unknown, key: string) => unknown,
-): JsonObject {
-  return Object.fromEntries(
-    Object.entries(object).map(([key, value]) => [key, change(value, key)]),
-  );
 }
 
 /**

@@ -1,11 +1,11 @@
 /** Ajv, set up so that the time a check takes grows with its input and no faster. */
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { RE2JS } from "re2js";
 import { stringify as canonicalJson } from "safe-stable-stringify";
-import { isJsonObject, type JsonObject, messageOf } from "../model.ts";
-import { mapSchema, mapValues, typesOf } from "./shape.ts";
+import { isJsonObject, type JsonObject, mapValues, messageOf } from "../model.ts";
+import { mapSchema, typesOf } from "./shape.ts";
 
 /**
  * What is wrong with a value, one line for each field. It fills in the schema's defaults as it

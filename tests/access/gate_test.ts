@@ -1,8 +1,7 @@
 import { assert, assertEquals } from "assert";
 import * as fc from "fast-check";
 import { readGroups, readScopes } from "../../src/access/claims.ts";
-import { decide } from "../../src/access/decide.ts";
-import { judgeRules } from "../../src/access/rules.ts";
+import { decide, decideCall } from "../../src/access/decide.ts";
 import { admit } from "../../src/calls/admission.ts";
 import { catalogueOf } from "../support/catalogue.ts";
 import { tool } from "../support/flows.ts";
@@ -86,8 +85,8 @@ Deno.test("a refusal names the list that decided", () => {
 Deno.test("rules judge each item, and an absent or empty argument triggers them", () => {
   const passes = (rule, value, groups = [], claims = { sub: "me" }) => {
     const args = value === undefined ? {} : { x: value };
-    return judgeRules([{ argument: "x", groups: ["ops"], ...rule }], args, { groups, claims }) ===
-      undefined;
+    const rules = [{ argument: "x", groups: ["ops"], ...rule }];
+    return decideCall({ rules }, { groups, claims }, args).refusal === undefined;
   };
   const rules = [[{ notIn: ["web"] }, "web", "db"], [{ in: ["db"] }, "web", "db"], [
     { equalsClaim: "sub" },

@@ -1,4 +1,5 @@
 import { assertEquals, assertStringIncludes } from "assert";
+import { describeProblem } from "../../src/model.ts";
 import { withSubflows } from "../../src/sources/node_red/install.ts";
 import { instance, subflow } from "../../src/sources/node_red/subflows.ts";
 import { catalogueOf } from "../support/catalogue.ts";
@@ -55,7 +56,7 @@ Deno.test("an invalid node is held back with its cause, and the others are serve
       "held-back",
       flow[0].id,
     ]]);
-    assertStringIncludes(catalogue.problems[0].message, cause);
+    assertStringIncludes(describeProblem(catalogue.problems[0]), cause);
   }
 });
 
@@ -89,14 +90,14 @@ Deno.test("twins are both held back, even if one is invalid, and a built-in keep
   assertEquals(namesOf(catalogueOf([tool("t"), tool("t", { groups: "${X}" }, "", "twin")])), []);
   const withBuiltin = catalogueOf([tool("echo_tool")], { home: { builtins: { echo_tool: {} } } });
   assertEquals(withBuiltin.servers.get("home").entries.map(({ node }) => node), [undefined]);
-  assertStringIncludes(withBuiltin.problems[0].message, "built-in");
+  assertStringIncludes(describeProblem(withBuiltin.problems[0]), "built-in");
 });
 
 Deno.test("with several servers, an empty server field is a problem and never all", () => {
   const flows = [tool("none"), tool("one", { server: "a" }), tool("both", { server: "a, b" })];
   const catalogue = catalogueOf(flows, { a: {}, b: {} });
   assertEquals([namesOf(catalogue, "a"), namesOf(catalogue, "b")], [["both", "one"], ["both"]]);
-  assertStringIncludes(catalogue.problems[0].message, "names no server");
+  assertStringIncludes(describeProblem(catalogue.problems[0]), "names no server");
 });
 
 Deno.test("disabled nodes, disabled tabs and unused subflows give no tools", () => {
@@ -132,7 +133,7 @@ Deno.test("a copy of the subflow works with its own defaults, and a newer versio
   ]]);
   const newer = copy({ FLOWGATE_NODE: "mcp-in@2" });
   assertEquals(namesOf(newer), []);
-  assertStringIncludes(newer.problems[0].message, "Upgrade flowgate");
+  assertStringIncludes(describeProblem(newer.problems[0]), "Upgrade flowgate");
 });
 
 Deno.test("a wide template never answers for a more specific resource, however that is spelled or withheld", () => {
@@ -162,6 +163,9 @@ Deno.test("a misspelt gate in a subflow's definition holds its tools back, also 
   definition.env.push({ name: "Groups", type: "str", value: "admin" });
   const flows = [definition, ...inner.slice(1), { ...tool("t")[0], type: "subflow:copy" }];
   for (const deployed of [flows, withSubflows({ flows, changes: [] }).flows]) {
-    assertStringIncludes(catalogueOf([deployed]).problems[0].message, 'Did you mean "groups"?');
+    assertStringIncludes(
+      describeProblem(catalogueOf([deployed]).problems[0]),
+      'Did you mean "groups"?',
+    );
   }
 });

@@ -1,14 +1,14 @@
 import { assert, assertEquals, assertFalse, assertStringIncludes } from "assert";
 import * as fc from "fast-check";
 import { parse as parseYaml } from "yaml";
-import { parseConfig } from "../../src/config/parse.ts";
 import { readGroups, readScopes } from "../../src/access/claims.ts";
 import { decide } from "../../src/access/decide.ts";
+import { catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
+import { parseConfig } from "../../src/config/parse.ts";
 import { configFile } from "../../src/migrate/config_file.ts";
 import { convert } from "../../src/migrate/convert.ts";
 import { findWidening } from "../../src/migrate/widening.ts";
 import { allSubflows } from "../../src/sources/node_red/subflows.ts";
-import { Catalogue } from "../../src/catalogue/catalogue.ts";
 import { Workspace } from "../support/cli.ts";
 import { nodeRedBlock } from "../support/config.ts";
 import { CLIENT_ID, startIssuer } from "../support/issuer.ts";
@@ -73,7 +73,7 @@ function migrated(...nodes) {
   const { text, variables } = configFile(migration.servers, undefined);
   const env = (name) => variables.find((variable) => variable.name === name)?.standIn;
   const { config, problems } = parseConfig(text, { env }, { auth: true });
-  const catalogue = config && new Catalogue(config, [...allSubflows(), ...migration.flows]);
+  const catalogue = config && catalogueOfFlows(config, [...allSubflows(), ...migration.flows]);
   const server = config?.servers[0];
   return {
     ...migration,

@@ -4,12 +4,12 @@ import * as fc from "fast-check";
 import { startRig } from "../../scripts/fuzz/rig.ts";
 import { fuzz, requireOwnWords } from "../../scripts/fuzz/run.ts";
 import { allTargets } from "../../scripts/fuzz/targets.ts";
-import { formatProblem } from "../../src/config/problem.ts";
+import { catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
 import { parseConfig } from "../../src/config/parse.ts";
+import { formatProblem } from "../../src/config/problem.ts";
 import { checkSubflows, checkWiring } from "../../src/doctor/flow_checks.ts";
 import { convert } from "../../src/migrate/convert.ts";
 import { allSubflows } from "../../src/sources/node_red/subflows.ts";
-import { Catalogue } from "../../src/catalogue/catalogue.ts";
 import { checkedConfig } from "../support/config.ts";
 import { TAB, tab, tool } from "../support/flows.ts";
 
@@ -55,7 +55,7 @@ function problemsOf(text) {
 
 function nodeProblemsOf(fields) {
   const flows = [...allSubflows(), ...tab(tool("book", fields))];
-  return new Catalogue(checkedConfig({ servers: { home: {} } }), flows).problems.map((
+  return catalogueOfFlows(checkedConfig({ servers: { home: {} } }), flows).problems.map((
     { message },
   ) => message).join();
 }

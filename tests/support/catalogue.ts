@@ -1,12 +1,12 @@
+import { type Catalogue, catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
 import type { JsonObject } from "../../src/model.ts";
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { allSubflows } from "../../src/sources/node_red/subflows.ts";
-import { Catalogue } from "../../src/catalogue/catalogue.ts";
 import { checkedConfig } from "./config.ts";
 import { tab } from "./flows.ts";
 
 /** The catalogue of one tab with these flows, with no Node-RED running. */
 export function catalogueOf(flows: FlowNode[][], servers: JsonObject = { home: {} }): Catalogue {
   const deployed = [...allSubflows(), ...tab(...flows)];
-  return new Catalogue(checkedConfig({ servers }), deployed, () => Promise.resolve(deployed));
+  return catalogueOfFlows(checkedConfig({ servers }), deployed);
 }

@@ -1,13 +1,16 @@
 /** The registration shim: for a client without CIMD at a provider without registration. */
 import type { ServerConfig } from "../../config/config.ts";
-import { isJsonObject, type JsonObject } from "../../model.ts";
+import { isJsonObject, type JsonObject, type Problem } from "../../model.ts";
 import type { ProviderMetadata } from "../verify/provider_metadata.ts";
 
-export const SHIM_ISS_WARNING =
-  "auth.dcrShim names the gateway as the issuer, while the provider sends its own " +
-  "as iss. Clients that enforce RFC 9207 will refuse to sign in. Turn the shim off, " +
-  "and give those clients the " +
-  "client id, or use the provider's own registration or CIMD.";
+export const SHIM_ISS_WARNING: Problem = {
+  code: "shim-iss",
+  message:
+    "auth.dcrShim names the gateway as the issuer, while the provider sends its own as iss. " +
+    "Clients that enforce RFC 9207 will refuse to sign in.",
+  fix: "Turn the shim off, and give those clients the client id, " +
+    "or use the provider's own registration or CIMD.",
+};
 
 const GRANT_TYPES = ["authorization_code", "refresh_token"];
 

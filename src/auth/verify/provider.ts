@@ -9,9 +9,10 @@ import { RefreshingCache } from "../../net/refreshing_cache.ts";
 /** However many tokens name a key that is not known, the provider is asked only this often. */
 const UNKNOWN_KEY_PAUSE_MS = 5_000;
 
-export const LISTS_NO_KEYS = "lists no keys";
 export const CHECK_PROVIDER =
   "Check that the provider is up, and auth.issuer, auth.fetchUrl and caFile.";
+
+export class NoKeysError extends ProviderError {}
 
 export interface ProviderOptions {
   fetch: Fetch;
@@ -98,7 +99,7 @@ export class Provider {
     const { jwksUri } = await this.metadata();
     const { keys } = (await this.#client.getJson(jwksUri)).body;
     if (!Array.isArray(keys) || keys.length === 0) {
-      throw new ProviderError(`${jwksUri} ${LISTS_NO_KEYS}`);
+      throw new NoKeysError(`${jwksUri} lists no keys`);
     }
     const published = { keys };
     if (JSON.stringify(published) === JSON.stringify(this.#lastKeys?.published)) {

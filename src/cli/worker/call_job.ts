@@ -10,12 +10,8 @@ import { openLocalToolbox } from "./local_toolbox.ts";
 import type { CallJob } from "./messages.ts";
 
 export async function runCall(job: CallJob, log: Log): Promise<number> {
-  // The result says what an audit line would.
   log.configure({ level: "warn" });
-  const toolbox = await openLocalToolbox(job.config, log, {
-    onCall(): void {},
-    onRefusal(): void {},
-  });
+  const toolbox = await openLocalToolbox(job.config, log);
   const call: Call = {
     server: job.server,
     caller: job.caller,

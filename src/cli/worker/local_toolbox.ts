@@ -1,15 +1,14 @@
-import type { Config } from "../../config/config.ts";
-import type { AuditListener } from "../../observe/audit.ts";
-import type { Log } from "../../observe/log.ts";
-import { LiveCatalogue } from "../../catalogue/live_catalogue.ts";
 import { Toolbox } from "../../calls/toolbox.ts";
+import { LiveCatalogue } from "../../catalogue/live_catalogue.ts";
+import type { Config } from "../../config/config.ts";
+import { Audit } from "../../observe/audit.ts";
+import type { Log } from "../../observe/log.ts";
 import { listenForCallbacks } from "../listen.ts";
 
 /** The tools for `stdio` and `call`, after a first look at Node-RED. */
 export async function openLocalToolbox(
   config: Config,
   log: Log,
-  audit: AuditListener,
 ): Promise<Toolbox> {
   const catalogue = new LiveCatalogue(config, log);
   if (config.nodeRed) {
@@ -17,5 +16,5 @@ export async function openLocalToolbox(
     catalogue.configure({ ...config, internal: { ...config.internal, url } });
     await catalogue.refresh();
   }
-  return new Toolbox(catalogue, audit);
+  return new Toolbox(catalogue, new Audit(log));
 }

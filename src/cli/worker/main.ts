@@ -2,7 +2,8 @@
  * The worker's entry. Its first message is its job; any later one is an order for a running
  * `serve`.
  */
-import { CommandError, EXIT_FAILED } from "../command.ts";
+import { describeProblem, ProblemError } from "../../model.ts";
+import { EXIT_FAILED } from "../command.ts";
 import { createLog, flushLog, printError } from "../output.ts";
 import { runCall } from "./call_job.ts";
 import type { Exit, Job, Order } from "./messages.ts";
@@ -27,7 +28,7 @@ scope.onmessage = async ({ data: job }: MessageEvent<Job>): Promise<void> => {
     if (job.job === "serve") status = await runServe(job, log, onOrder);
     else status = job.job === "stdio" ? await runStdio(job, log) : await runCall(job, log);
   } catch (error) {
-    printError(error instanceof CommandError ? error.message : log.unexpected(error));
+    printError(error instanceof ProblemError ? describeProblem(error) : log.unexpected(error));
   }
   flushLog();
   scope.postMessage({ status } satisfies Exit);

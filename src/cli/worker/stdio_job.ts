@@ -1,5 +1,4 @@
 import { serveOverStdio } from "../../mcp/over_stdio.ts";
-import { Audit } from "../../observe/audit.ts";
 import type { Log } from "../../observe/log.ts";
 import { EXIT_OK } from "../command.ts";
 import { openLocalToolbox } from "./local_toolbox.ts";
@@ -9,7 +8,7 @@ export async function runStdio(
   { config, server: key, caller }: StdioJob,
   log: Log,
 ): Promise<number> {
-  const toolbox = await openLocalToolbox(config, log, new Audit(log));
+  const toolbox = await openLocalToolbox(config, log);
   const server = config.servers.find((server) => server.key === key)!;
   await serveOverStdio({ server, caller, toolbox, log }, Deno.stdin.readable, Deno.stdout.writable);
   return EXIT_OK;

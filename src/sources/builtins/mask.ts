@@ -2,8 +2,7 @@
  * Hides the secrets that people type into nodes. It goes by names and shapes, so it cannot find
  * them all.
  */
-import { isJsonObject } from "../../model.ts";
-import { mapValues } from "../../schema/shape.ts";
+import { isJsonObject, mapValues } from "../../model.ts";
 
 export const MASK = "[masked]";
 

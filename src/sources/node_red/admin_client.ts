@@ -1,5 +1,6 @@
+/** Node-RED's admin API: signing in, reading the flows and deploying them. */
 import type { NodeRedConfig } from "../../config/config.ts";
-import { isJsonObject, type JsonObject, messageOf } from "../../model.ts";
+import { isJsonObject, type JsonObject, messageOf, ProblemError } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 import {
   basicAuthorization,
@@ -19,12 +20,8 @@ const SIGN_IN_PAUSE_MS = 4 * 60_000;
 
 type Permission = "flows.read" | "flows.write" | "settings.read";
 
-/** Its message names the cause and the fix. */
-export class NodeRedError extends Error {
-  constructor(readonly code: "unreachable" | "login" | "conflict" | "unexpected", message: string) {
-    super(message);
-  }
-}
+export class NodeRedError
+  extends ProblemError<"unreachable" | "login" | "conflict" | "unexpected"> {}
 
 export interface Deployment {
   flows: FlowNode[];
@@ -77,13 +74,15 @@ export class AdminClient {
     if (response.status === 409) {
       throw new NodeRedError(
         "conflict",
-        "Someone deployed in the meantime, so nothing was changed. Run this again.",
+        "Someone deployed in the meantime, so nothing was changed.",
+        "Run this again.",
       );
     }
     if (response.status === 413) {
       throw new NodeRedError(
         "unexpected",
-        "The flows are larger than Node-RED accepts. Raise its apiMaxLength.",
+        "The flows are larger than Node-RED accepts.",
+        "Raise its apiMaxLength.",
       );
     }
     this.#json(response);
@@ -108,7 +107,7 @@ export class AdminClient {
 
   #unexpected(answer: string): NodeRedError {
     const fix = "Set nodeRed.url to the editor's own address, with httpAdminRoot.";
-    return new NodeRedError("unexpected", `${this.config.url} answered with ${answer}. ${fix}`);
+    return new NodeRedError("unexpected", `${this.config.url} answered with ${answer}.`, fix);
   }
 
   async #request(
@@ -144,7 +143,8 @@ export class AdminClient {
       const fix = "Check that it is running, and nodeRed.url.";
       throw new NodeRedError(
         "unreachable",
-        `Node-RED cannot be reached at ${this.config.url}: ${messageOf(error)}. ${fix}`,
+        `Node-RED cannot be reached at ${this.config.url}: ${messageOf(error)}.`,
+        fix,
       );
     }
   }
@@ -181,7 +181,8 @@ export class AdminClient {
     const error = response.status === 500
       ? new NodeRedError(
         "login",
-        `Node-RED has locked ${username} out after failed sign-ins. Wait ten minutes.`,
+        `Node-RED has locked ${username} out after failed sign-ins.`,
+        "Wait ten minutes.",
       )
       : this.#loginRefused(permission);
     this.#refusals.set(permission, { at: this.now(), error });
@@ -195,13 +196,12 @@ export class AdminClient {
       : username
       ? "nodeRed.username and password"
       : basicAuth && "nodeRed.basicAuth";
-    return new NodeRedError(
-      "login",
-      used
-        ? `Node-RED refused ${used}. Check the login, and that it has the permission ${permission}.`
-        : "Node-RED wants a login. Set nodeRed.username and password, or token, " +
-          "or basicAuth for a proxy in front.",
-    );
+    if (used) {
+      const fix = `Check the login, and that it has the permission ${permission}.`;
+      return new NodeRedError("login", `Node-RED refused ${used}.`, fix);
+    }
+    const fix = "Set nodeRed.username and password, or token, or basicAuth for a proxy in front.";
+    return new NodeRedError("login", "Node-RED wants a login.", fix);
   }
 }
 

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers";
-import type { Route } from "./declarations.ts";
+import type { Route } from "../source.ts";
 import { type Destination, type Outgoing, SharedRequest } from "./shared_request.ts";
 
 const MAX_SHARED_CHARACTERS = 256 * 1024;

@@ -3,30 +3,13 @@
  * reads their fields.
  */
 import { suggestion } from "../../config/values.ts";
-import type { JsonObject, Kind, NodePlace } from "../../model.ts";
+import type { JsonObject, NodePlace, Problem } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
+import type { Declaration } from "../source.ts";
 import { DECIDING_FIELDS, DECLARES, FIELDS, type SubflowName } from "./fields.ts";
 import { definitionIdOf, type FlowNode, markerOf, type Variable, variablesOf } from "./flows.ts";
 
-/** Where a call goes, and what it was checked against. */
-export interface Route {
-  /** The instance's id at run time; inside another subflow that is `OUTER-INNER`. */
-  readonly id: string;
-  /**
-   * JSON of the deciding fields as Node-RED evaluates them. The node refuses a call if its own
-   * differ.
-   */
-  readonly checked: string;
-}
-
-export interface Declaration {
-  readonly kind: Kind;
-  readonly name: string;
-  /** Each readable field as trimmed text. */
-  readonly fields: Readonly<Record<string, string>>;
-  /** Why the node cannot be read, each with its fix. */
-  readonly problems: readonly string[];
-  readonly route: Route;
+export interface NodeDeclaration extends Declaration {
   readonly node: NodePlace;
 }
 
@@ -34,7 +17,7 @@ export interface Declaration {
 const MAX_NESTING = 16;
 const MAX_INSTANCES = 100_000;
 
-export function findDeclarations(flows: readonly FlowNode[]): Declaration[] {
+export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] {
   const definitions = new Map(
     flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]),
   );
@@ -42,7 +25,7 @@ export function findDeclarations(flows: readonly FlowNode[]): Declaration[] {
     flows.filter((node) => definitionIdOf(node) && !node["d"]),
     (node) => node["z"],
   );
-  const declarations: Declaration[] = [];
+  const declarations: NodeDeclaration[] = [];
   let instances = 0;
 
   function search(container: string, outer: readonly FlowNode[]): void {
@@ -54,7 +37,7 @@ export function findDeclarations(flows: readonly FlowNode[]): Declaration[] {
       if (!marker) search(definition.id, [...outer, node]);
       else if (marker.name) declarations.push(...declaration(marker.name, definition, node, id));
       else if (!marker.text.startsWith("mcp-out@")) {
-        declarations.push(unknownVersion(marker.text, node, id));
+        declarations.push(unknownVersion(marker.text, definition, node, id));
       }
     }
   }
@@ -71,17 +54,35 @@ function placeOf(node: FlowNode): NodePlace {
   };
 }
 
-function unknownVersion(marker: string, node: FlowNode, id: string): Declaration {
-  const name = variablesOf(node).find(({ name }) => ["tool", "uri", "prompt"].includes(name))
-    ?.["value"];
+/** Its name and servers are read as far as they can be, so that it still shadows what it would. */
+function unknownVersion(
+  marker: string,
+  definition: FlowNode,
+  node: FlowNode,
+  id: string,
+): NodeDeclaration {
+  const variables = variablesFor(definition, node);
+  const text = (name: string): string | undefined => {
+    const variable = variables.get(name);
+    return variable && literalText(variable)?.trim();
+  };
+  const declares = Object.values(DECLARES).find(({ nameField }) => text(nameField));
+  const server = text("server");
+  const message = `Its subflow is ${marker}, which this flowgate does not know.`;
   return {
-    kind: "tool",
-    name: typeof name === "string" ? name : "",
-    fields: {},
-    problems: [`Its subflow is ${marker}, which this flowgate does not know. Upgrade flowgate.`],
+    kind: declares?.kind ?? "tool",
+    name: declares ? text(declares.nameField)! : "",
+    fields: server === undefined ? {} : { server },
+    problems: [{ code: "newer-subflow", message, fix: "Upgrade flowgate." }],
     route: { id, checked: "" },
     node: placeOf(node),
   };
+}
+
+/** An instance stores only what differs from the definition, and the last entry of a name wins. */
+function variablesFor(definition: FlowNode, node: FlowNode): Map<string, Variable> {
+  const variables = [...variablesOf(definition), ...variablesOf(node)];
+  return new Map(variables.map((variable) => [variable.name, variable]));
 }
 
 function declaration(
@@ -89,24 +90,23 @@ function declaration(
   definition: FlowNode,
   node: FlowNode,
   id: string,
-): Declaration[] {
+): NodeDeclaration[] {
   const declares = DECLARES[subflow];
   if (!declares) return [];
   const known = FIELDS[subflow].map(({ name }) => name);
-  // An instance stores only what differs from the definition, and the last entry of a name wins.
-  const variables = new Map(
-    [...variablesOf(definition), ...variablesOf(node)].map((entry) => [entry.name, entry]),
-  );
-  const problems: string[] = [];
+  const variables = variablesFor(definition, node);
+  const problems: Problem[] = [];
   const fields: Record<string, string> = {};
 
   for (const name of variables.keys()) {
     // A misspelt gate must not pass for no gate.
     if (!known.includes(name) && !name.startsWith("FLOWGATE_")) {
-      problems.push(
-        `It has a field "${name}", ` +
-          `which ${subflow} does not know.${suggestion(name, known) || " Remove it."}`,
-      );
+      const message = `It has a field "${name}", which ${subflow} does not know.`;
+      problems.push({
+        code: "unknown-field",
+        message,
+        fix: suggestion(name, known).trim() || "Remove it.",
+      });
     }
   }
   // The node evaluates `topic` itself, so that one may come from anywhere.
@@ -114,10 +114,11 @@ function declaration(
     const variable = variables.get(name);
     const text = variable ? literalText(variable) : "";
     if (text !== undefined) fields[name] = text.trim();
-    else {problems.push(
-        `Its field "${name}" is not a plain value. The gateway cannot see variables, ` +
-          "so type the value in.",
-      );}
+    else {
+      const message = `Its field "${name}" is not a plain value.`;
+      const fix = "The gateway cannot see variables, so type the value in.";
+      problems.push({ code: "variable-field", message, fix });
+    }
   }
 
   const deciding = [declares.nameField, ...DECIDING_FIELDS];

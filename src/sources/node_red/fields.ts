@@ -2,40 +2,16 @@
  * The forms of the subflows. Users store these names and types in their flows, so they are only
  * ever added to.
  */
+import { type Field, field } from "../../access/field.ts";
+import { GATES } from "../../access/gates.ts";
 import type { Kind } from "../../model.ts";
 
 export type SubflowName = "mcp-in" | "mcp-resource" | "mcp-prompt" | "mcp-out";
 
-export interface Field {
-  name: string;
-  label: string;
-  /** A Font Awesome 4 name. */
-  icon: string;
-  type: "str" | "num" | "bool" | "json";
-  /** The default, as Node-RED stores it. */
-  value: string;
-  choices?: readonly string[];
-}
-
-function field(
-  name: string,
-  label: string,
-  icon: string,
-  type: Field["type"] = "str",
-  value = "",
-): Field {
-  return { name, label, icon, type, value };
-}
-
 const server = field("server", "Server", "server");
 const description = field("description", "Description", "comment");
 const schema = field("schema", "Arguments", "list", "json", "{}");
-const gates = [
-  field("groups", "Groups", "users"),
-  field("scopes", "Scopes", "key"),
-  field("rules", "Rules", "filter", "json", "[]"),
-  field("confirm", "Ask the user before each call", "hand-paper-o", "bool", "false"),
-];
+const gates = GATES.map(({ field }) => field);
 const delivery = [
   field("timeout", "Time-out (s)", "clock-o", "num", "30"),
   field("topic", "Topic", "tasks"),
@@ -95,12 +71,9 @@ export const DECLARES: Readonly<Partial<Record<SubflowName, { kind: Kind; nameFi
 };
 
 /** With its name, what a node must still have for a checked call to run. */
-export const DECIDING_FIELDS = [
+export const DECIDING_FIELDS: readonly string[] = [
   "server",
   "schema",
-  "groups",
-  "scopes",
-  "rules",
-  "confirm",
+  ...gates.map(({ name }) => name),
   "exposeClaims",
-] as const;
+];

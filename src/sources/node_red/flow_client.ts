@@ -1,8 +1,9 @@
 /** How the gateway reaches the routes of `mcp-in`, and what their refusals mean. */
 import type { NodeRedConfig } from "../../config/config.ts";
+import type { Problem } from "../../model.ts";
 import { basicAuthorization, networkCause } from "../../net/outbound.ts";
 import { PostClient } from "../../net/post_client.ts";
-import type { Route } from "./declarations.ts";
+import type { Route } from "../source.ts";
 import { ROUTE_PREFIX } from "./subflows.ts";
 
 const PROBE_TIMEOUT_MS = 5_000;
@@ -25,19 +26,15 @@ export function pathOf(route: Route): string {
   return ROUTE_PREFIX + encodeURIComponent(route.id.toWellFormed());
 }
 
-export type RefusalCode =
-  | "stale"
-  | "no-route"
-  | "secret"
-  | "login"
-  | "too-large"
-  | "unexpected"
-  | "unreachable";
-
-export interface Refusal {
-  code: RefusalCode;
-  /** A sentence with the cause, and one with the fix. */
-  message: string;
+export interface Refusal extends Problem {
+  readonly code:
+    | "stale"
+    | "no-route"
+    | "secret"
+    | "login"
+    | "too-large"
+    | "unexpected"
+    | "unreachable";
 }
 
 /**
@@ -53,39 +50,45 @@ export function refusalOf(
     case "stale":
       return {
         code: "stale",
-        message: "The node that is running differs from the one that was deployed. Deploy again.",
+        message: "The node that is running differs from the one that was deployed.",
+        fix: "Deploy again.",
       };
     case "no-secret":
       return {
         code: "secret",
-        message: "Node-RED does not have the shared secret. Run flowgate install.",
+        message: "Node-RED does not have the shared secret.",
+        fix: "Run flowgate install.",
       };
     case "wrong-secret":
       return {
         code: "secret",
-        message: "Node-RED has another secret than nodeRed.secret. Run flowgate install.",
+        message: "Node-RED has another secret than nodeRed.secret.",
+        fix: "Run flowgate install.",
       };
     case 401:
     case 403:
       return {
         code: "login",
-        message: `Node-RED's flow routes answered ${status}. Set nodeRed.flowAuth to httpNodeAuth.`,
+        message: `Node-RED's flow routes answered ${status}.`,
+        fix: "Set nodeRed.flowAuth to httpNodeAuth.",
       };
     case 404:
       return {
         code: "no-route",
-        message: "Node-RED has no route for it. Check that the flows are running, " +
-          "and that nodeRed.flowUrl has httpNodeRoot.",
+        message: "Node-RED has no route for it.",
+        fix: "Check that the flows are running, and that nodeRed.flowUrl has httpNodeRoot.",
       };
     case 413:
       return {
         code: "too-large",
-        message: "The arguments are larger than Node-RED accepts. Raise its apiMaxLength.",
+        message: "The arguments are larger than Node-RED accepts.",
+        fix: "Raise its apiMaxLength.",
       };
     default:
       return {
         code: "unexpected",
-        message: `Status ${status} came back, not mcp-in's answer. Check nodeRed.flowUrl.`,
+        message: `Status ${status} came back, not mcp-in's answer.`,
+        fix: "Check nodeRed.flowUrl.",
       };
   }
 }
@@ -105,7 +108,8 @@ export function probe(client: PostClient, route: Route, ping?: Ping): Promise<Re
   const unreachable = (cause: string): void => {
     resolve({
       code: "unreachable",
-      message: `Node-RED's flow routes cannot be reached: ${cause}. Check nodeRed.flowUrl.`,
+      message: `Node-RED's flow routes cannot be reached: ${cause}.`,
+      fix: "Check nodeRed.flowUrl.",
     });
   };
   const body = JSON.stringify({

@@ -1,12 +1,10 @@
 /** What the editor's help sidebar shows for each subflow, as Markdown. */
+import { GATES } from "../../access/gates.ts";
 import type { SubflowName } from "./fields.ts";
 
 const SHARED_FIELDS = `
 - **Server**: keys from flowgate's configuration, comma-separated. Leave it empty if there is only one server.
-- **Groups**: who may see and use it; any one of these, comma-separated. Empty means the server's \`defaultGroups\`.
-- **Scopes**: what the client's token must have been given; any one of these.
-- **Rules**: gates on arguments, such as \`[{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}]\`.
-- **Ask the user**: the client shows the arguments and waits for approval.
+${GATES.map(({ field, help }) => `- **${field.label}**: ${help}`).join("\n")}
 - **Time-out**: how long the client waits for an answer. The flow itself is not stopped.
 - **Topic**: \`msg.topic\`. Empty means the name.
 

@@ -1,51 +1,18 @@
 /**
  * The calls that await an answer, whichever way it comes: on the response stream or by callback.
  */
-import {
-  type Answer,
-  type FailureCode,
-  isJsonObject,
-  type JsonObject,
-  type Notice,
-} from "../../model.ts";
+import { type Answer, isJsonObject, type JsonObject, type Notice } from "../../model.ts";
+import { DID_NOT_RUN, failure, type SourceCall, tooLarge } from "../source.ts";
 
-export const MAY_HAVE_RUN =
-  "The outcome is unknown: the flow may have run, so check before you try again.";
-export const DID_NOT_RUN = "The flow did not run.";
-
-/**
- * The node did not start the flow, and the gateway should look at the flows again before it decides
- * anew.
- */
-export interface Outdated {
-  readonly as: "outdated";
-  readonly message: string;
-}
-
-export function failure(code: FailureCode, message: string): Answer {
-  return { as: "failure", code, message };
-}
-
-export function tooLarge(bytes: number | string, maxBytes: number): Answer {
-  const message = `The result is ${bytes} bytes, and the limit is ${maxBytes}. The tool did run. ` +
-    "Ask for less, or raise limits.resultBytes.";
-  return failure("too-large", message);
-}
-
-export interface CallOptions {
-  timeoutSeconds: number;
-  /** Aborts when the client has gone. */
-  signal: AbortSignal;
-  onNotice: (notice: Notice) => void;
-}
+type CallOptions = Pick<SourceCall, "timeoutSeconds" | "signal" | "onNotice">;
 
 export interface OpenCall {
   /** Unguessable. Whoever knows it can answer the call, and it dies with the call. */
   readonly id: string;
-  readonly ended: Promise<Answer | Outdated>;
+  readonly ended: Promise<Answer>;
   readonly notify: (notice: Notice) => void;
   /** The first outcome wins. */
-  readonly end: (outcome: Answer | Outdated) => void;
+  readonly end: (outcome: Answer) => void;
   isOpen: boolean;
   /** Lets the request that carries this call know when it has ended. */
   onEnd?: () => void;
@@ -57,7 +24,7 @@ export class OpenCalls {
 
   /** `gatewayKey` starts the id, and tells `mcp-out` which gateway to call back. */
   open(gatewayKey: string, { timeoutSeconds, signal, onNotice }: CallOptions): OpenCall {
-    const { promise, resolve } = Promise.withResolvers<Answer | Outdated>();
+    const { promise, resolve } = Promise.withResolvers<Answer>();
     const cancel = (): void =>
       call.end(failure("cancelled", "The client went away. The flow may still be running."));
     const timer = setTimeout(() => {

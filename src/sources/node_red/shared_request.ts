@@ -1,18 +1,12 @@
-import { type Answer, isJsonObject } from "../../model.ts";
+/** One POST that carries several calls to one node. */
+import { type Answer, describeProblem, isJsonObject } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 import { LineSplitter } from "../../net/lines.ts";
 import { networkCause } from "../../net/outbound.ts";
 import type { PostClient, ResponseListener } from "../../net/post_client.ts";
-import type { Route } from "./declarations.ts";
+import { DID_NOT_RUN, failure, MAY_HAVE_RUN, type Route } from "../source.ts";
 import { pathOf, type Refusal, refusalOf } from "./flow_client.ts";
-import {
-  deliver,
-  DID_NOT_RUN,
-  failure,
-  MAY_HAVE_RUN,
-  type OpenCall,
-  type Outdated,
-} from "./open_calls.ts";
+import { deliver, type OpenCall } from "./open_calls.ts";
 
 /**
  * `mcp-in` acknowledges within a quarter of a second, unless a deploy took the request from under
@@ -36,9 +30,7 @@ export interface Destination {
   readonly requests: Set<SharedRequest>;
 }
 
-/**
- * One POST that carries several calls to one node. Each call ends by itself, as its answer comes.
- */
+/** Each call ends by itself, as its answer comes. */
 export class SharedRequest implements ResponseListener {
   readonly #waiting = new Map<string, Outgoing>();
   readonly #lines: LineSplitter;
@@ -104,7 +96,9 @@ export class SharedRequest implements ResponseListener {
     );
   }
 
-  #onRefusal({ code, message }: Refusal): void {
+  #onRefusal(refusal: Refusal): void {
+    const { code } = refusal;
+    const message = describeProblem(refusal);
     if (code === "stale" || code === "no-route") return this.#endAll({ as: "outdated", message });
     if (code === "unexpected") return this.#endAll(failure("lost", `${message} ${MAY_HAVE_RUN}`));
     if (code !== "too-large" || this.#waiting.size < 2) {
@@ -133,7 +127,7 @@ export class SharedRequest implements ResponseListener {
     if (this.#waiting.size === 0 && !this.#endsByItself) this.#close();
   }
 
-  #endAll(outcome: Answer | Outdated): void {
+  #endAll(outcome: Answer): void {
     for (const { call } of [...this.#waiting.values()]) call.end(outcome);
     this.#close();
   }

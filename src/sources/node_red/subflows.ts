@@ -1,14 +1,15 @@
 /** The subflows, built from stock nodes alone. */
+import type { Field } from "../../access/field.ts";
 import type { JsonObject } from "../../model.ts";
-import { type Field, FIELDS, type SubflowName } from "./fields.ts";
+import { FIELDS, type SubflowName } from "./fields.ts";
 import { type FlowNode, MARKER_VARIABLE, SUBFLOW_VERSION, type Variable } from "./flows.ts";
-import { HELP } from "./help.ts";
 import callbackFailed from "./functions/callback_failed.js" with { type: "text" };
 import mcpInMessage from "./functions/mcp_in_message.js" with { type: "text" };
 import mcpInStart from "./functions/mcp_in_start.js" with { type: "text" };
 import mcpInStop from "./functions/mcp_in_stop.js" with { type: "text" };
 import mcpOutMessage from "./functions/mcp_out_message.js" with { type: "text" };
 import mcpOutStart from "./functions/mcp_out_start.js" with { type: "text" };
+import { HELP } from "./help.ts";
 
 export const SUBFLOW_NAMES = Object.keys(FIELDS) as SubflowName[];
 /** Each instance answers at this path followed by its id. */

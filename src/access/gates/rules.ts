@@ -2,32 +2,35 @@
  * Gates on arguments. They fail closed: whatever is not plainly on the safe side of a rule triggers
  * it.
  */
-import type { Caller, JsonObject, Rule, Scalar } from "../model.ts";
-import { readClaim } from "./claims.ts";
+import type { JsonObject, Scalar } from "../../model.ts";
+import { readClaim } from "../claims.ts";
+import { field } from "../field.ts";
+import type { CallingCaller, Gate, Objection } from "../gate.ts";
+import { parseRules, type Rule } from "../rule_parsing.ts";
 
-/** Why the caller may not use these arguments, if they may not. */
-export function judgeRules(
-  rules: readonly Rule[],
-  args: Readonly<JsonObject>,
-  caller: Pick<Caller, "groups" | "claims">,
-): string | undefined {
-  for (const rule of rules) {
-    const claim = rule.equalsClaim === undefined
-      ? undefined
-      : readClaim(caller.claims, rule.equalsClaim);
-    if (rule.equalsClaim !== undefined && !isFilled(claim)) {
-      return `"${rule.argument}" is bound to the claim ${rule.equalsClaim}, ` +
-        "which the token does not have as one value";
-    }
-    const value = Object.hasOwn(args, rule.argument) ? args[rule.argument] : undefined;
-    const items: unknown[] = Array.isArray(value) ? value : [value];
-    const triggered = items.length === 0 || hasLookalike(args, rule.argument) ||
-      items.some((item) => !isFilled(item) || triggers(rule, item, claim));
-    if (triggered && !rule.groups.some((group) => caller.groups.includes(group))) {
-      return describeRule(rule);
-    }
+export const rulesGate: Gate<"rules", readonly Rule[]> = {
+  field: field("rules", "Rules", "filter", "json", "[]"),
+  help: "gates on arguments, such as " +
+    '`[{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}]`.',
+  parse: (text, { schema }) => parseRules(JSON.parse(text || "[]"), schema),
+  checkCall: (rules, caller, args) => rules.flatMap((rule) => checkRule(rule, caller, args)),
+  describe: (rules) => rules.map((rule) => ({ text: describeRule(rule), groups: rule.groups })),
+};
+
+function checkRule(rule: Rule, caller: CallingCaller, args?: Readonly<JsonObject>): Objection[] {
+  const { argument, equalsClaim } = rule;
+  const claim = equalsClaim === undefined ? undefined : readClaim(caller.claims, equalsClaim);
+  if (equalsClaim !== undefined && !isFilled(claim)) {
+    const reason = `"${argument}" is bound to the claim ${equalsClaim}, ` +
+      "which the token does not have as one value";
+    return [{ is: "refusal", reason }];
   }
-  return undefined;
+  if (!args || rule.groups.some((group) => caller.groups.includes(group))) return [];
+  const value = Object.hasOwn(args, argument) ? args[argument] : undefined;
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  const triggered = items.length === 0 || hasLookalike(args, argument) ||
+    items.some((item) => !isFilled(item) || triggers(rule, item, claim));
+  return triggered ? [{ is: "refusal", reason: describeRule(rule) }] : [];
 }
 
 /**
@@ -75,7 +78,7 @@ function fold(text: string): string {
 }
 
 /** A rule in words, for refusals and for the operator. */
-export function describeRule(rule: Rule): string {
+function describeRule(rule: Rule): string {
   const values = (list: readonly Scalar[]): string =>
     list.map((value) => JSON.stringify(value)).join(", ");
   const demand = rule.notIn

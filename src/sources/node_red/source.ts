@@ -1,48 +1,49 @@
+/** The tools of one Node-RED: it polls the flows for them, and sends calls to their nodes. */
 import type { Config, NodeRedConfig } from "../../config/config.ts";
-import { type Answer, type JsonObject, messageOf } from "../../model.ts";
+import { type Answer, describeProblem, type Problem, problemOf } from "../../model.ts";
 import type { Fetch } from "../../net/outbound.ts";
 import type { PostClient } from "../../net/post_client.ts";
 import { randomSecret } from "../../net/secret.ts";
 import type { Log } from "../../observe/log.ts";
-import { AdminClient, type Deployment, findFlowUrl } from "./admin_client.ts";
-import { CallQueue } from "./call_queue.ts";
-import type { Route } from "./declarations.ts";
-import { createFlowClient } from "./flow_client.ts";
-import type { FlowNode } from "./flows.ts";
 import {
-  type CallOptions,
+  type Declaration,
   DID_NOT_RUN,
   failure,
-  type OpenCalls,
-  type Outdated,
-} from "./open_calls.ts";
+  type Route,
+  type Source,
+  type SourceCall,
+} from "../source.ts";
+import { AdminClient, type Deployment, findFlowUrl } from "./admin_client.ts";
+import { CallQueue } from "./call_queue.ts";
+import { findDeclarations } from "./declarations.ts";
+import { createFlowClient } from "./flow_client.ts";
+import type { FlowNode } from "./flows.ts";
+import type { OpenCalls } from "./open_calls.ts";
 import type { SharedRequest } from "./shared_request.ts";
 
 /** On the internal listener; the call's id follows. */
 export const CALLBACK_PATH = "/callback/";
 
-/** What becomes the message in Node-RED. */
-export interface FlowMessage {
-  payload: JsonObject;
-  mcp: JsonObject;
-  claims: Readonly<JsonObject> | undefined;
-}
-
 export interface ConnectionOptions {
   fetch: Fetch;
   log: Log;
-  /** Shared with earlier links, whose calls may outlast a reload. */
+  /** Shared with earlier connections, whose calls may outlast a reload. */
   calls: OpenCalls;
   /** Called with each deployment that differs from the last. */
-  onFlows: (flows: readonly FlowNode[]) => void;
+  onChange: () => void;
+  /** What an earlier connection to the same Node-RED last read. */
+  flows: readonly FlowNode[] | undefined;
 }
 
-/** The gateway's side of Node-RED: it polls the flows, and sends calls. */
-export class NodeRedConnection {
+export class NodeRedConnection implements Source {
+  readonly key = "nodeRed";
+  /** As last read. They stay while Node-RED is away. */
+  flows: readonly FlowNode[] | undefined;
+  declarations: readonly Declaration[] | undefined;
   /** When the flows were last read, in milliseconds since the epoch. */
   readAt: number | undefined;
   /** Why the last poll failed, if it did. */
-  problem: string | undefined;
+  problem: Problem | undefined;
 
   readonly #admin: AdminClient;
   readonly #key = randomSecret().slice(0, 16);
@@ -60,6 +61,8 @@ export class NodeRedConnection {
     private readonly options: ConnectionOptions,
   ) {
     this.#admin = new AdminClient(nodeRed, options.fetch);
+    this.flows = options.flows;
+    this.declarations = this.flows && findDeclarations(this.flows);
   }
 
   /**
@@ -73,11 +76,19 @@ export class NodeRedConnection {
     });
   }
 
-  async call(route: Route, message: FlowMessage, options: CallOptions): Promise<Answer | Outdated> {
+  async run(route: Route, request: SourceCall): Promise<Answer> {
     if (!this.#sender) await this.refresh();
     if (!this.#sender) return failure("unreachable", `Node-RED cannot be reached. ${DID_NOT_RUN}`);
-    const call = this.options.calls.open(this.#key, options);
-    this.#sender.queue.add(route, { call, json: JSON.stringify({ id: call.id, ...message }) });
+    const call = this.options.calls.open(this.#key, request);
+    const { server, tool, caller: { sub, groups, client, claims }, capabilities, answers } =
+      request;
+    const json = JSON.stringify({
+      id: call.id,
+      payload: request.args,
+      mcp: { server, tool, caller: { sub, groups, client }, capabilities, answers },
+      claims: request.exposeClaims ? claims : undefined,
+    });
+    this.#sender.queue.add(route, { call, json });
     return await call.ended;
   }
 
@@ -98,8 +109,11 @@ export class NodeRedConnection {
       this.problem = undefined;
       this.readAt = Date.now();
     } catch (error) {
-      if (messageOf(error) !== this.problem && !this.#stopped) log.warn(messageOf(error));
-      this.problem = messageOf(error);
+      const problem = problemOf(error);
+      if (problem.message !== this.problem?.message && !this.#stopped) {
+        log.warn(describeProblem(problem));
+      }
+      this.problem = problem;
     }
     if (!this.#stopped) {
       this.#timer = setTimeout(() => this.refresh(), this.nodeRed.pollSeconds * 1000);
@@ -112,7 +126,10 @@ export class NodeRedConnection {
     if (!this.#sender || this.problem) this.#sendTo(await findFlowUrl(this.#admin));
     if (deployment.rev !== this.#deployment?.rev && !this.#stopped) {
       for (const request of this.#requests) request.noticeDeploy();
-      this.options.onFlows(deployment.flows);
+      this.options.log.debug("Found a new deployment", { rev: deployment.rev });
+      this.flows = deployment.flows;
+      this.declarations = findDeclarations(deployment.flows);
+      this.options.onChange();
     }
     this.#deployment = deployment;
   }

@@ -1,0 +1,67 @@
+/** The tools that the gateway runs itself, as each server has turned them on. */
+import { Buffer } from "node:buffer";
+import type { GateValues } from "../../access/gates.ts";
+import { type Config, secretsOf } from "../../config/config.ts";
+import { type Answer, messageOf } from "../../model.ts";
+import { type Declaration, type Route, type Source, type SourceCall, tooLarge } from "../source.ts";
+import type { Builtin } from "./builtin.ts";
+import { echoTool } from "./echo_tool.ts";
+import { getFlowTool, type ReadFlows } from "./get_flow.ts";
+import { readFileTool } from "./read_file.ts";
+
+export class BuiltinSource implements Source {
+  readonly key = "builtins";
+  readonly declarations: Declaration[] = [];
+  readonly #tools = new Map<string, Builtin>();
+
+  constructor(private readonly config: Config, readFlows: ReadFlows) {
+    for (const { key, builtins: { echo_tool, get_flow, read_file } } of config.servers) {
+      if (echo_tool) this.#add(key, "echo_tool", echo_tool, echoTool);
+      if (get_flow) this.#add(key, "get_flow", get_flow, getFlowTool(readFlows, secretsOf(config)));
+      if (read_file) this.#add(key, "read_file", read_file, readFileTool(read_file));
+    }
+  }
+
+  async run(route: Route, { args }: SourceCall): Promise<Answer> {
+    const { resultBytes } = this.config.limits;
+    const tool = this.#tools.get(route.id);
+    if (!tool) return { as: "outdated", message: "The tool has been turned off." };
+    try {
+      const answer = await tool.run(args);
+      const bytes = Buffer.byteLength(JSON.stringify(answer));
+      return bytes > resultBytes ? tooLarge(bytes, resultBytes) : answer;
+    } catch (error) {
+      return { as: "error", message: messageOf(error) };
+    }
+  }
+
+  refresh(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  #add(
+    server: string,
+    name: string,
+    { groups, scopes }: Pick<GateValues, "groups" | "scopes">,
+    tool: Builtin,
+  ): void {
+    const id = `${server} ${name}`;
+    const { description, schema } = tool;
+    this.#tools.set(id, tool);
+    this.declarations.push({
+      kind: "tool",
+      name,
+      fields: {
+        server,
+        description,
+        schema: JSON.stringify(schema),
+        readOnly: "true",
+        idempotent: "true",
+      },
+      gates: { groups, scopes },
+      problems: [],
+      route: { id, checked: "" },
+      node: undefined,
+    });
+  }
+}

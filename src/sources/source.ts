@@ -1,0 +1,75 @@
+/** Where tools come from. The catalogue reads what a source declares, and calls go back to it. */
+import type { GateValues } from "../access/gates.ts";
+import type {
+  Answer,
+  Caller,
+  FailureCode,
+  JsonObject,
+  Kind,
+  NodePlace,
+  Notice,
+  Problem,
+} from "../model.ts";
+
+export interface Source {
+  /** Tells it from the gateway's other sources. */
+  readonly key: string;
+  /** Undefined until it has been read once. */
+  readonly declarations: readonly Declaration[] | undefined;
+  /** Runs a call that has passed every gate, at most once. It never rejects. */
+  run(route: Route, call: SourceCall): Promise<Answer>;
+  /** Reads the declarations again. It never rejects. */
+  refresh(): Promise<void>;
+}
+
+/** A tool, resource or prompt as its author wrote it, not yet checked. */
+export interface Declaration {
+  readonly kind: Kind;
+  readonly name: string;
+  /** Each readable field as trimmed text, under the names of `mcp-in`'s fields. */
+  readonly fields: Readonly<Record<string, string>>;
+  /** Gates that the configuration has read already. They stand in for those fields. */
+  readonly gates?: Partial<GateValues>;
+  /** Why it cannot be served. */
+  readonly problems: readonly Problem[];
+  readonly route: Route;
+  /** Absent for a built-in tool. */
+  readonly node: NodePlace | undefined;
+}
+
+/** Where a call goes, and what it was checked against. */
+export interface Route {
+  /** Unique in its source. For a node it is the id at run time: `OUTER-INNER` inside a subflow. */
+  readonly id: string;
+  /** The fields that decide about a call. If the source's own differ, it answers `outdated`. */
+  readonly checked: string;
+}
+
+export interface SourceCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly caller: Caller;
+  readonly args: JsonObject;
+  /** What the client can be asked, and what it has answered. */
+  readonly capabilities: object;
+  readonly answers: JsonObject;
+  readonly exposeClaims: boolean;
+  readonly timeoutSeconds: number;
+  /** Aborts when the client has gone. */
+  readonly signal: AbortSignal;
+  readonly onNotice: (notice: Notice) => void;
+}
+
+export const MAY_HAVE_RUN =
+  "The outcome is unknown: the flow may have run, so check before you try again.";
+export const DID_NOT_RUN = "The flow did not run.";
+
+export function failure(code: FailureCode, message: string): Answer {
+  return { as: "failure", code, message };
+}
+
+export function tooLarge(bytes: number | string, maxBytes: number): Answer {
+  const message = `The result is ${bytes} bytes, and the limit is ${maxBytes}. The tool did run. ` +
+    "Ask for less, or raise limits.resultBytes.";
+  return failure("too-large", message);
+}
