@@ -4,7 +4,7 @@ import { LiveCatalogue } from "./catalogue/live_catalogue.ts";
 import type { Config } from "./config/config.ts";
 import { configWarnings } from "./config/warnings.ts";
 import type { Services } from "./http/context.ts";
-import { InternalRoutes } from "./http/internal_routes.ts";
+import { type ConsolePage, InternalRoutes } from "./http/internal_routes.ts";
 import { PublicRoutes } from "./http/public_routes.ts";
 import { RateLimit } from "./limits/rate_limit.ts";
 import { Subscriptions } from "./mcp/subscriptions.ts";
@@ -18,6 +18,7 @@ import { failure, MAY_HAVE_RUN } from "./sources/source.ts";
 
 export interface GatewayOptions {
   log: Log;
+  answerConsole: ConsolePage;
   now?: () => number;
 }
 
@@ -29,7 +30,7 @@ export class Gateway {
   #public: PublicRoutes;
   #fetch: Fetch;
 
-  constructor(config: Config, { log, now = Date.now }: GatewayOptions) {
+  constructor(config: Config, { log, answerConsole, now = Date.now }: GatewayOptions) {
     const metrics = new Metrics();
     const activity = new Activity(now);
     const audit = new Audit(log, [metrics, activity]);
@@ -47,7 +48,7 @@ export class Gateway {
       subscriptions: new Subscriptions(),
       rates: { callers: rate(), signIns: rate(), registrations: rate(), refusals: rate() },
     };
-    this.#internal = new InternalRoutes(this.#services);
+    this.#internal = new InternalRoutes(this.#services, answerConsole);
     this.#public = new PublicRoutes(config, this.#services);
   }
 

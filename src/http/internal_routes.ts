@@ -1,46 +1,54 @@
+// The internal listener, never behind the public proxy: callbacks, health, metrics and the console.
+
 import { CALLBACK_PATH } from "../sources/node_red/source.ts";
+import { type App, type Connection, createApp, dispatch } from "./app.ts";
 import { answerCallback } from "./callback.ts";
-import { answerConsole } from "../console/page.ts";
-import { errorResponse, methodNotAllowed, notFound, urlOf } from "./http_error.ts";
+import type { Services } from "./context.ts";
+import { methodNotAllowed } from "./http_error.ts";
 import { answerMetrics } from "./metrics_page.ts";
 import { holdsToken, requireLoopbackOrToken, requireOwnHost } from "./operator_access.ts";
-import type { Services } from "./context.ts";
 
-/**
- * The internal listener: callbacks, health, metrics and the console. It is never put behind the
- * public proxy.
- */
+/** The console reads all of the gateway, so it is handed in from above. */
+export type ConsolePage = (url: URL, services: Services) => Response;
+
 export class InternalRoutes {
   /** Set at shutdown, so that a load balancer stops sending requests before the listener closes. */
   stopping = false;
+  readonly #app: App;
 
-  constructor(private readonly services: Services) {}
-
-  async handle(request: Request, peer: string): Promise<Response> {
-    const { toolbox: { catalogue }, log } = this.services;
-    try {
-      const url = urlOf(request);
-      const { pathname } = url;
-      if (pathname.startsWith(CALLBACK_PATH)) {
-        return await answerCallback(request, pathname, catalogue.calls, catalogue.config.limits);
-      }
-      if (pathname === "/healthz") return new Response("ok\n");
-      if (pathname === "/readyz") return this.#readiness();
-      if (pathname === "/" || pathname === "/metrics") return this.#forOperator(request, url, peer);
-      throw notFound();
-    } catch (error) {
-      return errorResponse(error, log);
-    }
+  constructor(private readonly services: Services, answerConsole: ConsolePage) {
+    const { toolbox: { catalogue }, log } = services;
+    const app = this.#app = createApp(log);
+    app.all(`${CALLBACK_PATH}:id`, ({ req, env }) => {
+      return answerCallback(req.raw, env.url.pathname, catalogue.calls, catalogue.config.limits);
+    });
+    app.all("/healthz", () => new Response("ok\n"));
+    app.all("/readyz", () => this.#readiness());
+    app.all("/metrics", ({ req, env }) => {
+      // Prometheus names a target as it found it, often by an address that nobody configured.
+      const anyHost = holdsToken(req.raw, catalogue.config.internal);
+      this.#requireOperator(req.raw, env, { anyHost });
+      return answerMetrics(services);
+    });
+    app.all("/", ({ req, env }) => {
+      this.#requireOperator(req.raw, env, { anyHost: false });
+      return answerConsole(env.url, services);
+    });
   }
 
-  #forOperator(request: Request, url: URL, peer: string): Response {
+  handle(request: Request, peer: string): Promise<Response> {
+    return dispatch(this.#app, request, peer, this.services.log);
+  }
+
+  #requireOperator(
+    request: Request,
+    { url, peer }: Connection,
+    { anyHost }: { anyHost: boolean },
+  ): void {
     const { internal } = this.services.toolbox.catalogue.config;
-    const wantsMetrics = url.pathname === "/metrics";
-    // Prometheus names a target as it found it, often by an address that nobody configured.
-    if (!(wantsMetrics && holdsToken(request, internal))) requireOwnHost(url, internal);
+    if (!anyHost) requireOwnHost(url, internal);
     requireLoopbackOrToken(request, peer, internal);
     if (request.method !== "GET" && request.method !== "HEAD") throw methodNotAllowed("GET, HEAD");
-    return wantsMetrics ? answerMetrics(this.services) : answerConsole(url, this.services);
   }
 
   #readiness(): Response {

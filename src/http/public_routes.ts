@@ -1,3 +1,5 @@
+// The public listener for one configuration: MCP and sign-in, and nothing else.
+
 import type { Config, ServerConfig } from "../config/config.ts";
 import { ProtectedResource } from "../auth/protected_resource.ts";
 import { isAllowedOrigin, preflight, shareWith } from "./cors.ts";
@@ -6,10 +8,11 @@ import {
   answerRegistration,
   answerResourceMetadata,
 } from "./discovery.ts";
-import { errorResponse, HttpError, notFound, urlOf } from "./http_error.ts";
+import { errorResponse, HttpError, urlOf } from "./http_error.ts";
 import { answerMcp } from "./mcp_endpoint.ts";
 import { TrustedProxies } from "./proxies.ts";
 import type { RequestContext, Services } from "./context.ts";
+import { type App, type Connection, createApp, dispatch } from "./app.ts";
 
 interface Route {
   server: ServerConfig;
@@ -18,10 +21,8 @@ interface Route {
   answer: (context: RequestContext) => Promise<Response>;
 }
 
-/** The public listener for one configuration: MCP and discovery, and nothing else. */
 export class PublicRoutes {
-  /** Several servers share a path only where `filterHost` tells them apart. */
-  readonly #routes = new Map<string, Route[]>();
+  readonly #app: App;
   /** By all the settings that each rests on. */
   readonly #resources = new Map<string, ProtectedResource>();
   readonly #proxies: TrustedProxies;
@@ -34,6 +35,7 @@ export class PublicRoutes {
     private readonly services: Services,
     earlier?: PublicRoutes,
   ) {
+    this.#app = createApp(services.log);
     this.#proxies = new TrustedProxies(config.trustedProxies);
     for (const server of config.servers) {
       const settings = JSON.stringify([server, config.servers.map(({ url }) => url)]);
@@ -52,12 +54,39 @@ export class PublicRoutes {
     await Promise.all([...this.#resources.values()].map((resource) => resource.warmUp()));
   }
 
-  async handle(request: Request, peer: string): Promise<Response> {
+  handle(request: Request, peer: string): Promise<Response> {
+    const { log } = this.services;
+    if (!log.shows("debug")) return dispatch(this.#app, request, peer, log);
+    return this.#handleAndLog(request, peer);
+  }
+
+  async #handleAndLog(request: Request, peer: string): Promise<Response> {
+    const { log } = this.services;
+    const started = performance.now();
+    const response = await dispatch(this.#app, request, peer, log);
+    log.debug("Answered a request", {
+      method: request.method,
+      route: this.#routeOf(request),
+      status: response.status,
+      durationMs: Math.round(performance.now() - started),
+    });
+    return response;
+  }
+
+  /** The pattern that matched, because the path itself may hold a secret. */
+  #routeOf(request: Request): string | undefined {
+    if (!URL.canParse(request.url)) return undefined;
+    const method = request.method === "HEAD" ? "GET" : request.method;
+    const [matches] = this.#app.router.match(method, urlOf(request).pathname);
+    return matches.at(-1)?.[0][1].path;
+  }
+
+  async #answer(route: Route, request: Request, peer: string): Promise<Response> {
+    const { server, resource, methods, answer } = route;
     const { config, services } = this;
     let sharedWith: string | undefined;
     let response: Response;
     try {
-      const { server, resource, methods, answer } = this.#find(request, peer);
       sharedWith = this.#checkOrigin(request, server);
       const address = (): string => this.#proxies.clientAddress(request, peer);
       response = request.method === "OPTIONS"
@@ -73,12 +102,11 @@ export class PublicRoutes {
   #addRoutes(server: ServerConfig, resource: ProtectedResource): void {
     const base = `/mcp/${server.path}`;
     const add = (path: string, methods: string, answer: Route["answer"]): void => {
-      this.#routes.set(path, [...this.#routes.get(path) ?? [], {
-        server,
-        resource,
-        methods,
-        answer,
-      }]);
+      const route = { server, resource, methods, answer };
+      // Several servers share a path only where `filterHost` tells them apart.
+      this.#app.all(path, ({ req, env }, next) => {
+        return this.#isFor(server, req.raw, env) ? this.#answer(route, req.raw, env.peer) : next();
+      });
     };
     // The RFCs put the well-known part before the path; many clients look after it.
     const addWellKnown = (name: string, answer: Route["answer"]): void => {
@@ -93,14 +121,9 @@ export class PublicRoutes {
     }
   }
 
-  #find(request: Request, peer: string): Route {
-    const url = urlOf(request);
-    const route = this.#routes.get(url.pathname)?.find(({ server }) => {
-      return !server.filterHost ||
-        new URL(server.publicUrl).hostname === this.#proxies.hostName(request, url, peer);
-    });
-    if (!route) throw notFound();
-    return route;
+  #isFor(server: ServerConfig, request: Request, { url, peer }: Connection): boolean {
+    return !server.filterHost ||
+      new URL(server.publicUrl).hostname === this.#proxies.hostName(request, url, peer);
   }
 
   /** The request's origin, if it has one that is allowed. */

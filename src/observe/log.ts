@@ -43,6 +43,10 @@ export class Log {
     this.#options = { ...this.#options, ...changes };
   }
 
+  shows(level: Level): boolean {
+    return LEVELS.indexOf(level) >= LEVELS.indexOf(this.#options.level);
+  }
+
   debug(message: string, fields?: Fields): void {
     this.#log("debug", message, fields);
   }
@@ -95,9 +99,7 @@ export class Log {
   }
 
   #log(level: Level, message: string, fields: Fields = {}): void {
-    if (LEVELS.indexOf(level) >= LEVELS.indexOf(this.#options.level)) {
-      this.#write(level, message, fields);
-    }
+    if (this.shows(level)) this.#write(level, message, fields);
   }
 
   #write(level: string, message: string, fields: Fields): void {

@@ -8,6 +8,7 @@ import type { JsonObject } from "../../src/model.ts";
 import { localUrl } from "../../src/net/address.ts";
 import { Log } from "../../src/observe/log.ts";
 import { checkedConfig, configFile } from "./config.ts";
+import { answerConsole } from "../../src/console/page.ts";
 
 export class TestGateway implements AsyncDisposable {
   /** Each line of the log, parsed. */
@@ -28,7 +29,7 @@ export class TestGateway implements AsyncDisposable {
       now,
       write: (line) => this.log.push(JSON.parse(line)),
     });
-    this.gateway = new Gateway(config, { log, now });
+    this.gateway = new Gateway(config, { answerConsole, log, now });
     this.url = localUrl(config.listen);
     this.internalUrl = localUrl(config.internal.listen);
     this.#listeners = [

@@ -6,6 +6,7 @@ import { EXIT_OK } from "../command.ts";
 import { listen, type Listener } from "../listen.ts";
 import { logSettings } from "../output.ts";
 import type { Order, ServeJob } from "./messages.ts";
+import { answerConsole } from "../../console/page.ts";
 
 /** Time for the answers of calls that were cut short to be written. */
 const LAST_WRITES_SECONDS = 1;
@@ -15,7 +16,7 @@ export async function runServe(
   log: Log,
   onOrder: (obey: (order: Order) => void) => void,
 ): Promise<number> {
-  const gateway = new Gateway(config, { log });
+  const gateway = new Gateway(config, { answerConsole, log });
   const stopped = Promise.withResolvers<void>();
   onOrder((order) => {
     if (order.order === "stop") return stopped.resolve();
