@@ -1,3 +1,5 @@
+// Wires every part of the gateway together.
+
 import { ProviderPool } from "./auth/verify/provider_pool.ts";
 import { Toolbox } from "./calls/toolbox.ts";
 import { LiveCatalogue } from "./catalogue/live_catalogue.ts";

@@ -1,3 +1,5 @@
+// Turns a bearer token into a caller, and remembers the tokens that have passed.
+
 import { LRUCache } from "lru-cache";
 import type { ServerConfig } from "../config/config.ts";
 import { readGroups, readScopes } from "../access/claims.ts";

@@ -1,3 +1,5 @@
+// Explains why a token gives no groups, where the cause is a wrong `access.claim`.
+
 import type { ServerConfig } from "../config/config.ts";
 import { readClaim } from "../access/claims.ts";
 import { isJsonObject, type JsonObject } from "../model.ts";

@@ -1,3 +1,5 @@
+// One server as an OAuth protected resource (RFC 9728): its metadata, challenge and tokens.
+
 import type { ServerConfig } from "../config/config.ts";
 import { describeProblem, type JsonObject } from "../model.ts";
 import type { Log } from "../observe/log.ts";

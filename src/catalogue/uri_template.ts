@@ -1,3 +1,5 @@
+// Matches URIs against a resource's URI template.
+
 import { RE2JS } from "re2js";
 
 const VARIABLE = /\{(\+?)(\w+)\}/;

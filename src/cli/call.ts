@@ -1,3 +1,5 @@
+// `flowgate call`: runs one tool through every gate, with no client.
+
 import { permissionsToRunLocally } from "../config/permissions.ts";
 import { isJsonObject, KINDS, trustedCaller } from "../model.ts";
 import { parseJson } from "../net/json.ts";

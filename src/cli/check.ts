@@ -1,3 +1,5 @@
+// `flowgate check`: checks the configuration without contacting anything.
+
 import { configWarnings } from "../config/warnings.ts";
 import { describeProblem } from "../model.ts";
 import { type Command, EXIT_OK } from "./command.ts";

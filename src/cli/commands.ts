@@ -1,3 +1,5 @@
+// The list of commands, each loaded only when it is used.
+
 import type { Command } from "./command.ts";
 
 /**

@@ -1,3 +1,5 @@
+// `flowgate doctor`: checks a live set-up.
+
 import type { Config } from "../config/config.ts";
 import { diagnose } from "../doctor/doctor.ts";
 import { formatFindings } from "../doctor/doctor_report.ts";

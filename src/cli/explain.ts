@@ -1,3 +1,5 @@
+// `flowgate explain`: says what a token or a set of groups may use, and why.
+
 import { splitScopes } from "../config/values.ts";
 import { explainAccess, type Subject } from "../doctor/explain.ts";
 import { formatExplanation } from "../doctor/explain_report.ts";

@@ -1,3 +1,5 @@
+// `flowgate init`: prints a configuration to start from.
+
 import type { z } from "zod";
 import { baseUrl, origin, suggestion } from "../config/values.ts";
 import { randomSecret } from "../net/secret.ts";

@@ -1,3 +1,5 @@
+// `flowgate install`: puts the subflows into Node-RED.
+
 import type { Config } from "../config/config.ts";
 import { createFetch } from "../net/outbound.ts";
 import { AdminClient, findFlowUrl } from "../sources/node_red/admin_client.ts";

@@ -1,3 +1,5 @@
+// Opens the listening sockets.
+
 import type { Config } from "../config/config.ts";
 import { answerCallback } from "../http/callback.ts";
 import { errorResponse, urlOf } from "../http/http_error.ts";

@@ -1,3 +1,5 @@
+// `flowgate migrate`: converts flows that were made for the in-process plug-in.
+
 import { catalogueOfFlows } from "../catalogue/catalogue.ts";
 import type { Config } from "../config/config.ts";
 import { parseConfig } from "../config/parse.ts";

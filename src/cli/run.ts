@@ -1,3 +1,5 @@
+// Reads the command line, and runs the command that it names.
+
 import { parseArgs } from "node:util";
 import { ConfigError } from "../config/problem.ts";
 import { suggestion } from "../config/values.ts";

@@ -1,3 +1,5 @@
+// `flowgate serve`: starts the worker, and passes signals on to it.
+
 import type { Config } from "../config/config.ts";
 import { ConfigError, formatProblem } from "../config/problem.ts";
 import { permissionsToServe, whyRestartIsNeeded } from "../config/permissions.ts";

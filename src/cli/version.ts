@@ -1,3 +1,5 @@
+// `flowgate version`: prints the version.
+
 import { VERSION } from "../version.ts";
 import { type Command, EXIT_OK } from "./command.ts";
 import { printResult } from "./output.ts";

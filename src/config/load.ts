@@ -1,3 +1,5 @@
+// Reads the configuration file, and the files that it names.
+
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../model.ts";
 import type { Config } from "./config.ts";

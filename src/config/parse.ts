@@ -1,3 +1,5 @@
+// Turns the text of a configuration into a checked one, or into a list of problems.
+
 import { parse as parseYaml } from "yaml";
 import type { z } from "zod";
 import { isJsonObject, messageOf } from "../model.ts";

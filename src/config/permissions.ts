@@ -1,3 +1,5 @@
+// Works out which hosts and folders a configuration needs.
+
 import { hostAndPort, type ListenAddress } from "../net/address.ts";
 import type { Config, ServerConfig } from "./config.ts";
 

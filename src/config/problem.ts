@@ -1,3 +1,5 @@
+// A mistake in the configuration, and how it is printed.
+
 import { printable } from "../observe/log.ts";
 
 export type KeyPath = readonly (string | number)[];

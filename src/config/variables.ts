@@ -1,3 +1,5 @@
+// Fills in the variables that a configuration refers to.
+
 import { isJsonObject, messageOf } from "../model.ts";
 import type { ConfigProblem, KeyPath } from "./problem.ts";
 

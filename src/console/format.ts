@@ -1,3 +1,5 @@
+// Formats text, numbers and times for the console.
+
 import type { Config } from "../config/config.ts";
 import type { NodePlace } from "../model.ts";
 import { printable } from "../observe/log.ts";

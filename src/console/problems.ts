@@ -1,3 +1,5 @@
+// The console's list of what is wrong.
+
 import { CHECK_PROVIDER } from "../auth/verify/provider.ts";
 import type { ProviderPool } from "../auth/verify/provider_pool.ts";
 import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";

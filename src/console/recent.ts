@@ -1,3 +1,5 @@
+// The console's list of recent calls and refusals.
+
 import type { ActivityEvent, Recent } from "../observe/activity.ts";
 import { clip, clockTime, duration } from "./format.ts";
 import { type Html, html } from "../net/html.ts";

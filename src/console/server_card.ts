@@ -1,3 +1,5 @@
+// The console's summary of one server.
+
 import type { Config, ServerConfig } from "../config/config.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
 import { clientLines } from "./client_lines.ts";

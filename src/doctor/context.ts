@@ -1,3 +1,5 @@
+// What every check of `doctor` is given, and the requests that they share.
+
 import type { Config } from "../config/config.ts";
 import type { ListenAddress } from "../net/address.ts";
 import { type Fetch, fetchText, type TextResponse } from "../net/outbound.ts";

@@ -1,3 +1,5 @@
+// Prints the findings of `doctor` for a terminal.
+
 import { printable } from "../observe/log.ts";
 import { type Finding, type Status, STATUSES } from "./finding.ts";
 

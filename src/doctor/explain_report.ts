@@ -1,3 +1,5 @@
+// Prints the result of `explain` for a terminal.
+
 import { type Caller, describeProblem } from "../model.ts";
 import { printable } from "../observe/log.ts";
 import type { Explanation, ServerExplanation, Verification } from "./explain.ts";

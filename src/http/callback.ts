@@ -1,3 +1,5 @@
+// The route on which `mcp-out` posts an answer.
+
 import type { Limits } from "../config/config.ts";
 import { parseJson } from "../net/json.ts";
 import { deliver, type OpenCalls } from "../sources/node_red/open_calls.ts";

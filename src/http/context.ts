@@ -1,3 +1,5 @@
+// What the handlers of both listeners are given.
+
 import type { Config, ServerConfig } from "../config/config.ts";
 import type { RateLimit } from "../limits/rate_limit.ts";
 import type { Subscriptions } from "../mcp/subscriptions.ts";

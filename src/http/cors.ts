@@ -1,3 +1,5 @@
+// Decides which web pages may call the public listener.
+
 import type { Config, ServerConfig } from "../config/config.ts";
 import { isLoopback } from "../net/address.ts";
 

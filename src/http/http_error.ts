@@ -1,3 +1,5 @@
+// Refusals that carry their own HTTP answer.
+
 import type { Log } from "../observe/log.ts";
 
 /** A refusal that carries its own answer. Its body is plain JSON in OAuth's shape, not JSON-RPC. */

@@ -1,3 +1,5 @@
+// The page that Prometheus reads.
+
 import { isInAllowlist } from "../access/decide.ts";
 import { KINDS } from "../model.ts";
 import { EXPOSITION_TYPE, family, type Sample } from "../observe/exposition.ts";

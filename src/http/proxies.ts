@@ -1,3 +1,5 @@
+// Finds a client's address and host name behind a reverse proxy.
+
 import ipaddr from "ipaddr.js";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;

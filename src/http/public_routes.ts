@@ -14,7 +14,7 @@ import { TrustedProxies } from "./proxies.ts";
 import type { RequestContext, Services } from "./context.ts";
 import { type App, type Connection, createApp, dispatch } from "./app.ts";
 
-interface Route {
+interface ServerRoute {
   server: ServerConfig;
   resource: ProtectedResource;
   methods: string;
@@ -81,7 +81,7 @@ export class PublicRoutes {
     return matches.at(-1)?.[0][1].path;
   }
 
-  async #answer(route: Route, request: Request, peer: string): Promise<Response> {
+  async #answer(route: ServerRoute, request: Request, peer: string): Promise<Response> {
     const { server, resource, methods, answer } = route;
     const { config, services } = this;
     let sharedWith: string | undefined;
@@ -101,7 +101,7 @@ export class PublicRoutes {
 
   #addRoutes(server: ServerConfig, resource: ProtectedResource): void {
     const base = `/mcp/${server.path}`;
-    const add = (path: string, methods: string, answer: Route["answer"]): void => {
+    const add = (path: string, methods: string, answer: ServerRoute["answer"]): void => {
       const route = { server, resource, methods, answer };
       // Several servers share a path only where `filterHost` tells them apart.
       this.#app.all(path, ({ req, env }, next) => {
@@ -109,7 +109,7 @@ export class PublicRoutes {
       });
     };
     // The RFCs put the well-known part before the path; many clients look after it.
-    const addWellKnown = (name: string, answer: Route["answer"]): void => {
+    const addWellKnown = (name: string, answer: ServerRoute["answer"]): void => {
       add(`/.well-known/${name}${base}`, "GET, HEAD", answer);
       add(`${base}/.well-known/${name}`, "GET, HEAD", answer);
     };

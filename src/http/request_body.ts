@@ -1,3 +1,5 @@
+// Reads request bodies within the limits.
+
 import { readText, TooLargeError } from "../net/body.ts";
 import { HttpError } from "./http_error.ts";
 

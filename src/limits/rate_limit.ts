@@ -1,3 +1,5 @@
+// Limits how often something may happen.
+
 import { LRUCache } from "lru-cache";
 
 const MINUTE_MS = 60_000;

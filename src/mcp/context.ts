@@ -1,3 +1,5 @@
+// What the MCP methods know of a caller and their connection.
+
 import type { ServerConfig } from "../config/config.ts";
 import { type Caller, type Kind, KINDS, type Notice, type Revision } from "../model.ts";
 import type { Log } from "../observe/log.ts";

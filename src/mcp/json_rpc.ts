@@ -1,3 +1,5 @@
+// Parses JSON-RPC messages, and builds the errors that come before any method runs.
+
 import { type JSONRPCErrorResponse, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { isJsonObject } from "../model.ts";
 import { MAX_JSON_DEPTH, nestsTooDeep, parseJson } from "../net/json.ts";

@@ -1,3 +1,5 @@
+// MCP's stdio transport: one JSON message a line, within the limits.
+
 import {
   isJSONRPCNotification,
   isJSONRPCRequest,
@@ -86,10 +88,12 @@ export class LineTransport implements Transport {
         this.#owed.delete(frame.params?.["requestId"] as RequestId);
       }
     } else if (isJSONRPCResponse(frame)) this.#awaited.delete(frame.id!);
-    else {return this.#refuse(
+    else {
+      return this.#refuse(
         "Each line must be one JSON-RPC 2.0 request, notification or response.",
         frame,
-      );}
+      );
+    }
     this.onmessage?.(frame);
   }
 

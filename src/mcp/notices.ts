@@ -1,3 +1,5 @@
+// Turns a flow's progress and log lines into MCP notifications.
+
 import { isSpecType, type ServerContext } from "@modelcontextprotocol/server";
 import { asText, type Notice } from "../model.ts";
 

@@ -1,3 +1,5 @@
+// Serves one client over a pair of streams.
+
 import type { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { LineTransport } from "./line_transport.ts";

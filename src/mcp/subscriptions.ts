@@ -1,3 +1,5 @@
+// Keeps count of the streams on which clients wait for changes, and ends them.
+
 import type { InMemoryServerEventBus, McpHttpHandler } from "@modelcontextprotocol/server";
 import { Slots } from "../limits/slots.ts";
 import { type McpContext, watchLists } from "./context.ts";

@@ -17,10 +17,9 @@ const EDITOR_FIELDS = "id type name z g x y wires d l info icon inputLabels outp
 );
 const OWN_FIELDS: Readonly<Record<OldKind, readonly string[]>> = {
   server: [
-    ..."path serverUrl filterHost serverName instructions issuerUrl scopes extraScopes audience dcrShim"
-      .split(" "),
-    ..."redirectUris tokenCacheTTL localDebugGroups credentials requiredClaim requiredValue requiredScope"
-      .split(" "),
+    ..."path serverUrl filterHost serverName instructions issuerUrl scopes extraScopes".split(" "),
+    ..."audience dcrShim redirectUris tokenCacheTTL localDebugGroups credentials".split(" "),
+    ..."requiredClaim requiredValue requiredScope".split(" "),
     ..."adminToolsEnabled adminPort adminRequiredClaim adminRequiredValue".split(" "),
   ],
   in: "mcpServer toolName description inputSchema topic timeout requiredValue exposeClaims validate"

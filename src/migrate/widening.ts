@@ -26,11 +26,13 @@ function* compare(old: ServerBlock, { access, builtins }: ServerConfig): Generat
   yield* compareGate(".access.scopes", old.access.scopes, access.scopes);
   if (!builtins.get_flow) return;
   if (!old.builtins) yield ".builtins.get_flow must be off.";
-  else {yield* compareGate(
+  else {
+    yield* compareGate(
       ".builtins.get_flow.groups",
       old.builtins.get_flow.groups,
       builtins.get_flow.groups,
-    );}
+    );
+  }
 }
 
 /** Lists are any-of, so a part of one is tighter, and an empty one is open. */

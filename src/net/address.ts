@@ -1,3 +1,5 @@
+// Host names, ports and loopback addresses.
+
 import ipaddr from "ipaddr.js";
 
 /** Whether a host, as a URL spells it or bare, is this machine's loopback. */

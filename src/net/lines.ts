@@ -1,3 +1,5 @@
+// Reads lines from a stream of bytes.
+
 const LINE_FEED = 0x0a;
 
 /**

@@ -1,3 +1,5 @@
+// Requests to other services, with a deadline and a limit on the answer's size.
+
 import { Buffer } from "node:buffer";
 import { messageOf } from "../model.ts";
 import { readText } from "./body.ts";

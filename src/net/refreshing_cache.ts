@@ -1,3 +1,5 @@
+// A value that is fetched from elsewhere, shared by callers and kept fresh.
+
 import { messageOf } from "../model.ts";
 
 /** The least time between two attempts after one has failed. */

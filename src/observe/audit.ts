@@ -1,3 +1,5 @@
+// The record of each call and each refusal.
+
 import type { FailureCode, Kind } from "../model.ts";
 import type { Log } from "./log.ts";
 
@@ -70,12 +72,14 @@ export class Audit implements AuditListener {
     const { flood, server, stage, code, ...details } = refusal;
     const fields = { server, decision: "refused", outcome: code, ...details };
     if (!flood) this.log.audit(stage, fields);
-    else {this.log.once(
+    else {
+      this.log.once(
         `flood ${server} ${stage}`,
         "warn",
         "Too many refusals to log each one; /metrics counts them",
         fields,
-      );}
+      );
+    }
     for (const listener of this.listeners) listener.onRefusal(refusal);
   }
 }

@@ -1,3 +1,5 @@
+// The log, as text or as JSON lines.
+
 import { LRUCache } from "lru-cache";
 
 export const LEVELS = ["debug", "info", "warn", "error"] as const;

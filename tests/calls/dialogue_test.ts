@@ -161,6 +161,7 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
         [{ ...approved, arguments: { door: "shed", also: "front" } }],
         [{ ...approved, name: "lock" }],
         [approved, { token: guest }],
+        [approved, { token: await issuer.token({ sub: "debug-token", azp: "another-client" }) }],
         [approved, {}, gateway.mcpUrl("other")],
         [{ ...approved, requestState: requestState.replace(/.{8}$/, "AAAAAAAA") }],
         [{ ...approved, requestState: "" }],
@@ -178,6 +179,11 @@ Deno.test("rules, approval, questions, progress, resources and prompts", async (
       );
       assertEquals([await runs("unlock"), await runs("lock")], [1, 0]);
       assertEquals([textOf((await send(approved)).result), await runs("unlock")], ["open", 2]);
+      const lines = gateway.log.filter(({ tool, outcome }) => tool && outcome === "ok");
+      assertEquals(lines.filter(({ confirmed }) => confirmed).map(({ tool }) => tool), [
+        "unlock",
+        "unlock",
+      ]);
     },
   );
 

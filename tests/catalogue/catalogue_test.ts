@@ -169,3 +169,29 @@ Deno.test("a misspelt gate in a subflow's definition holds its tools back, also 
     );
   }
 });
+
+Deno.test("a resource that is held back for its server or its version still shadows", () => {
+  const [definition, ...inner] = subflow("mcp-resource", "newer");
+  const env = definition.env.map((variable) =>
+    variable.name === "FLOWGATE_NODE" ? { ...variable, value: "mcp-resource@99" } : variable
+  );
+  const secret = (server) => resource("doc://secret", { groups: "admin", server });
+  const newer = [{ ...definition, env }, ...inner, { ...secret("home")[0], type: "subflow:newer" }];
+  const found = (flow) =>
+    catalogueOf([resource("doc://{id}", { server: "home" }), flow], { home: {}, garage: {} })
+      .servers.get("home").findResource("doc://secret")?.entry.name;
+  for (const flow of [secret(""), secret("hom"), secret("garage, hom"), newer]) {
+    assertEquals(found(flow), undefined);
+  }
+  assertEquals(found(secret("garage")), "doc://{id}");
+  assertEquals(found(secret("home")), "doc://secret");
+});
+
+Deno.test("a tool with one known server and one misspelt is served and reported as served", () => {
+  const catalogue = catalogueOf([tool("t", { server: "home, garag" })], { home: {}, garage: {} });
+  assertEquals([namesOf(catalogue), namesOf(catalogue, "garage")], [["t"], []]);
+  assertEquals(catalogue.problems.map(({ severity, code }) => [severity, code]), [
+    ["warning", "unknown-server"],
+  ]);
+  assertStringIncludes(catalogue.problems[0].fix, "garage");
+});

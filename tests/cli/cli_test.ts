@@ -61,9 +61,20 @@ Deno.test("call passes the same gates as a client, beside a serving gateway", as
   assert(
     (await call("--server", "home", "--groups", "adults")).startsWith("1||This needs approval"),
   );
+  const approved = await call(
+    "--server",
+    "home",
+    "--groups",
+    "kids, adults",
+    "--approve",
+    "--sub",
+    "me",
+  );
+  assert(approved.startsWith("0|me\n|"));
+  const logged = approved.split("|")[2].trim().split("\n").map((line) => JSON.parse(line));
   assertEquals(
-    await call("--server", "home", "--groups", "kids, adults", "--approve", "--sub", "me"),
-    "0|me\n|",
+    logged.map(({ level, sub, outcome, confirmed }) => [level, sub, outcome, confirmed]),
+    [["audit", "me", "asked", undefined], ["audit", "me", "ok", true]],
   );
 
   const second = await workspace.run(["serve"]);

@@ -451,6 +451,7 @@ Deno.test("limits", async (t) => {
       },
     );
     await using gateway = await startGateway({
+      log: { level: "info" },
       ...quiet,
       nodeRed: { ...quiet.nodeRed, url: `http://127.0.0.1:${relay.addr.port}` },
       servers: { home: { auth: issuer.auth() } },

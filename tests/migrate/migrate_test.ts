@@ -230,7 +230,7 @@ Deno.test("migrate fails closed where a gate cannot be carried over", () => {
     ),
   );
   assertEquals([[...servers.keys()], tools.map(({ name }) => name)], [["media"], ["kept"]]);
-  assertEquals(tools[0].target.timeoutSeconds, 30);
+  assertEquals(tools[0].timeoutSeconds, 30);
 
   assert(
     migrated(oldServer({ requiredValue: "$(STAFF)" })).variables.includes(
@@ -359,7 +359,7 @@ Deno.test("migrate FILE", async (t) => {
 });
 
 /** Registers the old type names and does nothing else, so that Node-RED starts the old flows. */
-const INERT_PLUG_IN = `module.exports = (RED) => {
+const INERT_PLUG_IN = `export default (RED) => {
   for (const type of ["mcp-server", "mcp-in", "mcp-out", "mcp-call"]) {
     RED.nodes.registerType(type, function (config) { RED.nodes.createNode(this, config); });
   }

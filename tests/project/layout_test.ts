@@ -34,3 +34,7 @@ Deno.test("the environment, signals and listening sockets stay in cli/", () => {
   );
   assertEquals([...new Set(atEdge.map(({ path }) => path.split("/")[0]))], ["cli"]);
 });
+
+Deno.test("each source file opens with a comment that says what it is for", () => {
+  assertEquals(sources.filter(({ text }) => !/^\/[/*]/.test(text)).map(({ path }) => path), []);
+});

@@ -13,11 +13,13 @@ export function assertFalse(condition: unknown, message?: string): void {
 
 export function assertEquals<T>(actual: T, expected: T, message?: string): void {
   if (message === undefined) nodeAssert.deepEqual(actual, expected);
-  else {nodeAssert.deepEqual(
+  else {
+    nodeAssert.deepEqual(
       actual,
       expected,
       `${message}: got ${Deno.inspect(actual)}, not ${Deno.inspect(expected)}`,
-    );}
+    );
+  }
 }
 
 export function assertNotEquals<T>(actual: T, unwanted: T, message?: string): void {

@@ -25,7 +25,7 @@ export class TestGateway implements AsyncDisposable {
     const config = checkedConfig(this.#file);
     const log = new Log({
       format: "json",
-      level: "debug",
+      level: keys["log"] ? config.log.level : "debug",
       now,
       write: (line) => this.log.push(JSON.parse(line)),
     });

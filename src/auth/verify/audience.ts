@@ -87,7 +87,8 @@ function fixFor(audiences: readonly string[], client: string | undefined, url: s
       isCimdUrl(audience) && (client === undefined || audience === client)
     )
   ) {
-    return "If that is the metadata document of a client that you trust, add it to auth.cimdClients.";
+    return "If that is the metadata document of a client that you trust, " +
+      "add it to auth.cimdClients.";
   }
   return `Have the provider put ${url} in the audience, or add the token's own to auth.audience.`;
 }

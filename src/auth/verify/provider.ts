@@ -1,3 +1,5 @@
+// An outside identity provider, with its metadata and keys kept fresh.
+
 import { createLocalJWKSet, type JSONWebKeySet, type JWTVerifyGetKey } from "jose";
 import type { JsonObject } from "../../model.ts";
 import type { Fetch } from "../../net/outbound.ts";

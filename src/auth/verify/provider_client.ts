@@ -1,3 +1,5 @@
+// The requests that the gateway sends to an identity provider.
+
 import type { AuthConfig } from "../../config/config.ts";
 import { isJsonObject, type JsonObject, messageOf } from "../../model.ts";
 import { hostAndPort } from "../../net/address.ts";

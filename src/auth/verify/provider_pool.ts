@@ -1,3 +1,5 @@
+// Lets the servers that have the same issuer share one provider, through reloads too.
+
 import type { AuthConfig, ServerConfig } from "../../config/config.ts";
 import { Provider, type ProviderOptions } from "./provider.ts";
 

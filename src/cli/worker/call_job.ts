@@ -1,3 +1,5 @@
+// The worker's side of `flowgate call`.
+
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import type { Notice } from "../../model.ts";
 import { type Log, printable } from "../../observe/log.ts";
@@ -8,10 +10,14 @@ import { EXIT_FAILED, EXIT_OK } from "../command.ts";
 import { printError, printResult } from "../output.ts";
 import { openLocalToolbox } from "./local_toolbox.ts";
 import type { CallJob } from "./messages.ts";
+import { Audit, type CallRecord } from "../../observe/audit.ts";
 
 export async function runCall(job: CallJob, log: Log): Promise<number> {
   log.configure({ level: "warn" });
-  const toolbox = await openLocalToolbox(job.config, log);
+  // The audit lines come last, so that the reason for a failure is the first thing to read.
+  const records: CallRecord[] = [];
+  const held = { onCall: (record: CallRecord) => void records.push(record), onRefusal(): void {} };
+  const toolbox = await openLocalToolbox(job.config, log, held);
   const call: Call = {
     server: job.server,
     caller: job.caller,
@@ -35,9 +41,13 @@ export async function runCall(job: CallJob, log: Log): Promise<number> {
     : { content: [textBlock(describeOutcome(outcome))], isError: true };
   if (job.json || (job.kind !== "tool" && outcome.is === "done")) {
     printResult(JSON.stringify(result, null, 2));
-  } else {(result.isError ? printError : printResult)(
+  } else {
+    const print = result.isError ? printError : printResult;
+    print(
       (result as CallToolResult).content.map(describeBlock).join("\n"),
-    );}
+    );
+  }
+  for (const record of records) new Audit(log).onCall(record);
   return result.isError ? EXIT_FAILED : EXIT_OK;
 }
 

@@ -1,7 +1,9 @@
+// Sets up the tools for a command that has no public listener.
+
 import { Toolbox } from "../../calls/toolbox.ts";
 import { LiveCatalogue } from "../../catalogue/live_catalogue.ts";
 import type { Config } from "../../config/config.ts";
-import { Audit } from "../../observe/audit.ts";
+import { Audit, type AuditListener } from "../../observe/audit.ts";
 import type { Log } from "../../observe/log.ts";
 import { listenForCallbacks } from "../listen.ts";
 
@@ -9,6 +11,7 @@ import { listenForCallbacks } from "../listen.ts";
 export async function openLocalToolbox(
   config: Config,
   log: Log,
+  audit: AuditListener = new Audit(log),
 ): Promise<Toolbox> {
   const catalogue = new LiveCatalogue(config, log);
   if (config.nodeRed) {
@@ -16,5 +19,5 @@ export async function openLocalToolbox(
     catalogue.configure({ ...config, internal: { ...config.internal, url } });
     await catalogue.refresh();
   }
-  return new Toolbox(catalogue, new Audit(log));
+  return new Toolbox(catalogue, audit);
 }

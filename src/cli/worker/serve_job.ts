@@ -1,3 +1,5 @@
+// The worker's side of `flowgate serve`: start, reload and shutdown.
+
 import { Gateway } from "../../gateway.ts";
 import { localUrl } from "../../net/address.ts";
 import type { Log } from "../../observe/log.ts";

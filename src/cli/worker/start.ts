@@ -1,3 +1,5 @@
+// Starts the worker with only the permissions that its job needs.
+
 import type { Permissions } from "../../config/permissions.ts";
 import { EXIT_FAILED } from "../command.ts";
 import { printError } from "../output.ts";

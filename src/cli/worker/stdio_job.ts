@@ -1,3 +1,5 @@
+// The worker's side of `flowgate stdio`.
+
 import { serveOverStdio } from "../../mcp/over_stdio.ts";
 import type { Log } from "../../observe/log.ts";
 import { EXIT_OK } from "../command.ts";

@@ -1,3 +1,5 @@
+// What a built-in tool is.
+
 import type { Answer, JsonObject } from "../../model.ts";
 
 /**

@@ -1,3 +1,5 @@
+// `echo_tool`: answers with what it was sent, to test a connection.
+
 import type { Builtin } from "./builtin.ts";
 
 export const echoTool: Builtin = {

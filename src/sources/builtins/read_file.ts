@@ -1,3 +1,5 @@
+// `read_file`: reads a file under one folder.
+
 import { isAbsolute, join, normalize, relative, sep } from "node:path";
 import type { Answer } from "../../model.ts";
 import type { Builtin } from "./builtin.ts";

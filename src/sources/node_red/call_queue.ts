@@ -1,3 +1,5 @@
+// Gathers the calls that are ready together into shared requests.
+
 import { setImmediate } from "node:timers";
 import type { Route } from "../source.ts";
 import { type Destination, type Outgoing, SharedRequest } from "./shared_request.ts";

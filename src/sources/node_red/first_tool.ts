@@ -1,3 +1,5 @@
+// The sample tool that `install` can add.
+
 import type { FlowNode } from "./flows.ts";
 import type { Plan } from "./install.ts";
 import { instance } from "./subflows.ts";
