@@ -29,6 +29,8 @@ export interface Command {
   /** Such as `["TOOL", "[JSON]"]`. */
   operands?: readonly string[];
   options?: Readonly<Record<string, Option>>;
+  /** Whether it keeps the permission to write files, which opening a SQLite store takes. */
+  usesStore?: true;
   /** Returns the exit status. */
   run(invocation: Invocation): number | Promise<number>;
 }

@@ -62,6 +62,7 @@ async function dispatch([first, ...rest]: readonly string[]): Promise<number> {
   ) {
     throw new UsageError(`${usage(name, command)}\nSee flowgate ${name} --help.`);
   }
+  if (!command.usesStore) Deno.permissions.revokeSync({ name: "write" });
   return command.run(invocation);
 }
 

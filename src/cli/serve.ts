@@ -6,13 +6,16 @@ import { permissionsToServe, whyRestartIsNeeded } from "../config/permissions.ts
 import { type Command, EXIT_FAILED, type Invocation } from "./command.ts";
 import { createLog } from "./output.ts";
 import { type RunningWorker, startWorker } from "./worker/start.ts";
+import { prepareFolder } from "../store/folder.ts";
 
 export const serve: Command = {
   summary: "Runs the gateway.",
   details: "SIGHUP reloads the configuration. SIGTERM or Ctrl-C lets calls in flight finish; " +
     "a second one does not wait.",
+  usesStore: true,
   run(invocation): Promise<number> {
     const config = invocation.loadConfig({ auth: true });
+    if (config.store?.kind === "sqlite") prepareFolder(config.store.folder);
     const worker = startWorker({ job: "serve", config }, permissionsToServe(config));
     let stopping = false;
     const stop = (): void => {

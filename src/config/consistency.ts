@@ -2,6 +2,7 @@
 import { isLoopback } from "../net/address.ts";
 import type { Config, NodeRedConfig, ServerConfig } from "./config.ts";
 import type { ConfigProblem, KeyPath } from "./problem.ts";
+import { checkSignIn } from "./sign_in.ts";
 
 /** What a command needs of the configuration beyond `servers`. */
 export interface Needs {
@@ -33,6 +34,7 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
       message: "is required by this command. Add it, with url and secret.",
     };
   }
+  yield* checkSignIn(config);
   for (const server of config.servers) {
     yield* checkAuth(server, needs);
     yield* checkPath(server, config.servers);
@@ -67,10 +69,10 @@ function* checkNodeRed(nodeRed: NodeRedConfig): Generator<Inconsistency> {
 function* checkAuth(server: ServerConfig, needs: Needs): Generator<Inconsistency> {
   const { auth } = server;
   const at = (...keys: string[]): KeyPath => ["servers", server.key, "auth", ...keys];
-  if (needs.auth && !auth.issuer && !auth.debugToken) {
+  if (needs.auth && !auth.signIn && !auth.issuer && !auth.debugToken) {
     yield {
       path: at(),
-      message: "needs an issuer or a debugToken: there is no open mode over HTTP. " +
+      message: "needs signIn, an issuer or a debugToken: there is no open mode over HTTP. " +
         "Add one; for a file that only stdio uses, run check --stdio.",
     };
   }

@@ -7,6 +7,7 @@ import type { Needs } from "./consistency.ts";
 import { ConfigError, type ConfigProblem } from "./problem.ts";
 import { parseConfig } from "./parse.ts";
 import type { Sources } from "./variables.ts";
+import { resolveStore } from "./sign_in.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
@@ -31,6 +32,7 @@ export function loadConfig(file: string, env: Sources["env"], needs: Needs): Con
     file: (path) => readSmallFile(beside(path)),
   }, needs);
   if (config) problems.push(...readAuthority(config, beside), ...resolveRoots(config, beside));
+  if (config) problems.push(...resolveStore(config, beside));
   if (!config || problems.length > 0) throw new ConfigError(file, problems);
   return config;
 }

@@ -2,20 +2,26 @@
 
 import { hostAndPort, type ListenAddress } from "../net/address.ts";
 import type { Config, ServerConfig } from "./config.ts";
+import { signInHosts } from "./sign_in.ts";
 
 /** All that the worker may touch. */
 export interface Permissions {
   /** Each as `host:port`. */
   net: string[];
   read: string[];
+  write: string[];
 }
 
-/** For `serve`: both listeners, Node-RED, the providers, and each `read_file` root. */
+/** For `serve`: both listeners, Node-RED, the providers, each `read_file` root, and the store. */
 export function permissionsToServe(config: Config): Permissions {
   const providers = config.servers.flatMap(({ auth }) => {
     return auth.issuer ? [hostAndPort(auth.fetchUrl ?? auth.issuer), ...auth.allowHosts] : [];
   });
-  return permissions(config, [config.listen, config.internal.listen], providers, config.servers);
+  const listeners = [config.listen, config.internal.listen];
+  const hosts = [...providers, ...signInHosts(config)];
+  const { net, read } = permissions(config, listeners, hosts, config.servers);
+  const write = config.store?.kind === "sqlite" ? [config.store.folder] : [];
+  return { net, read: [...read, ...write], write };
 }
 
 /**
@@ -46,6 +52,7 @@ function permissions(
       ]),
     ],
     read: [...new Set(servers.flatMap(({ builtins }) => builtins.read_file?.root ?? []))],
+    write: [],
   };
 }
 
@@ -54,6 +61,7 @@ export function whyRestartIsNeeded(started: Config, next: Config): string | unde
   const listeners = (config: Config): string =>
     JSON.stringify([config.listen, config.internal.listen]);
   if (listeners(started) !== listeners(next)) return "it changes listen or internal.listen";
+  if (JSON.stringify(started.store) !== JSON.stringify(next.store)) return "it changes store";
   const held = permissionsToServe(started);
   const needed = permissionsToServe(next);
   const missing = [

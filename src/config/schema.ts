@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { isJsonObject, REVISIONS } from "../model.ts";
 import { LEVELS } from "../observe/log.ts";
+import { signIn, store } from "./sign_in.ts";
 import * as value from "./values.ts";
 
 const { block, flag, list, text } = value;
@@ -65,6 +66,8 @@ const limits = block({
 });
 
 const auth = block({
+  /** flowgate itself is the authorization server, in place of `issuer`. */
+  signIn: flag.default(false),
   issuer: value.baseUrl.optional(),
   /** Where the gateway reaches the issuer, if not at its public address. */
   fetchUrl: value.baseUrl.optional(),
@@ -146,6 +149,9 @@ export const fileSchema = block({
   origins: list(value.browserOrigin).default([]),
   /** A private authority's certificates, as PEM. */
   caFile: text.optional(),
+  /** A folder for a SQLite file, relative to this file, or the address of PostgreSQL. */
+  store: store.optional(),
+  signIn: mayBeBare(signIn).prefault({}),
   internal: mayBeBare(block({
     listen: value.listenAddress.prefault("127.0.0.1:8781"),
     /** How Node-RED reaches this very replica. Default: from `listen`. */

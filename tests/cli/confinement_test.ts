@@ -162,16 +162,32 @@ Deno.test("the worker is confined", async (t) => {
     },
   );
 
+  await t.step("with a store it writes in that folder, and nowhere else", async () => {
+    const store = { kind: "sqlite", folder: `${folder}/docs-private` };
+    const paths = ["docs-private/a", "docs/a", "flowgate.yaml", "docs-private/../a"];
+    const attempts = paths.map((path) => ["write", `${folder}/${path}`]);
+    assertEquals(
+      await outcomes(confined(permissionsToServe({ ...config, store })), ...attempts),
+      ["allowed", "refused", "refused", "refused"],
+    );
+  });
+
   await t.step("empty lists grant nothing", async () => {
     const attempts = [["fetch", nodeRed.port], ["read", `${folder}/docs/note.txt`]];
-    assertEquals(await outcomes(confined({ net: [], read: [] }), ...attempts), [
+    assertEquals(await outcomes(confined({ net: [], read: [], write: [] }), ...attempts), [
       "refused",
       "refused",
     ]);
   });
 });
 
-Deno.test("the program as a whole is granted only the network, reading and its own variables", () => {
+Deno.test("the program as a whole is granted only the network, files and its own variables", () => {
   const grants = RUNTIME_FLAGS.filter((flag) => /^--(allow|no-prompt|permission)/.test(flag));
-  assertEquals(grants, ["--no-prompt", "--allow-net", "--allow-read", "--allow-env=FLOWGATE_*"]);
+  assertEquals(grants, [
+    "--no-prompt",
+    "--allow-net",
+    "--allow-read",
+    "--allow-write",
+    "--allow-env=FLOWGATE_*",
+  ]);
 });

@@ -1,5 +1,5 @@
 /** The programs that tests/system/ needs, and where they are on this machine. */
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 export interface Program {
@@ -10,6 +10,8 @@ export interface Program {
   neededFor: string;
   /** A variable that may give its path instead. */
   variable?: string;
+  /** Where Debian puts it, off PATH, in a folder for each version. */
+  versionsIn?: string;
 }
 
 export const PROGRAMS = {
@@ -21,6 +23,14 @@ export const PROGRAMS = {
     variable: "CHROMIUM",
   },
   caddy: { commands: ["caddy"], debian: "caddy", neededFor: "reverse proxies" },
+  postgres: {
+    commands: ["initdb"],
+    debian: "postgresql",
+    neededFor: "the store on PostgreSQL",
+    versionsIn: "/usr/lib/postgresql",
+  },
+  setpriv: { commands: ["setpriv"], debian: "util-linux", neededFor: "PostgreSQL under root" },
+  prlimit: { commands: ["prlimit"], debian: "util-linux", neededFor: "a store that cannot grow" },
   openssl: { commands: ["openssl"], debian: "openssl", neededFor: "a private authority" },
   systemd: { commands: ["systemd-analyze"], debian: "systemd", neededFor: "the systemd unit" },
   sh: { commands: ["sh"], debian: "dash", neededFor: "lines that users paste" },
@@ -29,10 +39,13 @@ export const PROGRAMS = {
   mkfifo: { commands: ["mkfifo"], debian: "coreutils", neededFor: "named pipes" },
 } satisfies Record<string, Program>;
 
-export function findProgram({ commands, variable }: Program): string | undefined {
+export function findProgram({ commands, variable, versionsIn }: Program): string | undefined {
   const chosen = variable && Deno.env.get(variable);
   if (chosen) return existsSync(chosen) ? chosen : undefined;
   const folders = Deno.env.get("PATH")?.split(delimiter) ?? [];
+  if (versionsIn && existsSync(versionsIn)) {
+    folders.push(...readdirSync(versionsIn).map((version) => join(versionsIn, version, "bin")));
+  }
   const paths = commands.flatMap((command) => folders.map((folder) => join(folder, command)));
   return paths.find((path) => existsSync(path));
 }

@@ -14,11 +14,12 @@ export interface RunningWorker {
   exited: Promise<number>;
 }
 
-/** A worker that may reach these hosts and read these folders, and may do nothing else. */
-export function confined({ net, read }: Permissions): WorkerOptions {
+/** A worker that may reach these hosts and use these folders, and may do nothing else. */
+export function confined({ net, read, write }: Permissions): WorkerOptions {
   // Whatever is not named is denied. An empty list is spelled as false, so that it cannot be taken
   // for "all".
-  const permissions = { net: net.length > 0 && net, read: read.length > 0 && read };
+  const only = (list: string[]): string[] | false => list.length > 0 && list;
+  const permissions = { net: only(net), read: only(read), write: only(write) };
   return { type: "module", name: "gateway", deno: { permissions } };
 }
 
@@ -28,6 +29,7 @@ export function confined({ net, read }: Permissions): WorkerOptions {
  */
 export function startWorker(job: Job, permissions: Permissions): RunningWorker {
   const worker = new Worker(new URL("./main.ts", import.meta.url), confined(permissions));
+  Deno.permissions.revokeSync({ name: "write" });
   const exited = new Promise<number>((resolve) => {
     worker.onmessage = ({ data }: MessageEvent<Exit>): void => resolve(data.status);
     worker.onerror = (event): void => {

@@ -1,0 +1,30 @@
+// How a command gets at the store.
+
+import type { Config } from "../config/config.ts";
+import { ConfigError } from "../config/problem.ts";
+import type { StoreConfig } from "../config/sign_in.ts";
+import { prepareFolder } from "../store/folder.ts";
+import { Store } from "../store/store.ts";
+import type { Invocation } from "./command.ts";
+
+export function requireStore(invocation: Invocation, { store }: Config): StoreConfig {
+  if (store) return store;
+  const message = "is required by this command. Add `store: data`.";
+  throw new ConfigError(invocation.configFile, [{ path: ["store"], message }]);
+}
+
+/** Makes the store if there is none yet, and closes it after `work`. */
+export async function withStore<T>(
+  invocation: Invocation,
+  config: Config,
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const place = requireStore(invocation, config);
+  if (place.kind === "sqlite") prepareFolder(place.folder);
+  const store = new Store(place, config.caCertificates);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,29 @@
+// Why the store cannot be used, as an error that callers turn into a 503 or an exit status.
+
+import { ProblemError } from "../model.ts";
+
+export type StoreErrorCode =
+  | "store-unreachable"
+  | "store-forbidden"
+  | "store-locked"
+  | "store-full"
+  | "store-damaged"
+  | "store-newer"
+  | "store-failed";
+
+const FIXES: Record<StoreErrorCode, string> = {
+  "store-unreachable": "Check that the database is running, and that `store` names it.",
+  "store-forbidden": "Check `store`, and give flowgate's user the right to read and write there.",
+  "store-locked": "Close the program that holds it open for writing.",
+  "store-full": "Free some space on its disk.",
+  "store-damaged": "Stop flowgate, and put a backup in its place.",
+  "store-newer": "Upgrade flowgate, or put a backup from this release in its place.",
+  "store-failed": "Check the database's own log and its disk.",
+};
+
+export class StoreError extends ProblemError<StoreErrorCode> {
+  /** `cause` is the database's own short account, which holds no stored value. */
+  constructor(code: StoreErrorCode, cause: string) {
+    super(code, `The store cannot be used: ${cause}.`, FIXES[code]);
+  }
+}

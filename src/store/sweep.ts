@@ -1,0 +1,21 @@
+// Deletes what has expired. No check relies on it: each compares the time itself.
+
+import { DAY_MS } from "../net/time.ts";
+import type { Db } from "./tables.ts";
+
+/** How long a registration waits for someone to allow it. */
+export const UNUSED_CLIENT_MS = 7 * DAY_MS;
+/** Clients keep their id, and few recover when it is gone, so one that was used stays long. */
+const IDLE_CLIENT_MS = 365 * DAY_MS;
+
+export async function sweep(db: Db, now: number): Promise<void> {
+  for (const table of ["invitations", "sessions", "pending", "grants"] as const) {
+    await db.deleteFrom(table).where("expiresAt", "<=", now).execute();
+  }
+  // For a day more, the log can say that a token has expired, and not that it is unknown.
+  await db.deleteFrom("tokens").where("expiresAt", "<=", now - DAY_MS).execute();
+  await db.deleteFrom("clients").where("usedAt", "is", null)
+    .where("createdAt", "<=", now - UNUSED_CLIENT_MS).execute();
+  await db.deleteFrom("clients").where("usedAt", "<=", now - IDLE_CLIENT_MS)
+    .where("id", "not in", db.selectFrom("grants").select("clientId")).execute();
+}

@@ -1,0 +1,126 @@
+// The tables as the latest migration leaves them.
+
+import type { Kysely } from "kysely";
+
+// Times are milliseconds since the epoch, lists are JSON text, and a `hash` is the SHA-256 of a
+// secret that only its holder knows.
+
+export interface PersonRow {
+  sub: string;
+  /** `sub` in the form that is compared with what people type. */
+  login: string;
+  /** For display. */
+  name: string;
+  groups: string;
+  /** WebAuthn's user handle. It is random, so a later person of the same name has another. */
+  handle: string;
+  passwordHash: string | null;
+  /** The host of `publicUrl` when they were last invited. */
+  host: string;
+  createdAt: number;
+  /** When their access ends, with every session and grant. */
+  expiresAt: number | null;
+  usedAt: number | null;
+}
+
+export interface InvitationRow {
+  hash: string;
+  sub: string;
+  expiresAt: number;
+}
+
+export interface PasskeyRow {
+  id: string;
+  sub: string;
+  publicKey: string;
+  counter: number;
+  label: string;
+  /** The only host on which a browser will offer it. */
+  host: string;
+  createdAt: number;
+  usedAt: number | null;
+}
+
+export interface SessionRow {
+  hash: string;
+  sub: string;
+  createdAt: number;
+  expiresAt: number;
+}
+
+/** A single-use value that an anonymous browser was given, such as a passkey's challenge. */
+export interface PendingRow {
+  hash: string;
+  /** What it may be used for. */
+  purpose: string;
+  expiresAt: number;
+}
+
+/** A client that registered itself. */
+export interface ClientRow {
+  id: string;
+  name: string;
+  redirectUris: string;
+  createdAt: number;
+  /** When someone last allowed it. */
+  usedAt: number | null;
+}
+
+/** One press of Allow: first a code, and then the tokens that the code gave. */
+export interface GrantRow {
+  id: string;
+  sub: string;
+  /** The URL of the one server that it is for. */
+  resource: string;
+  clientId: string;
+  clientName: string;
+  redirectUri: string;
+  codeHash: string;
+  codeChallenge: string;
+  /** Of the part that all its refresh tokens share. Null until the code has been exchanged. */
+  familyHash: string | null;
+  createdAt: number;
+  usedAt: number | null;
+  expiresAt: number;
+}
+
+export interface TokenRow {
+  hash: string;
+  grantId: string;
+  kind: "access" | "refresh";
+  /** When a refresh token was first exchanged. */
+  retiredAt: number | null;
+  expiresAt: number;
+}
+
+export interface KeyRow {
+  name: string;
+  hash: string;
+  /** The key of the one server that it is for. */
+  server: string;
+  groups: string;
+  /** Null allows whatever its groups allow. */
+  tools: string | null;
+  createdAt: number;
+  expiresAt: number | null;
+  usedAt: number | null;
+}
+
+export interface Tables {
+  migrations: { number: number };
+  /** One row. It counts the changes that take access away, so that replicas notice them. */
+  revision: { number: number };
+  people: PersonRow;
+  blocks: { sub: string; createdAt: number };
+  invitations: InvitationRow;
+  passkeys: PasskeyRow;
+  sessions: SessionRow;
+  pending: PendingRow;
+  clients: ClientRow;
+  grants: GrantRow;
+  tokens: TokenRow;
+  keys: KeyRow;
+}
+
+/** What every query takes. `Store.read` and `Store.write` hand it out. */
+export type Db = Kysely<Tables>;
