@@ -17,6 +17,7 @@ import { Audit } from "./observe/audit.ts";
 import type { Log } from "./observe/log.ts";
 import { Metrics } from "./observe/metrics.ts";
 import { failure, MAY_HAVE_RUN } from "./sources/source.ts";
+import { ByteBudget } from "./limits/byte_budget.ts";
 
 export interface GatewayOptions {
   log: Log;
@@ -48,6 +49,7 @@ export class Gateway {
       toolbox: new Toolbox(this.#catalogue, audit),
       providers: new ProviderPool({ fetch: (url, init) => this.#fetch(url, init), log, now }),
       subscriptions: new Subscriptions(),
+      bytes: new ByteBudget(),
       rates: { callers: rate(), signIns: rate(), registrations: rate(), refusals: rate() },
     };
     this.#internal = new InternalRoutes(this.#services, answerConsole);
@@ -93,6 +95,11 @@ export class Gateway {
     this.#services.subscriptions.endAll();
     this.#warn();
     void routes.warmUp();
+  }
+
+  /** `/readyz` fails while the public listener is not open. */
+  requireForReadiness(isListening: () => boolean): void {
+    this.#internal.isListening = isListening;
   }
 
   /** Makes `/readyz` fail. Requests are still served. */

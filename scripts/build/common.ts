@@ -8,6 +8,9 @@ export const RUNTIME_FLAGS: string[] = project.tasks.flowgate.split(" ").filter(
   word.startsWith("--")
 );
 
+/** A compiled binary does not read these from `deno.json`. */
+export const UNSTABLE_FLAGS: string[] = project.unstable.map((name) => `--unstable-${name}`);
+
 /** It is started by its URL, so no import leads a bundler to it. */
 export const WORKER_ENTRY = "src/cli/worker/main.ts";
 

@@ -2,7 +2,7 @@
  * The release build. Arguments, such as `--target`, go before the entry: after it they would be
  * built in.
  */
-import { runOrExit, RUNTIME_FLAGS, WORKER_ENTRY } from "./common.ts";
+import { runOrExit, RUNTIME_FLAGS, UNSTABLE_FLAGS, WORKER_ENTRY } from "./common.ts";
 
 const namesOutput = Deno.args.some((argument) => /^(-o|--output)/.test(argument));
 
@@ -10,6 +10,7 @@ await runOrExit(Deno.execPath(), [
   "compile",
   "--frozen",
   ...RUNTIME_FLAGS,
+  ...UNSTABLE_FLAGS,
   `--include=${WORKER_ENTRY}`,
   "--exclude-unused-npm",
   // Otherwise the binary would save compiled code in the temporary folder.

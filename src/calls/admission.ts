@@ -26,7 +26,7 @@ export interface Admitted {
 
 export type Admission = Admitted | { entry: Entry | undefined; refusal: Refused };
 
-export function admit(catalogue: Catalogue, call: Call): Admission {
+export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): Admission {
   const offered = catalogue.servers.get(call.server);
   const resource = call.kind === "resource" ? offered?.findResource(call.name) : undefined;
   const entry = call.kind === "resource" ? resource?.entry : offered?.find(call.kind, call.name);
@@ -53,7 +53,7 @@ export function admit(catalogue: Catalogue, call: Call): Admission {
     resource?.variables ?? call.arguments,
     entry.schema,
     entry.validate,
-    call.kind !== "tool",
+    maxValues,
   );
   if ("problems" in checked) {
     const message = `Invalid arguments for ${entry.name}: ${checked.problems.join("; ")}.`;

@@ -24,6 +24,8 @@ export interface Call {
   /** Aborts when the client has gone. */
   signal: AbortSignal;
   onNotice: (notice: Notice) => void;
+  /** Makes room for a result until the client has taken it. False if there is none. */
+  reserve?: ((bytes: number) => boolean) | undefined;
 }
 
 /** Nothing ran. */

@@ -19,6 +19,7 @@ import {
   withResponses,
 } from "./request_state.ts";
 import { UnfitAnswer } from "./results.ts";
+import { sizeOf, wellFormed } from "../net/json.ts";
 
 /**
  * The pauses before each new decision on a call that a node would not start. They span a deploy's
@@ -30,6 +31,13 @@ const CANNOT_ASK =
 const BAD_STATE =
   `The requestState is not for this call, or is older than ${DIALOGUE_SECONDS} s. ` +
   "Call again without it.";
+
+const NO_ROOM = {
+  as: "failure",
+  code: "too-large",
+  message: "The tool did run, but too many large results are on their way at once " +
+    "(limits.bytesInFlight). Ask for less, or for one at a time.",
+} as const;
 
 export class Toolbox {
   readonly #slots = new Slots();
@@ -52,7 +60,8 @@ export class Toolbox {
   async call(call: Call): Promise<CallOutcome> {
     const started = performance.now();
     for (let round = 0;; round++) {
-      const admission = admit(this.catalogue.current, call);
+      const { current, config } = this.catalogue;
+      const admission = admit(current, call, config.limits.jsonValues);
       const outcome = admission.refusal ? admission.refusal : await this.#converse(call, admission);
       const pause = outcome.is === "refused" && outcome.outdated
         ? REDECIDE_AFTER_MS[round]
@@ -151,7 +160,10 @@ export class Toolbox {
         signal,
         onNotice,
       });
-      if (answer.as !== "ask") return outcomeOf(answer, entry, call.name);
+      if (call.reserve && !call.reserve(sizeOf(answer))) {
+        return outcomeOf(NO_ROOM, entry, call.name);
+      }
+      if (answer.as !== "ask") return outcomeOf(wellFormed(answer), entry, call.name);
       if (askable) return await ask(toInputRequests(answer.questions));
       return flowError(`${tool} has a question, and ${CANNOT_ASK}`, "the client cannot be asked");
     } catch (error) {

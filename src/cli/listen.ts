@@ -8,8 +8,12 @@ import { type ListenAddress, withoutBrackets } from "../net/address.ts";
 import type { Log } from "../observe/log.ts";
 import type { OpenCalls } from "../sources/node_red/open_calls.ts";
 
+const REOPEN_MS = 200;
+
 export interface Listener {
   port: number;
+  /** False while it waits to be opened again. */
+  readonly isOpen: boolean;
   /** Takes no more connections, and resolves when those that are open have had their answers. */
   shutdown(): Promise<void>;
 }
@@ -19,18 +23,41 @@ export function listen(
   key: string,
   { host, port }: ListenAddress,
   handle: (request: Request, peer: string) => Promise<Response>,
+  log?: Log,
 ): Listener {
-  try {
-    const options = {
-      hostname: withoutBrackets(host),
-      port,
-      onListen: (address: Deno.NetAddr) => void (port = address.port),
-    };
-    const server = Deno.serve(
-      options,
+  let server: Deno.HttpServer;
+  let isOpen = false;
+  let isShutDown = false;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  function open(): void {
+    const onListen = (address: Deno.NetAddr): void => void (port = address.port);
+    server = Deno.serve(
+      { hostname: withoutBrackets(host), port, onListen },
       (request, { remoteAddr }) => handle(request, remoteAddr.hostname),
     );
-    return { port, shutdown: () => server.shutdown() };
+    isOpen = true;
+    // Deno gives up on a listener when it cannot accept, as when no file descriptor is left.
+    server.finished.catch(openLater);
+  }
+
+  function openLater(error: unknown): void {
+    isOpen = false;
+    if (isShutDown) return;
+    const message = `The listener at ${key} failed (${messageOf(error)}), and is being opened ` +
+      "again. If there are too many open files, raise that limit or limit connections at the proxy.";
+    log?.once(`listener ${key}`, "error", message);
+    timer = setTimeout(() => {
+      try {
+        open();
+      } catch (error) {
+        openLater(error);
+      }
+    }, REOPEN_MS);
+  }
+
+  try {
+    open();
   } catch (error) {
     throw new ProblemError(
       "listen",
@@ -38,6 +65,17 @@ export function listen(
       `Stop what holds it, or change ${key}.`,
     );
   }
+  return {
+    port,
+    get isOpen(): boolean {
+      return isOpen;
+    },
+    async shutdown(): Promise<void> {
+      isShutDown = true;
+      clearTimeout(timer);
+      if (isOpen) await server.shutdown();
+    },
+  };
 }
 
 /**

@@ -46,6 +46,12 @@ const nodeRed = block({
 const limits = block({
   bodyBytes: value.wholeNumber(1024, 64 * MEBIBYTE).default(MEBIBYTE),
   resultBytes: value.wholeNumber(1024, 256 * MEBIBYTE).default(8 * MEBIBYTE),
+  /** The lists, objects and scalars in one request. */
+  jsonValues: value.wholeNumber(100, 100_000_000).default(50_000),
+  /** Of large bodies and results that are held at once. Default: 64 MiB, or eight of the largest. */
+  bytesInFlight: value.wholeNumber(MEBIBYTE, 16_384 * MEBIBYTE).optional(),
+  /** How long a client may leave a result unread. */
+  sendSeconds: value.seconds(0.1, 600).default(30),
   /** Per caller, which is a server and a `sub`. 0 turns all rate limits off. */
   requestsPerMinute: value.wholeNumber(0, 100_000_000).default(600),
   callsPerCaller: value.wholeNumber(1, 100_000).default(64),

@@ -10,6 +10,7 @@ import type { AuditListener } from "../observe/audit.ts";
 import type { Log } from "../observe/log.ts";
 import type { Metrics } from "../observe/metrics.ts";
 import type { Toolbox } from "../calls/toolbox.ts";
+import type { ByteBudget } from "../limits/byte_budget.ts";
 
 /** What lasts as long as the gateway, through every reload. */
 export interface Services {
@@ -21,6 +22,7 @@ export interface Services {
   readonly toolbox: Toolbox;
   readonly providers: ProviderPool;
   readonly subscriptions: Subscriptions;
+  readonly bytes: ByteBudget;
   /**
    * Apart, so that a flood of addresses cannot push callers' buckets out. `refusals` paces the
    * audit log.

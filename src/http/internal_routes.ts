@@ -14,6 +14,7 @@ export type ConsolePage = (url: URL, services: Services) => Response;
 export class InternalRoutes {
   /** Set at shutdown, so that a load balancer stops sending requests before the listener closes. */
   stopping = false;
+  isListening: () => boolean = () => true;
   readonly #app: App;
 
   constructor(private readonly services: Services, answerConsole: ConsolePage) {
@@ -53,6 +54,7 @@ export class InternalRoutes {
 
   #readiness(): Response {
     if (this.stopping) return new Response("stopping\n", { status: 503 });
+    if (!this.isListening()) return new Response("the public listener is down\n", { status: 503 });
     if (this.services.toolbox.catalogue.current.loaded) return new Response("ready\n");
     return new Response("Node-RED has not been read yet; the log says why\n", { status: 503 });
   }

@@ -4,22 +4,18 @@
  */
 import { isJsonContentType } from "@modelcontextprotocol/server";
 import { parseFrame } from "../mcp/json_rpc.ts";
-import { answerOverHttp, MAX_BATCH } from "../mcp/over_http.ts";
+import { acceptsStream, answerOverHttp, MAX_BATCH, mayRunFlow } from "../mcp/over_http.ts";
 import type { Caller } from "../model.ts";
 import { HttpError, methodNotAllowed, tooManyRequests } from "./http_error.ts";
 import { readBody } from "./request_body.ts";
 import type { RequestContext } from "./context.ts";
+import { bytesInFlight, type Lease } from "../limits/byte_budget.ts";
+import { sendAnswer } from "./call_response.ts";
 
 const PROVIDER_RETRY_SECONDS = "10";
 
 export async function answerMcp(context: RequestContext): Promise<Response> {
-  const {
-    request,
-    server,
-    resource,
-    config: { limits },
-    services: { toolbox, subscriptions, log },
-  } = context;
+  const { request, server, config: { limits }, services: { bytes } } = context;
   const caller = await signIn(context);
   if (request.method !== "POST") throw methodNotAllowed("POST");
   chargeCaller(context, caller, 1);
@@ -31,10 +27,33 @@ export async function answerMcp(context: RequestContext): Promise<Response> {
     );
   }
 
-  const parsed = parseFrame(
-    await readBody(request, { maxBytes: limits.bodyBytes, seconds: limits.uploadSeconds }),
-  );
-  if ("error" in parsed) return Response.json(parsed.error, { status: 400 });
+  const lease = bytes.lease(`${server.key} ${caller.sub}`, bytesInFlight(limits));
+  try {
+    return await answerCaller(context, caller, lease);
+  } catch (error) {
+    lease.release();
+    throw error;
+  }
+}
+
+async function answerCaller(
+  context: RequestContext,
+  caller: Caller,
+  lease: Lease,
+): Promise<Response> {
+  const { request, server, resource, config: { limits }, services } = context;
+  const { toolbox, subscriptions, log } = services;
+  const { reserve } = lease;
+  const text = await readBody(request, {
+    maxBytes: limits.bodyBytes,
+    seconds: limits.uploadSeconds,
+    reserve,
+  });
+  const parsed = parseFrame(text, limits.jsonValues);
+  if ("error" in parsed) {
+    lease.release();
+    return Response.json(parsed.error, { status: 400 });
+  }
   const { frame } = parsed;
   if (Array.isArray(frame) && frame.length > 1 && frame.length <= MAX_BATCH) {
     chargeBatch(context, caller, frame.length);
@@ -42,7 +61,7 @@ export async function answerMcp(context: RequestContext): Promise<Response> {
 
   let stepUpTo: readonly string[] | undefined;
   const onStepUp = (scopes: readonly string[]): void => void (stepUpTo = scopes);
-  const response = await answerOverHttp({
+  const exchange = {
     request,
     frame,
     server,
@@ -50,8 +69,19 @@ export async function answerMcp(context: RequestContext): Promise<Response> {
     toolbox,
     subscriptions,
     log,
+    reserve,
     onStepUp,
-  });
+  };
+  const answer = answerOverHttp(exchange);
+  let response: Response;
+  if (answer instanceof Promise && mayRunFlow(frame)) {
+    const streams = acceptsStream(request);
+    response = await sendAnswer(answer, { streams, lease, sendSeconds: limits.sendSeconds });
+  } else {
+    response = await answer;
+    lease.release();
+  }
+  // Once the response has begun, the refusal inside it is all that the client gets.
   if (!stepUpTo) return response;
   throw new HttpError(
     403,

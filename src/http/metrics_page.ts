@@ -7,7 +7,7 @@ import { VERSION } from "../version.ts";
 import type { Services } from "./context.ts";
 
 /** `/metrics`: what has been counted, and the state of the gateway at this moment. */
-export function answerMetrics({ metrics, toolbox }: Services): Response {
+export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Response {
   const { current: { loaded, servers, problems }, nodeRed } = toolbox.catalogue;
   const served = [...servers.values()].flatMap(({ server, entries }) =>
     KINDS.map((kind) => ({
@@ -29,6 +29,10 @@ export function answerMetrics({ metrics, toolbox }: Services): Response {
   const text = [
     metrics.render(),
     gauge("calls_in_flight", "Calls that are running.", [{ value: toolbox.callsInFlight }]),
+    gauge("bytes_in_flight", "Large requests and results that are held.", [{ value: bytes.total }]),
+    family("flowgate_log_lines_dropped_total", "counter", "Lines that the log had no room for.", [{
+      value: log.dropped,
+    }]),
     gauge("node_red_up", "1 if the last poll of Node-RED succeeded.", up),
     gauge("catalogue_loaded", "1 once there is a catalogue to serve.", [{ value: Number(loaded) }]),
     gauge("catalogue_age_seconds", "Time since the flows were last read.", age),

@@ -1,11 +1,14 @@
 // Reads request bodies within the limits.
 
 import { readText, TooLargeError } from "../net/body.ts";
-import { HttpError } from "./http_error.ts";
+import { HttpError, tooManyRequests } from "./http_error.ts";
+import { FREE_BYTES } from "../limits/byte_budget.ts";
 
 export interface BodyLimits {
   maxBytes: number;
   seconds: number;
+  /** Makes room for the body in memory. False if there is none. */
+  reserve?: (bytes: number) => boolean;
 }
 
 /** The rest of a refused body is never read, so the connection cannot serve another request. */
@@ -14,7 +17,7 @@ const CLOSE = { connection: "close" };
 /** Reads a request's body within its limits of size and time, or throws the answer to give. */
 export async function readBody(
   request: Request,
-  { maxBytes, seconds }: BodyLimits,
+  { maxBytes, seconds, reserve }: BodyLimits,
 ): Promise<string> {
   const declared = request.headers.has("transfer-encoding")
     ? null
@@ -22,14 +25,20 @@ export async function readBody(
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     if (Number(declared) > maxBytes) throw new TooLargeError(maxBytes);
+    const makeRoom = (bytes: number): void => {
+      if (reserve?.(bytes) === false) throw noRoom();
+    };
+    makeRoom(Number(declared));
     return await new Promise<string>((resolve, reject) => {
       const tooSlow = `The body did not arrive within ${seconds} s (limits.uploadSeconds).`;
       timer = setTimeout(
         () => reject(new HttpError(408, "request_timeout", tooSlow, CLOSE)),
         seconds * 1000,
       );
-      // The server reads no more than a declared length, so only a body without one needs counting.
-      (declared === null ? readText(request.body, maxBytes) : request.text()).then(resolve, reject);
+      // request.text() is the faster, but keeps a second copy for as long as the request lives.
+      const isSmall = declared !== null && Number(declared) <= FREE_BYTES;
+      const onBytes = declared === null ? makeRoom : undefined;
+      (isSmall ? request.text() : readText(request.body, maxBytes, onBytes)).then(resolve, reject);
     });
   } catch (error) {
     if (error instanceof HttpError) throw error;
@@ -45,4 +54,9 @@ export async function readBody(
   } finally {
     clearTimeout(timer);
   }
+}
+
+function noRoom(): HttpError {
+  const description = "Too many large requests and results are in flight (limits.bytesInFlight).";
+  return tooManyRequests(description, 1, CLOSE);
 }

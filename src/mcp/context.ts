@@ -12,6 +12,8 @@ export interface McpContext {
   caller: Caller;
   toolbox: Toolbox;
   log: Log;
+  /** Makes room for what is to be sent, until the client has taken it. False if there is none. */
+  reserve?: (bytes: number) => boolean;
 }
 
 /** Takes over a call that is already under way, with the notices that it has sent so far. */

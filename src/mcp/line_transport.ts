@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { LineSplitter } from "../net/lines.ts";
 import { errorFrame, parseFrame, TRANSPORT_ERROR } from "./json_rpc.ts";
+import type { Limits } from "../config/config.ts";
 
 /**
  * One JSON-RPC frame a line. Unlike the SDK's stdio transport, it answers a bad line with its
@@ -29,7 +30,7 @@ export class LineTransport implements Transport {
   #inputEnded = false;
   #written: Promise<void> = Promise.resolve();
 
-  constructor(output: WritableStream<Uint8Array>, private readonly maxLineBytes: number) {
+  constructor(output: WritableStream<Uint8Array>, private readonly limits: Limits) {
     this.#output = output.getWriter();
   }
 
@@ -42,10 +43,15 @@ export class LineTransport implements Transport {
    * output.
    */
   async serve(input: ReadableStream<Uint8Array>): Promise<void> {
-    const lines = new LineSplitter(this.maxLineBytes, (line) => this.#receive(line), (bytes) => {
-      const message = `The line is ${bytes} bytes, and limits.bodyBytes is ${this.maxLineBytes}.`;
-      void this.#write(errorFrame(TRANSPORT_ERROR, message));
-    });
+    const lines = new LineSplitter(
+      this.limits.bodyBytes,
+      (line) => this.#receive(line),
+      (bytes) => {
+        const message =
+          `The line is ${bytes} bytes, and limits.bodyBytes is ${this.limits.bodyBytes}.`;
+        void this.#write(errorFrame(TRANSPORT_ERROR, message));
+      },
+    );
     for await (const chunk of input) {
       lines.push(chunk);
       await this.#written;
@@ -74,7 +80,7 @@ export class LineTransport implements Transport {
   }
 
   #receive(line: string): void {
-    const parsed = parseFrame(line);
+    const parsed = parseFrame(line, this.limits.jsonValues);
     if ("error" in parsed) return void this.#write(parsed.error);
     const { frame } = parsed;
     if (isJSONRPCRequest(frame)) {

@@ -10,14 +10,16 @@ import { asText, type Notice } from "../model.ts";
 export function noticeSender(
   { mcpReq }: ServerContext,
   maxCharacters: number,
+  reserve?: (bytes: number) => boolean,
 ): (notice: Notice) => void {
   const progressToken = mcpReq._meta?.progressToken;
   let lastProgress = -Infinity;
   let characters = 0;
 
   async function send(notice: Notice): Promise<void> {
-    characters += JSON.stringify(notice).length;
-    if (characters > maxCharacters) return;
+    const size = JSON.stringify(notice).length;
+    characters += size;
+    if (characters > maxCharacters || reserve?.(size) === false) return;
     if (notice.as === "log") {
       const level = asText(notice.level).toLowerCase().replace(/^warn$/, "warning");
       return await mcpReq.log(isSpecType.LoggingLevel(level) ? level : "info", notice.data ?? "");

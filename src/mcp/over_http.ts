@@ -17,6 +17,7 @@ import { answerByShortcut } from "./shortcut.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 
 export const MAX_BATCH = 32;
+const SLOW_METHODS = new Set<unknown>(["tools/call", "resources/read", "prompts/get"]);
 
 export interface Exchange extends McpContext {
   request: Request;
@@ -163,12 +164,17 @@ function channelFor(
   };
 }
 
+/** Whether the answer may be slow or large. */
+export function mayRunFlow(frame: unknown): boolean {
+  return Array.isArray(frame) || SLOW_METHODS.has(methodOf(frame));
+}
+
 function methodOf(frame: unknown): unknown {
   return isJsonObject(frame) ? frame["method"] : undefined;
 }
 
 /** Only a client that names the stream gets one. A wildcard, as curl sends, means JSON. */
-function acceptsStream(request: Request): boolean {
+export function acceptsStream(request: Request): boolean {
   const named = request.headers.get("accept")?.toLowerCase().includes("text/event-stream") ?? false;
   return named && accepts(request, "text/event-stream") !== undefined;
 }

@@ -23,7 +23,7 @@ export async function serveOverStdio(
   output: WritableStream<Uint8Array>,
 ): Promise<void> {
   const pin = mcp.server.protocol;
-  const transport = new LineTransport(output, mcp.toolbox.catalogue.config.limits.bodyBytes);
+  const transport = new LineTransport(output, mcp.toolbox.catalogue.config.limits);
   let server: Server | undefined;
   const create = ({ era }: { era: string }): Server => {
     const revision = era === "modern" ? MODERN : pin;

@@ -3,7 +3,7 @@ import {
   CLIENT_CAPABILITIES_META_KEY,
   ProtocolError,
   ProtocolErrorCode,
-  Server,
+  type Server,
   type ServerContext,
   type ServerOptions,
 } from "@modelcontextprotocol/server";
@@ -25,6 +25,7 @@ import { noticeSender } from "./notices.ts";
 import { promptReply, resourceReply, toolReply } from "./replies.ts";
 import { adaptToolListing, asRevision, handshakeRevisions, UNSTATED } from "./revisions.ts";
 import type { Channel, McpContext } from "./context.ts";
+import { TidyServer } from "./tidy_server.ts";
 
 /**
  * The SDK's own schema would drop an argument named `__proto__`, so the arguments pass through as
@@ -45,7 +46,7 @@ const NO_VALIDATOR: NonNullable<ServerOptions["jsonSchemaValidator"]> = {
 export function createServer(mcp: McpContext, channel: Channel): Server {
   const { server: config, caller, toolbox } = mcp;
   const changes = channel.listens ? { listChanged: true } : {};
-  const server = new Server({ name: config.name, version: VERSION }, {
+  const server = new TidyServer({ name: config.name, version: VERSION }, {
     capabilities: {
       tools: changes,
       resources: changes,
@@ -75,7 +76,7 @@ export function createServer(mcp: McpContext, channel: Channel): Server {
     const { envelope, inputResponses, requestState, signal } = context.mcpReq;
     const capabilities = (envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
     const onNotice = channel.streams
-      ? noticeSender(context, toolbox.catalogue.config.limits.resultBytes)
+      ? noticeSender(context, toolbox.catalogue.config.limits.resultBytes, mcp.reserve)
       : () => {};
     const ended = channel.begun?.(onNotice) ?? toolbox.call({
       server: config.key,
@@ -90,6 +91,7 @@ export function createServer(mcp: McpContext, channel: Channel): Server {
       responses: inputResponses ?? {},
       signal,
       onNotice,
+      reserve: mcp.reserve,
     });
     const outcome = await ended.catch((error: unknown) => {
       throw new ProtocolError(ProtocolErrorCode.InternalError, mcp.log.unexpected(error));

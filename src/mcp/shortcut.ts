@@ -18,6 +18,7 @@ import { VERSION } from "../version.ts";
 import { toolListing } from "./listings.ts";
 import { adaptToolListing, MODERN } from "./revisions.ts";
 import type { BegunCall, McpContext } from "./context.ts";
+import { wellFormed } from "../net/json.ts";
 
 /** Other names may be encoded in the `Mcp-Name` header. */
 const PLAIN_NAME = /^[\w-]+$/;
@@ -81,7 +82,9 @@ function isPlain(
 function listingOf(entry: Entry, revision: Revision): string {
   const known = listings.get(entry) ?? {};
   listings.set(entry, known);
-  return known[revision] ??= JSON.stringify(adaptToolListing(toolListing(entry), revision));
+  return known[revision] ??= JSON.stringify(
+    wellFormed(adaptToolListing(toolListing(entry), revision)),
+  );
 }
 
 async function callTool(
@@ -111,6 +114,7 @@ async function callTool(
     responses: {},
     signal,
     onNotice: (notice) => onNotice(notice),
+    reserve: mcp.reserve,
   });
   ended.then(first.resolve, () => first.resolve(undefined));
 
@@ -139,7 +143,7 @@ function reply(
 ): Response {
   if (revision === MODERN) {
     const meta = JSON.stringify({
-      [SERVER_INFO_META_KEY]: { name: server.name, version: VERSION },
+      [SERVER_INFO_META_KEY]: { name: server.name.toWellFormed(), version: VERSION },
     });
     members += `,"resultType":"complete","_meta":${meta}`;
   }

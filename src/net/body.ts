@@ -11,6 +11,7 @@ export class TooLargeError extends Error {
 export async function readText(
   body: ReadableStream<Uint8Array> | null,
   maxBytes: number,
+  onBytes?: (count: number) => void,
 ): Promise<string> {
   const decoder = new TextDecoder();
   let text = "";
@@ -18,6 +19,7 @@ export async function readText(
   for await (const chunk of body ?? []) {
     bytes += chunk.length;
     if (bytes > maxBytes) throw new TooLargeError(maxBytes);
+    onBytes?.(chunk.length);
     text += decoder.decode(chunk, { stream: true });
   }
   return text + decoder.decode();

@@ -7,8 +7,8 @@ export type Level = typeof LEVELS[number];
 export type Fields = Readonly<Record<string, unknown>>;
 
 export interface LogOptions {
-  /** Takes one line, without its line feed. */
-  write: (line: string) => void;
+  /** Takes one line, without its line feed. It gives false if it had to drop the line. */
+  write: (line: string) => unknown;
   format: "text" | "json";
   level: Level;
   now?: () => number;
@@ -34,6 +34,9 @@ export function printable(text: string): string {
 }
 
 export class Log {
+  /** Lines that there was no room for, since the start. */
+  dropped = 0;
+  #droppedUnsaid = 0;
   #options: LogOptions;
   readonly #lastSaid = new LRUCache<string, number>({ max: 1_000 });
 
@@ -105,11 +108,21 @@ export class Log {
   }
 
   #write(level: string, message: string, fields: Fields): void {
+    if (!this.#writeLine(level, message, fields)) {
+      this.dropped++;
+      this.#droppedUnsaid++;
+    } else if (this.#droppedUnsaid > 0) {
+      const notice = "Log lines were dropped, because standard error was full or not being read";
+      if (this.#writeLine("error", notice, { lines: this.#droppedUnsaid })) this.#droppedUnsaid = 0;
+    }
+  }
+
+  #writeLine(level: string, message: string, fields: Fields): boolean {
     const time = new Date(this.#now()).toISOString();
     const line = this.#options.format === "json"
       ? JSON.stringify({ time, level, message, ...fields })
       : `${time.slice(11, 19)} ${level.toUpperCase().padEnd(5)} ${message}${formatFields(fields)}`;
-    this.#options.write(printable(line));
+    return this.#options.write(printable(line)) !== false;
   }
 }
 

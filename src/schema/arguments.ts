@@ -1,87 +1,153 @@
-/** Turns the arguments that a client sent into the very ones that rules judge and the flow gets. */
+// Turns the arguments that a client sent into the very ones that rules judge and the flow gets.
+
 import { isJsonObject, type JsonObject } from "../model.ts";
-import { MAX_JSON_DEPTH, parseJson } from "../net/json.ts";
+import { limitPassed, MAX_JSON_DEPTH, parseJson } from "../net/json.ts";
 import { alternativesOf, jsonType, propertyOf, typesOf } from "./shape.ts";
 import type { Validator } from "./validator.ts";
 
 export type CheckedArguments = { args: JsonObject } | { problems: string[] };
 
+/** Large arguments show one error at a time, so each kind of empty text costs another check. */
+const MAX_CHECKS = 8;
+/** Each pointer repeats its path, so empty text at a longer one stays as it is. */
+const MAX_POINTER_LENGTH = 500;
+
 class ArgumentError extends Error {}
 
-/**
- * `allText` is for prompts and URI templates, whose arguments are always text, whatever the schema
- * says.
- */
+/** `maxValues` holds for the arguments once JSON text in them has been decoded. */
 export function checkArguments(
   sent: unknown,
   schema: JsonObject,
   validate: Validator,
-  allText: boolean,
+  maxValues = Infinity,
 ): CheckedArguments {
-  /** A copy, so that the defaults of one schema never leak into a second decision. */
-  function tidy(value: unknown, shape: unknown, path: readonly (string | number)[]): unknown {
-    if (typeof value === "string" && shape !== undefined) {
-      value = decoded(value, typesOf(shape, schema), allText);
-    }
-    // JSON.parse reads 1e999 as Infinity, which would reach the flow as null.
-    if (typeof value === "number" && !Number.isFinite(value)) {
-      throw new ArgumentError(
-        `${JSON.stringify(path.join(".").slice(0, 200))} is too large a number`,
-      );
-    }
-    if (typeof value !== "object" || value === null) return value;
-    if (path.length >= MAX_JSON_DEPTH) {
-      throw new ArgumentError(`the value nests deeper than ${MAX_JSON_DEPTH}`);
-    }
-
-    const plain = soleAlternative(shape, schema, jsonType(value));
-    if (Array.isArray(value)) {
-      const items = plain && !plain["prefixItems"] && isJsonObject(plain["items"])
-        ? plain["items"]
-        : undefined;
-      return value.map((item, index) => tidy(item, items, [...path, index]));
-    }
-    const kept = Object.entries(value).filter(([name, item]) =>
-      item !== null || !meansAbsent(name, plain, schema)
-    );
-    return Object.fromEntries(
-      kept.map(([name, item]) => [name, tidy(item, propertyOf(plain, name), [...path, name])]),
-    );
-  }
-
+  if (!isJsonObject(sent ??= {})) return { problems: ["the arguments must be an object"] };
+  const decoder = new Decoder(schema, maxValues);
+  let args: JsonObject;
   try {
-    if (sent !== undefined && !isJsonObject(sent)) {
-      return { problems: ["the arguments must be an object"] };
-    }
-    const args = tidy(sent ?? {}, schema, []) as JsonObject;
-    const problems = validate(args);
-    return problems.length > 0 ? { problems } : { args };
+    args = decoder.decode(sent, schema) as JsonObject;
   } catch (error) {
     if (error instanceof ArgumentError) return { problems: [error.message] };
     throw error;
   }
+  for (let checks = 1;; checks++) {
+    const wrongAt = new Set<string>();
+    const problems = validate(args, wrongAt);
+    if (problems.length === 0) return { args };
+    if (checks === MAX_CHECKS || !decoder.dropEmptyText(wrongAt)) return { problems };
+  }
 }
 
-/**
- * Models sometimes send a list or an object as JSON text. Where text cannot be meant, it is
- * decoded.
- */
-function decoded(text: string, types: ReadonlySet<string>, allText: boolean): unknown {
-  if (types.has("string")) return text;
-  const value = parseJson(text);
-  const type = jsonType(value);
-  return types.has(type) && (allText || type === "array" || type === "object") ? value : text;
+/** An optional property that was sent as "". */
+interface EmptyText {
+  readonly parent: JsonObject;
+  readonly name: string;
+  readonly shape: unknown;
+  readonly pointer: string;
 }
 
-/** Some clients send null for each optional argument that they leave out. */
-function meansAbsent(name: string, parent: JsonObject | undefined, root: JsonObject): boolean {
-  const required = parent?.["required"];
-  return !typesOf(propertyOf(parent, name), root).has("null") &&
-    !(Array.isArray(required) && required.includes(name));
+/** Makes a copy, so that the defaults of one schema never leak into a second decision. */
+class Decoder {
+  readonly #path: (string | number)[] = [];
+  #emptyTexts: EmptyText[] = [];
+  #values = 0;
+
+  constructor(private readonly root: JsonObject, private readonly maxValues: number) {}
+
+  decode(value: unknown, shape: unknown): unknown {
+    if (++this.#values > this.maxValues) throw this.#tooManyValues();
+    if (typeof value === "string" && shape !== undefined) value = this.#fromText(value, shape);
+    // JSON.parse reads 1e999 as Infinity, which would reach the flow as null.
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      const name = JSON.stringify(this.#path.join(".").slice(0, 200));
+      throw new ArgumentError(`${name} is too large a number`);
+    }
+    if (typeof value !== "object" || value === null) return value;
+    if (this.#path.length >= MAX_JSON_DEPTH) {
+      throw new ArgumentError(`the value nests deeper than ${MAX_JSON_DEPTH}`);
+    }
+    const plain = soleAlternative(shape, this.root, jsonType(value));
+    return Array.isArray(value)
+      ? value.map((item, index) => this.#decodeAt(index, item, itemOf(plain, index)))
+      : this.#decodeObject(value as JsonObject, plain);
+  }
+
+  /** Models fill in "" for what they do not know. False if none of those was refused. */
+  dropEmptyText(wrongAt: ReadonlySet<string>): boolean {
+    const refused = this.#emptyTexts.filter(({ pointer }) => wrongAt.has(pointer));
+    const shapes = new Set(refused.map(({ shape }) => shape));
+    const { dropped = [], kept = [] } = Object.groupBy(this.#emptyTexts, ({ pointer, shape }) => {
+      return wrongAt.has(pointer) || (shape && shapes.has(shape)) ? "dropped" : "kept";
+    });
+    for (const { parent, name } of dropped) delete parent[name];
+    this.#emptyTexts = kept;
+    return dropped.length > 0;
+  }
+
+  /** Models send numbers, booleans and lists as text. Where text cannot be meant, it is decoded. */
+  #fromText(text: string, shape: unknown): unknown {
+    const types = typesOf(shape, this.root);
+    if (types.has("string")) return text;
+    if (limitPassed(text, this.maxValues) === "values") throw this.#tooManyValues();
+    const value = parseJson(text);
+    // A long id would lose its last digits, and name another thing.
+    const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+    return types.has(jsonType(value)) && !isRounded ? value : text;
+  }
+
+  #tooManyValues(): ArgumentError {
+    return new ArgumentError(`they hold more than ${this.maxValues} values (limits.jsonValues)`);
+  }
+
+  #decodeAt(step: string | number, value: unknown, shape: unknown): unknown {
+    this.#path.push(step);
+    const decoded = this.decode(value, shape);
+    this.#path.pop();
+    return decoded;
+  }
+
+  #decodeObject(value: JsonObject, plain: JsonObject | undefined): JsonObject {
+    const required = plain?.["required"];
+    const isOptional = (name: string): boolean =>
+      !(Array.isArray(required) && required.includes(name));
+    const entries: [string, unknown][] = [];
+    for (const [name, item] of Object.entries(value)) {
+      const shape = memberOf(plain, name);
+      // Some clients send null for each optional argument that they leave out.
+      if (item === null && isOptional(name) && !typesOf(shape, this.root).has("null")) continue;
+      entries.push([name, this.#decodeAt(name, item, shape)]);
+    }
+    const parent = Object.fromEntries(entries);
+    for (const [name, item] of entries) {
+      if (item !== "" || !isOptional(name)) continue;
+      const path = [...this.#path, name].map(String);
+      if (path.reduce((length, step) => length + step.length, 0) > MAX_POINTER_LENGTH) continue;
+      const pointer = pointerTo(path);
+      this.#emptyTexts.push({ parent, name, pointer, shape: memberOf(plain, name) });
+    }
+    return parent;
+  }
+}
+
+function memberOf(object: JsonObject | undefined, name: string): unknown {
+  const others = object?.["patternProperties"] ? undefined : object?.["additionalProperties"];
+  return propertyOf(object, name) ?? (isJsonObject(others) ? others : undefined);
+}
+
+function itemOf(array: JsonObject | undefined, index: number): unknown {
+  const { prefixItems, items } = array ?? {};
+  const tuple = prefixItems ?? items;
+  if (Array.isArray(tuple) && index < tuple.length) return tuple[index];
+  return isJsonObject(items) ? items : undefined;
 }
 
 function soleAlternative(shape: unknown, root: JsonObject, type: string): JsonObject | undefined {
   if (shape === undefined) return undefined;
   const fitting = alternativesOf(shape, root).filter((option) => typesOf(option, root).has(type));
   return fitting.length === 1 ? fitting[0] : undefined;
+}
+
+/** RFC 6901. */
+function pointerTo(path: readonly string[]): string {
+  return path.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }

@@ -6,12 +6,13 @@ import { RE2JS } from "re2js";
 import { stringify as canonicalJson } from "safe-stable-stringify";
 import { isJsonObject, type JsonObject, mapValues, messageOf } from "../model.ts";
 import { mapSchema, typesOf } from "./shape.ts";
+import { countValues } from "../net/json.ts";
 
 /**
  * What is wrong with a value, one line for each field. It fills in the schema's defaults as it
- * goes.
+ * goes. `wrongAt` collects the JSON pointers of the values that were refused.
  */
-export type Validator = (value: unknown) => string[];
+export type Validator = (value: unknown, wrongAt?: Set<string>) => string[];
 
 /** Gathering every error can take quadratic time, so past this size only the first is named. */
 const MAX_VALUES_FOR_ALL_ERRORS = 1_000;
@@ -126,15 +127,15 @@ export class SchemaCompiler {
       // Forgets its $id, which another tool may use for another schema.
       ajv.removeSchema();
     }
-    const validate: Validator = (value) => {
+    const validate: Validator = (value, wrongAt) => {
       const size = countValues(value);
-      const errors = run(firstError, value, size);
+      const errors = run(firstError, value, size, wrongAt);
       if (errors.length === 0 || size > MAX_VALUES_FOR_ALL_ERRORS) return errors;
       allErrors ??= createAjv(dialect, true).compile(schema);
-      return [...new Set([...run(allErrors, value, size), ...errors])];
+      return [...new Set([...run(allErrors, value, size, wrongAt), ...errors])];
     };
-    return (value) => {
-      const errors = validate(value);
+    return (value, wrongAt) => {
+      const errors = validate(value, wrongAt);
       return errors.length === 0 && hasProtoKey(value) ? validate(asInherited(value)) : errors;
     };
   }
@@ -149,7 +150,12 @@ function forValidation(schema: JsonObject, root: JsonObject): JsonObject {
   return refers ? { [COUNT_REFERENCE]: true, ...schema } : schema;
 }
 
-function run(validate: ValidateFunction, value: unknown, size: number): string[] {
+function run(
+  validate: ValidateFunction,
+  value: unknown,
+  size: number,
+  wrongAt?: Set<string>,
+): string[] {
   referencesLeft = (size + 50) * REFERENCES_PER_VALUE;
   try {
     if (validate(value) === true) return [];
@@ -160,6 +166,7 @@ function run(validate: ValidateFunction, value: unknown, size: number): string[]
     }
     throw error;
   }
+  for (const { instancePath } of validate.errors!) wrongAt?.add(instancePath);
   const errors = validate.errors!.slice(0, MAX_ERRORS_NAMED).map((error) =>
     describe(error, "the value")
   );
@@ -184,11 +191,6 @@ function asInherited(value: unknown): unknown {
   return Object.hasOwn(value, "__proto__") && typeof inherited === "object"
     ? { ...inherited, ...own }
     : own;
-}
-
-function countValues(value: unknown): number {
-  if (!Array.isArray(value) && !isJsonObject(value)) return 1;
-  return Object.values(value).reduce<number>((count, item) => count + countValues(item), 1);
 }
 
 function describe({ instancePath, keyword, params, message }: ErrorObject, whole: string): string {

@@ -124,6 +124,10 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
     assertEquals((await gateway.stop()).code, 0, gateway.output);
   });
 
+  await t.step("has logged nothing but JSON", () => {
+    assertEquals(gateway.lines.filter((line) => !line.startsWith("{")), []);
+  });
+
   await t.step("fetches keys from another port only once that port is listed", async () => {
     issuer.metadata = { jwks_uri: `${unlisted.url}/jwks` };
     unlisted.keys = issuer.keys;

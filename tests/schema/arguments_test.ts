@@ -6,7 +6,7 @@ import { UriTemplate } from "../../src/catalogue/uri_template.ts";
 
 function check(given, sent, schemas = new Schemas()) {
   const { schema, validate } = schemas.input(given);
-  const checked = checkArguments(sent, schema, validate, false);
+  const checked = checkArguments(sent, schema, validate);
   return checked.args ?? checked.problems.join("; ");
 }
 
@@ -19,7 +19,66 @@ Deno.test("JSON text is decoded only where text cannot be meant, and is then che
     x: "[1,2]",
   });
   assertEquals(check({ x: { type: "object" } }, { x: '{"a":1}' }), { x: { a: 1 } });
-  assertEquals(check({ x: { type: "number" } }, { x: "1" }), '"x" must be number');
+});
+
+Deno.test("a number or a boolean that comes as text is decoded, and nothing else is", () => {
+  const sent = (type, x) => check({ x: { type } }, { x });
+  assertEquals([sent("integer", "5"), sent("number", "-1.5"), sent("boolean", "false")], [
+    { x: 5 },
+    { x: -1.5 },
+    { x: false },
+  ]);
+  for (const text of ["5 cats", "0x10", "1.5", "true", "[5]", "9007199254740993"]) {
+    assertEquals(sent("integer", text), '"x" must be integer', text);
+  }
+  for (const text of ["no", "0", "null"]) {
+    assertEquals(sent("boolean", text), '"x" must be boolean');
+  }
+  assertEquals(sent(["string", "integer"], "5"), { x: "5" });
+  assertEquals(check({ x: { type: "integer", maximum: 4 } }, { x: "5" }), '"x" must be <= 4');
+  assertEquals(check({ x: { enum: [1, 2] }, y: NUMBERS }, { x: "2", y: ["1"] }), { x: 2, y: [1] });
+  const map = { type: "object", additionalProperties: { type: "number" } };
+  const pair = { type: "array", prefixItems: [{ type: "string" }, { type: "boolean" }] };
+  assertEquals(check({ map, pair }, { map: { a: "1" }, pair: ["true", "true"] }), {
+    map: { a: 1 },
+    pair: ["true", true],
+  });
+});
+
+Deno.test("empty text stands for absent, wherever the schema would refuse it", () => {
+  const date = { type: "string", format: "date" };
+  const refusing = [
+    date,
+    { type: "integer" },
+    { enum: ["a"] },
+    { minLength: 1 },
+    { pattern: "^a" },
+    { allOf: [date] },
+    { anyOf: [date, { type: "null" }] },
+    NUMBERS,
+  ];
+  for (const x of refusing) assertEquals(check({ x }, { x: "" }), {}, JSON.stringify(x));
+  assertEquals(check({ x: date, y: { type: "string" } }, { x: "", y: "" }), { y: "" });
+  assertEquals(check({ x: { enum: ["a"], default: "a" } }, { x: "" }), { x: "a" });
+  assertEquals(check({ "a/b~": date }, { "a/b~": "" }), {});
+  assertEquals(
+    check({ properties: { x: date }, required: ["x"] }, { x: "" }),
+    '"x" must match format "date"',
+  );
+  assertEquals(check({ x: date, n: { type: "number" } }, { x: "", n: "a" }), '"n" must be number');
+  const rows = { type: "array", items: { properties: { due: date, note: { type: "string" } } } };
+  const many = (row) => Array.from({ length: 2_000 }, () => ({ ...row }));
+  assertEquals(check({ rows }, { rows: many({ due: "", note: "" }) }), {
+    rows: many({ note: "" }),
+  });
+});
+
+Deno.test("values that come as JSON text count towards the limit", () => {
+  const { schema, validate } = new Schemas().input({ x: NUMBERS });
+  const sent = (length) =>
+    checkArguments({ x: JSON.stringify(Array(length).fill(0)) }, schema, validate, 100);
+  assertEquals(sent(98).args.x.length, 98);
+  assertEquals(sent(99).problems, ["they hold more than 100 values (limits.jsonValues)"]);
 });
 
 Deno.test("null stands for absent, unless the schema has null or the argument is required", () => {
@@ -47,9 +106,8 @@ Deno.test("a refusal names each field, and a stray argument follows additionalPr
   }
   assertEquals(check(schema, { c: 1, stray: 1 }), { c: 1, stray: 1 });
   assertEquals(check({ properties: {}, required: ["toString"] }, {}), '"toString" is required');
-  for (const sent of [[], "a", 1, null]) {
-    assertEquals(check({}, sent), "the arguments must be an object");
-  }
+  for (const sent of [[], "a", 1]) assertEquals(check({}, sent), "the arguments must be an object");
+  assertEquals(check({}, null), {});
   assertEquals(check({}, JSON.parse('{"x": [1e999]}')), '"x.0" is too large a number');
 });
 

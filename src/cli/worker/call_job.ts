@@ -13,7 +13,7 @@ import type { CallJob } from "./messages.ts";
 import { Audit, type CallRecord } from "../../observe/audit.ts";
 
 export async function runCall(job: CallJob, log: Log): Promise<number> {
-  log.configure({ level: "warn" });
+  log.configure({ level: "warn", write: printError });
   // The audit lines come last, so that the reason for a failure is the first thing to read.
   const records: CallRecord[] = [];
   const held = { onCall: (record: CallRecord) => void records.push(record), onRefusal(): void {} };

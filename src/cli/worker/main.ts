@@ -28,8 +28,10 @@ scope.onmessage = async ({ data: job }: MessageEvent<Job>): Promise<void> => {
     if (job.job === "serve") status = await runServe(job, log, onOrder);
     else status = job.job === "stdio" ? await runStdio(job, log) : await runCall(job, log);
   } catch (error) {
-    printError(error instanceof ProblemError ? describeProblem(error) : log.unexpected(error));
+    const message = error instanceof ProblemError ? describeProblem(error) : log.unexpected(error);
+    await flushLog();
+    printError(message);
   }
-  flushLog();
+  await flushLog();
   scope.postMessage({ status } satisfies Exit);
 };

@@ -30,12 +30,15 @@ export async function runServe(
     "internal.listen",
     config.internal.listen,
     (request, peer) => gateway.handleInternal(request, peer),
+    log,
   );
   const listener = listen(
     "listen",
     config.listen,
     (request, peer) => gateway.handlePublic(request, peer),
+    log,
   );
+  gateway.requireForReadiness(() => listener.isOpen);
 
   log.info(`flowgate ${VERSION} is listening`, {
     listen: localUrl(config.listen),

@@ -3,6 +3,7 @@
  */
 import { type Answer, isJsonObject, type JsonObject, type Notice } from "../../model.ts";
 import { DID_NOT_RUN, failure, type SourceCall, tooLarge } from "../source.ts";
+import { Turns } from "../../limits/turns.ts";
 
 type CallOptions = Pick<SourceCall, "timeoutSeconds" | "signal" | "onNotice">;
 
@@ -19,6 +20,8 @@ export interface OpenCall {
 }
 
 export class OpenCalls {
+  /** A large answer takes memory before it can be counted, so only a few are read at a time. */
+  readonly largeAnswers = new Turns(2);
   readonly #calls = new Map<string, OpenCall>();
   #closed = false;
 

@@ -1,0 +1,54 @@
+// Holds log lines while their destination is slow or full, so that calls never wait for it.
+
+import { setImmediate } from "node:timers";
+
+export const MAX_BUFFERED_CHARACTERS = 4 * 1024 * 1024;
+const RETRY_MS = 250;
+
+const encoder = new TextEncoder();
+
+export class LogBuffer {
+  #waiting = "";
+  /** The characters of `#waiting`, and of the write that is under way. */
+  #size = 0;
+  #draining: Promise<void> | undefined;
+
+  /** `write` gives the number of bytes that it took. */
+  constructor(private readonly write: (bytes: Uint8Array) => Promise<number>) {}
+
+  /** False if the line was dropped. An empty buffer takes a line of any length. */
+  add(line: string): boolean {
+    if (this.#size > 0 && this.#size + line.length >= MAX_BUFFERED_CHARACTERS) return false;
+    this.#waiting += `${line}\n`;
+    this.#size += line.length + 1;
+    this.#draining ??= this.#drain();
+    return true;
+  }
+
+  /** Resolves when all is written, or after `milliseconds`. */
+  async flush(milliseconds: number): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, milliseconds);
+    await Promise.race([this.#draining, promise]);
+    clearTimeout(timer);
+  }
+
+  async #drain(): Promise<void> {
+    // The lines of one turn of the event loop share a write.
+    await new Promise((resolve) => setImmediate(resolve));
+    while (this.#waiting !== "") {
+      const text = this.#waiting;
+      this.#waiting = "";
+      for (let bytes = encoder.encode(text); bytes.length > 0;) {
+        try {
+          bytes = bytes.subarray(await this.write(bytes));
+        } catch {
+          // There is nowhere to report it. A full disk may have room again later.
+          await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        }
+      }
+      this.#size -= text.length;
+    }
+    this.#draining = undefined;
+  }
+}
