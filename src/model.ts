@@ -133,6 +133,9 @@ export interface NodeProblem extends Problem {
   readonly server: string | undefined;
   readonly name: string;
   readonly node: NodePlace;
+  /** The key of its source, and its id there. */
+  readonly source: string;
+  readonly routeId: string;
 }
 
 /** How a flow or a built-in tool ends a call. */

@@ -31,12 +31,13 @@ export class Catalogue {
     const keys = config.servers.map(({ key }) => key);
     const placed = sources.flatMap(({ key: source, declarations = [] }) =>
       declarations.map((declaration) => {
+        const candidate = { ...declaration, source };
         const placement = place(declaration, keys);
         const severity = placement.servers.length > 0 ? "warning" : "held-back";
         for (const problem of placement.problems) {
-          this.#report(severity, undefined, declaration, problem);
+          this.#report(severity, undefined, candidate, problem);
         }
-        return { candidate: { ...declaration, source }, ...placement };
+        return { candidate, ...placement };
       })
     );
     this.servers = new Map(config.servers.map((server) => {
@@ -61,7 +62,9 @@ export class Catalogue {
         const entry = entryFromDeclaration(candidate, candidate.source, this.#schemas);
         const twin = namesakes.get(identity(candidate))!.find((other) => other !== candidate);
         if (twin && candidate.node) return this.#holdBack(server, candidate, twinProblem(twin));
-        for (const warning of entry.warnings) this.#report("warning", server, candidate, warning);
+        for (const warning of [...candidate.warnings ?? [], ...entry.warnings]) {
+          this.#report("warning", server, candidate, warning);
+        }
         return [entry];
       } catch (error) {
         return this.#holdBack(server, candidate, problemOf(error));
@@ -69,7 +72,7 @@ export class Catalogue {
     });
   }
 
-  #holdBack(server: string, declaration: Declaration, ...problems: Problem[]): [] {
+  #holdBack(server: string, declaration: Candidate, ...problems: Problem[]): [] {
     for (const problem of problems) this.#report("held-back", server, declaration, problem);
     return [];
   }
@@ -77,10 +80,12 @@ export class Catalogue {
   #report(
     severity: NodeProblem["severity"],
     server: string | undefined,
-    { name, node }: Declaration,
+    { name, node, source, route }: Candidate,
     problem: Problem,
   ): void {
-    if (node) this.problems.push({ severity, server, name, node, ...problem });
+    if (node) {
+      this.problems.push({ severity, server, name, node, source, routeId: route.id, ...problem });
+    }
   }
 }
 
@@ -94,9 +99,18 @@ export function catalogueOfFlows(
   return new Catalogue(config, flows || config.nodeRed ? [builtins, nodeRed] : [builtins]);
 }
 
-function twinProblem({ node }: Declaration): Problem {
-  const message = `${
-    node ? `The node ${node.id}` : "A built-in tool"
-  } has the same name on this server.`;
-  return { code: "twin", message, fix: "Rename or disable one of them." };
+const NAME_LABELS = { tool: "Tool", resource: "URI", prompt: "Prompt" };
+
+/** People change a copy's Name, which is only its label, so this names the field that counts. */
+function twinProblem({ kind, node, tabName }: Declaration): Problem {
+  const field = `${NAME_LABELS[kind]} field`;
+  if (!node) {
+    const message = "A built-in tool has the same name on this server.";
+    return { code: "twin", message, fix: `Change its ${field}.` };
+  }
+  return {
+    code: "twin",
+    message: `The node ${node.id} on the tab "${tabName}" has the same ${field}.`,
+    fix: `Change one's ${field}, not its Name, or disable one.`,
+  };
 }

@@ -4,11 +4,13 @@ import { describeProblem, type NodeProblem } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
 import type { Log } from "../observe/log.ts";
 import { BuiltinSource } from "../sources/builtins/source.ts";
+import type { NodeStates } from "../sources/node_red/editor_report.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
 import { OpenCalls } from "../sources/node_red/open_calls.ts";
 import { NodeRedConnection } from "../sources/node_red/source.ts";
 import type { Source } from "../sources/source.ts";
 import { Catalogue } from "./catalogue.ts";
+import { nodeStates } from "./node_states.ts";
 
 export class LiveCatalogue {
   readonly calls = new OpenCalls();
@@ -17,9 +19,13 @@ export class LiveCatalogue {
   #nodeRed: NodeRedConnection | undefined;
   #sources: readonly Source[];
   #current: Catalogue;
+  readonly #states = new Map<string, NodeStates>();
 
-  /** It reads nothing until the first `refresh`. */
-  constructor(config: Config, readonly log: Log) {
+  /**
+   * It reads nothing until the first `refresh`. One that `isBrief` serves a single call, so it tells
+   * neither the editor nor the log about the nodes.
+   */
+  constructor(config: Config, readonly log: Log, private readonly isBrief = false) {
     this.#config = config;
     this.#nodeRed = this.#connect(undefined);
     this.#sources = this.#listSources();
@@ -85,7 +91,15 @@ export class LiveCatalogue {
       calls: this.calls,
       flows,
       onChange: () => this.#rebuild(),
+      states: () => this.#statesOf("nodeRed"),
     });
+  }
+
+  #statesOf(source: string): NodeStates | undefined {
+    if (this.isBrief) return undefined;
+    const states = this.#states.get(source) ?? nodeStates(this.#current, source);
+    this.#states.set(source, states);
+    return states;
   }
 
   async #readFlows(): Promise<readonly FlowNode[]> {
@@ -98,9 +112,10 @@ export class LiveCatalogue {
   #rebuild(): void {
     const earlier = this.#current;
     this.#current = new Catalogue(this.#config, this.#sources, earlier);
+    this.#states.clear();
     const known = new Set(earlier.problems.map((problem) => JSON.stringify(problem)));
     for (const problem of this.#current.problems) {
-      if (!known.has(JSON.stringify(problem))) this.#report(problem);
+      if (!this.isBrief && !known.has(JSON.stringify(problem))) this.#report(problem);
     }
     if (this.#nodeRed?.flows) {
       const counts = [...this.#current.servers].map(([key, { entries }]) => [key, entries.length]);

@@ -4,6 +4,7 @@ import type { Catalogue } from "../catalogue/catalogue.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
 import type { ServerConfig } from "../config/config.ts";
 import { suggestion } from "../config/values.ts";
+import { FLOW_WARNING_CODES } from "../sources/node_red/flow_warnings.ts";
 import { describeNode, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
 
 const UNREAD = "Node-RED's flows could not be read.";
@@ -15,11 +16,13 @@ export function checkHeldBack(
   if (!loaded) return skip(["held-back"], UNREAD);
   const findings = problems
     .filter(({ server }) => server === undefined || servers.some(({ key }) => key === server))
+    // The check `wiring` has these.
+    .filter(({ code }) => !FLOW_WARNING_CODES.includes(code))
     .map((problem): Finding => {
       const { message: cause, fix } = problem;
       const finding = problem.severity === "held-back"
         ? fail("held-back", `${describeNode(problem)} is not served. ${cause}`, fix)
-        : warn("held-back", `${describeNode(problem)} is served, with a doubt. ${cause}`, fix);
+        : warn("held-back", `${describeNode(problem)} is served, with a warning. ${cause}`, fix);
       return { ...finding, server: problem.server, node: problem.node };
     });
   return orElse(findings, ok("held-back", "No tool is held back."));

@@ -3,7 +3,6 @@ import type { NodeDeclaration } from "../sources/node_red/declarations.ts";
 import { type FlowNode, markerOf, SUBFLOW_VERSION } from "../sources/node_red/flows.ts";
 import { withSubflows } from "../sources/node_red/install.ts";
 import { count, describeNode, fail, type Finding, ok, orElse, someOf, warn } from "./finding.ts";
-import { nodesThatReachAnAnswer } from "./wiring.ts";
 
 const INSTALL = "Run flowgate install.";
 const PLUG_IN_TYPE = /^(ftb-)?mcp-(server|in|out)$/;
@@ -23,6 +22,10 @@ export function checkSubflows(flows: readonly FlowNode[]): Finding[] {
   const { changes } = withSubflows({ flows: [...flows], changes: [] });
   if (missing.length > 0) {
     findings.push(fail("subflows", `Node-RED does not have ${missing.join(" or ")}.`, INSTALL));
+  } else if (markers.some(({ name, version }) => name && version < SUBFLOW_VERSION)) {
+    const message = `An upgrade of the subflows to version ${SUBFLOW_VERSION} is available.`;
+    const fix = `Upgrade every gateway that uses this Node-RED first. ${INSTALL}`;
+    findings.push(warn("subflows", message, fix));
   } else if (changes.length > 0) {
     // Earlier versions are still served, so this is no failure.
     findings.push(
@@ -53,22 +56,12 @@ export function checkPlugIn(flows: readonly FlowNode[]): Finding {
   );
 }
 
-/**
- * A flow may hand its call id on where no wire shows it, as through MQTT, so a missing path is only
- * a doubt.
- */
-export function checkWiring(
-  flows: readonly FlowNode[],
-  declarations: readonly NodeDeclaration[],
-): Finding[] {
-  const answered = nodesThatReachAnAnswer(flows);
-  const fix = "Wire the end of its flow to an mcp-out that is not set to progress or log, " +
-    "or its calls time out.";
-  const findings = declarations.filter(({ node }) => !answered.has(node.id)).map((
-    declaration,
-  ): Finding => ({
-    ...warn("wiring", `${describeNode(declaration)} has no path to an mcp-out.`, fix),
-    node: declaration.node,
-  }));
+export function checkWiring(declarations: readonly NodeDeclaration[]): Finding[] {
+  const findings = declarations.flatMap((declaration) =>
+    (declaration.warnings ?? []).map(({ message, fix }): Finding => ({
+      ...warn("wiring", `${describeNode(declaration)}: ${message}`, fix),
+      node: declaration.node,
+    }))
+  );
   return orElse(findings, ok("wiring", "Every mcp-in has a path to an mcp-out."));
 }

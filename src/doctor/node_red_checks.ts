@@ -59,7 +59,7 @@ export async function checkNodeRed(
       running,
       ...calls,
       checkPlugIn(flows),
-      ...checkWiring(flows, declarations),
+      ...checkWiring(declarations),
     ],
   };
 }

@@ -4,6 +4,7 @@
  * client never does, and it knows whether a failed request can have arrived.
  */
 import { Buffer } from "node:buffer";
+import { once } from "node:events";
 import parsing from "http-parser-js";
 import { withoutBrackets } from "./address.ts";
 import { IDLE_CONNECTION_MS } from "./outbound.ts";
@@ -48,7 +49,8 @@ export class PostClient {
     const target = this.#url.pathname.replace(/\/$/, "") + path;
     const head = `POST ${target} HTTP/1.1\r\n${this.#headerLines}content-length: ` +
       `${Buffer.byteLength(body)}\r\n\r\n`;
-    const connection = this.#idle.pop() ?? new Connection(this.#connect(), this.#idle);
+    const connection = this.#idle.pop() ??
+      new Connection((signal) => this.#connect(signal), this.#idle);
     connection.send(encoder.encode(head + body), listener);
     return () => connection.abandon(listener);
   }
@@ -57,7 +59,7 @@ export class PostClient {
     for (const connection of [...this.#idle]) connection.close();
   }
 
-  async #connect(): Promise<Deno.Conn> {
+  async #connect(givenUp: AbortSignal): Promise<Deno.Conn> {
     const secure = this.#url.protocol === "https:";
     const hostname = withoutBrackets(this.#url.hostname);
     const socket = await Deno.connect({
@@ -70,10 +72,15 @@ export class PostClient {
       hostname,
       caCerts: this.caCertificates ? [this.caCertificates] : [],
     });
-    await tls.handshake().catch((error: unknown) => {
+    try {
+      givenUp.throwIfAborted();
+      // A peer that accepts and then says nothing would keep the handshake waiting for ever.
+      await Promise.race([tls.handshake(), once(givenUp, "abort")]);
+      givenUp.throwIfAborted();
+    } catch (error) {
       tls.close();
       throw error;
-    });
+    }
     return tls;
   }
 }
@@ -87,11 +94,18 @@ class Connection {
   #closed = false;
   #timer: ReturnType<typeof setTimeout>;
 
-  constructor(connecting: Promise<Deno.Conn>, private readonly idle: Connection[]) {
+  readonly #givenUp = new AbortController();
+
+  constructor(
+    connect: (givenUp: AbortSignal) => Promise<Deno.Conn>,
+    private readonly idle: Connection[],
+  ) {
     const tooSlow = (): void =>
       this.#fail(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
     this.#timer = setTimeout(tooSlow, CONNECT_TIMEOUT_MS);
-    connecting.then((socket) => this.#run(socket)).catch((error: unknown) => this.#fail(error));
+    connect(this.#givenUp.signal).then((socket) => this.#run(socket)).catch((error: unknown) =>
+      this.#fail(error)
+    );
   }
 
   send(request: Uint8Array, listener: ResponseListener): void {
@@ -110,7 +124,8 @@ class Connection {
     this.#listener = undefined;
     clearTimeout(this.#timer);
     if (this.idle.includes(this)) this.idle.splice(this.idle.indexOf(this), 1);
-    this.#socket?.close();
+    if (this.#socket) this.#socket.close();
+    else this.#givenUp.abort();
   }
 
   async #write(socket: Deno.Conn): Promise<void> {
@@ -146,7 +161,11 @@ class Connection {
 
   #createParser(): InstanceType<typeof HTTPParser> {
     const parser = new HTTPParser(HTTPParser.RESPONSE);
+    // RFC 9110, section 15.2: any number of 1xx answers may come before the real one.
+    let isInterim = false;
     parser[HTTPParser.kOnHeadersComplete] = ({ statusCode, headers, shouldKeepAlive }): void => {
+      isInterim = statusCode < 200;
+      if (isInterim) return;
       const named = new Map<string, string>();
       for (let index = 0; index < headers.length; index += 2) {
         named.set(headers[index]!.toLowerCase(), headers[index + 1]!);
@@ -157,7 +176,9 @@ class Connection {
     parser[HTTPParser.kOnBody] = (chunk, start, length): void => {
       this.#listener?.onData(chunk.subarray(start, start + length));
     };
-    parser[HTTPParser.kOnMessageComplete] = (): void => this.#finish();
+    parser[HTTPParser.kOnMessageComplete] = (): void => {
+      if (!isInterim) this.#finish();
+    };
     return parser;
   }
 

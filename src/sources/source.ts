@@ -32,6 +32,10 @@ export interface Declaration {
   readonly gates?: Partial<GateValues>;
   /** Why it cannot be served. */
   readonly problems: readonly Problem[];
+  /** What may be wrong with it, though it can be served. */
+  readonly warnings?: readonly Problem[];
+  /** The name of the tab that it runs on. */
+  readonly tabName?: string;
   readonly route: Route;
   /** Absent for a built-in tool. */
   readonly node: NodePlace | undefined;

@@ -110,7 +110,8 @@ Deno.test("disabled nodes, disabled tabs and unused subflows give no tools", () 
     { id: "unused", type: "subflow" },
     start("in_unused", "unused"),
     { id: "used", type: "subflow" },
-    start("in_used", "used"),
+    start("in_used", "used", { wires: [["answer"]] }),
+    instance("mcp-out", {}, { id: "answer", z: "used" }),
     { id: "outer", type: "subflow:used", z: "tab" },
   ]]);
   assertEquals([namesOf(catalogue), catalogue.problems], [["in_used"], []]);
@@ -131,7 +132,7 @@ Deno.test("a copy of the subflow works with its own defaults, and a newer versio
   assertEquals(copy({ groups: "ops" }).servers.get("home").entries.map(({ groups }) => groups), [[
     "ops",
   ]]);
-  const newer = copy({ FLOWGATE_NODE: "mcp-in@2" });
+  const newer = copy({ FLOWGATE_NODE: "mcp-in@3" });
   assertEquals(namesOf(newer), []);
   assertStringIncludes(describeProblem(newer.problems[0]), "Upgrade flowgate");
 });

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
 import * as fc from "fast-check";
-import { nodesThatReachAnAnswer } from "../../src/doctor/wiring.ts";
+import { Wiring } from "../../src/sources/node_red/wiring.ts";
 import { allSubflows, instance, subflow } from "../../src/sources/node_red/subflows.ts";
 import { Workspace } from "../support/cli.ts";
 import { configFile, DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
@@ -264,7 +264,7 @@ Deno.test("doctor checks Node-RED", async (t) => {
       /mcp-out\. → Run flowgate install/,
     );
 
-    const edit = (part) => part.name === "warn" ? { ...part, func: "return;" } : part;
+    const edit = (part) => part.name === "accept" ? { ...part, func: "return;" } : part;
     await deployExactly([...allSubflows().map(edit), ...healthy]);
     assertMatch(
       troubles(await examine(keys()), "warn subflows"),
@@ -272,7 +272,7 @@ Deno.test("doctor checks Node-RED", async (t) => {
     );
 
     const later = JSON.parse(
-      JSON.stringify(subflow("mcp-in", "later")).replace('"mcp-in@1"', '"mcp-in@99"'),
+      JSON.stringify(subflow("mcp-in", "later")).replace('"mcp-in@2"', '"mcp-in@99"'),
     );
     await nodeRed.deploy([...healthy, ...later]);
     assertMatch(troubles(await examine(keys()), "fail subflows"), /mcp-in@99.*→ Upgrade flowgate/);
@@ -453,6 +453,11 @@ Deno.test("doctor --server checks one server, and refuses one that does not exis
   troubles(checks, "warn config", "warn allow");
   assertEquals((await workspace.run(["doctor", "--server", "nope"])).code, 2);
 });
+
+function nodesThatReachAnAnswer(flows) {
+  const wiring = new Wiring(flows);
+  return wiring.leadingTo(wiring.answers);
+}
 
 Deno.test("a path to an mcp-out is followed wherever a message can go", async (t) => {
   const to = (...ids) => ({ wires: [ids] });

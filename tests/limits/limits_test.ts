@@ -436,8 +436,9 @@ Deno.test("limits", async (t) => {
       { hostname: "127.0.0.1", port: 0, onListen() {} },
       async (request) => {
         const { pathname } = new URL(request.url);
-        reached.push(pathname);
         const body = request.method === "POST" ? await request.text() : null;
+        // A greeting has no calls, and the gateway sends one when it sees fit.
+        if (!body?.startsWith('{"calls":[]')) reached.push(pathname);
         const answer = await fetch(nodeRed.url + pathname, {
           method: request.method,
           headers: request.headers,

@@ -7,11 +7,12 @@ import { allTargets } from "../../scripts/fuzz/targets.ts";
 import { catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { formatProblem } from "../../src/config/problem.ts";
-import { checkSubflows, checkWiring } from "../../src/doctor/flow_checks.ts";
+import { checkSubflows } from "../../src/doctor/flow_checks.ts";
 import { convert } from "../../src/migrate/convert.ts";
 import { allSubflows } from "../../src/sources/node_red/subflows.ts";
 import { checkedConfig } from "../support/config.ts";
 import { TAB, tab, tool } from "../support/flows.ts";
+import { findFlowWarnings } from "../../src/sources/node_red/flow_warnings.ts";
 
 /**
  * A fuzz whose inputs all stop at the first check would find nothing, so each must also get this
@@ -125,7 +126,7 @@ Deno.test("a block with a key named length or toString is only a value of the wr
     JSON.stringify(checkSubflows([{ ...definition, name: NO_TEXT }])),
     "flowgate install",
   );
-  assertEquals(checkWiring([{ id: "node", type: "debug", z: NO_TEXT }], []).length, 1);
+  assertEquals(findFlowWarnings([{ id: "node", type: "debug", z: NO_TEXT }])("node").length, 1);
   const { findings } = convert([
     TAB,
     { id: "server", type: "mcp-server", path: NO_TEXT },

@@ -19,7 +19,9 @@ for (const version of [4, 5]) {
       await page.locator("#red-ui-palette-base-category-MCP .red-ui-palette-node").count(),
       4,
     );
-    await page.locator(`#${TAB}_in .red-ui-flow-node-status-label`, { hasText: "ready" }).waitFor();
+    await page.locator(`#${TAB}_in .red-ui-flow-node-status-label`, {
+      hasText: "greet: not seen by a gateway",
+    }).waitFor();
 
     async function edit(role, subflow, fill) {
       await page.dblclick(`#${TAB}_${role}`);

@@ -1,7 +1,8 @@
 // The worker's side of `flowgate call`.
 
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
-import type { Notice } from "../../model.ts";
+import type { Catalogue } from "../../catalogue/catalogue.ts";
+import { describeProblem, type Notice } from "../../model.ts";
 import { type Log, printable } from "../../observe/log.ts";
 import type { Call, CallOutcome } from "../../calls/call.ts";
 import { APPROVAL } from "../../calls/questions.ts";
@@ -17,7 +18,7 @@ export async function runCall(job: CallJob, log: Log): Promise<number> {
   // The audit lines come last, so that the reason for a failure is the first thing to read.
   const records: CallRecord[] = [];
   const held = { onCall: (record: CallRecord) => void records.push(record), onRefusal(): void {} };
-  const toolbox = await openLocalToolbox(job.config, log, held);
+  const toolbox = await openLocalToolbox(job.config, log, held, true);
   const call: Call = {
     server: job.server,
     caller: job.caller,
@@ -36,9 +37,14 @@ export async function runCall(job: CallJob, log: Log): Promise<number> {
     outcome = await toolbox.call({ ...call, state: outcome.state, responses });
   }
 
-  const result = outcome.is === "done"
-    ? outcome.result
-    : { content: [textBlock(describeOutcome(outcome))], isError: true };
+  const result = outcome.is === "done" ? outcome.result : {
+    content: [
+      textBlock(
+        whyHeldBack(toolbox.catalogue.current, call, outcome) ?? describeOutcome(outcome),
+      ),
+    ],
+    isError: true,
+  };
   if (job.json || (job.kind !== "tool" && outcome.is === "done")) {
     printResult(JSON.stringify(result, null, 2));
   } else {
@@ -49,6 +55,20 @@ export async function runCall(job: CallJob, log: Log): Promise<number> {
   }
   for (const record of records) new Audit(log).onCall(record);
   return result.isError ? EXIT_FAILED : EXIT_OK;
+}
+
+/** A client hears only "Unknown tool". Whoever can run this command may know more. */
+function whyHeldBack(
+  { problems }: Catalogue,
+  call: Call,
+  outcome: CallOutcome,
+): string | undefined {
+  if (outcome.is !== "refused" || outcome.outcome !== "unknown") return undefined;
+  const reasons = problems.filter(({ severity, server = call.server, name }) =>
+    severity === "held-back" && server === call.server && name === call.name
+  );
+  if (reasons.length === 0) return undefined;
+  return [`${call.name} is held back.`, ...new Set(reasons.map(describeProblem))].join("\n");
 }
 
 function describeOutcome(outcome: Exclude<CallOutcome, { is: "done" }>): string {

@@ -12,8 +12,9 @@ export async function openLocalToolbox(
   config: Config,
   log: Log,
   audit: AuditListener = new Audit(log),
+  isBrief = false,
 ): Promise<Toolbox> {
-  const catalogue = new LiveCatalogue(config, log);
+  const catalogue = new LiveCatalogue(config, log, isBrief);
   if (config.nodeRed) {
     const { url } = listenForCallbacks(config, catalogue.calls, log);
     catalogue.configure({ ...config, internal: { ...config.internal, url } });

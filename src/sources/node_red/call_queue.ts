@@ -1,49 +1,90 @@
-// Gathers the calls that are ready together into shared requests.
+// Puts each call in its lane, and watches the requests that are under way.
 
-import { setImmediate } from "node:timers";
 import type { Route } from "../source.ts";
-import { type Destination, type Outgoing, SharedRequest } from "./shared_request.ts";
+import { Lane, type LaneOwner } from "./lane.ts";
+import type { OpenCall } from "./open_calls.ts";
+import { type Destination, notStarted, type Outgoing } from "./outgoing.ts";
+import type { Refusal } from "./refusals.ts";
+import { REDEPLOYED, type SharedRequest } from "./shared_request.ts";
 
-const MAX_SHARED_CHARACTERS = 256 * 1024;
+/** A node acknowledges a request within this time, unless a deploy took it from under the node. */
+const ACKNOWLEDGE_MS = 250;
+/** What a call gets to answer in, after a deploy that may have dropped its message. */
+const GRACE_MS = 2_000;
+const MAX_RETURNS = 3;
 
-/**
- * Node-RED's HTTP stack is most of what a call costs, so calls to one node that are ready in the
- * same turn of the event loop share a request. None waits for company.
- */
-export class CallQueue {
-  #ready = new Map<Route, Outgoing[]>();
+export class CallQueue implements LaneOwner {
+  readonly requests: Set<SharedRequest> = new Set();
+  readonly #shared: Lane;
+  /** For nodes of version 1, and for those that another node could not hand a call to. */
+  readonly #own = new Map<string, Lane>();
+  readonly #apart = new Set<string>();
+  #number = 0;
+  #watch: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly destination: Destination) {}
-
-  add(route: Route, outgoing: Outgoing): void {
-    if (this.#ready.size === 0) setImmediate(() => this.#send());
-    const calls = this.#ready.get(route);
-    if (calls) calls.push(outgoing);
-    else this.#ready.set(route, [outgoing]);
+  constructor(
+    readonly destination: Destination,
+    private readonly versionOf: (nodeId: string) => 1 | 2,
+  ) {
+    this.#shared = new Lane(this, 2);
   }
 
-  #send(): void {
-    const ready = this.#ready;
-    this.#ready = new Map();
-    for (const [route, calls] of ready) {
-      for (const share of inShares(calls.filter(({ call }) => call.isOpen))) {
-        new SharedRequest(this.destination, route, share);
+  add(call: OpenCall, route: Route, json: string): void {
+    this.#laneOf(route.id).add({ call, route, json, returns: 0, solo: false });
+  }
+
+  sendAgain(outgoing: Outgoing, why: Refusal): void {
+    outgoing.call.mayHaveStarted = false;
+    if (++outgoing.returns > MAX_RETURNS) return outgoing.call.end(notStarted(why));
+    this.#apart.add(outgoing.route.id);
+    this.#laneOf(outgoing.route.id).add(outgoing);
+  }
+
+  nextNumber(): number {
+    this.#watch ??= setTimeout(() => this.#inquire(), ACKNOWLEDGE_MS);
+    return ++this.#number;
+  }
+
+  /** Lets every node try sharing again. */
+  noticePoll(): void {
+    this.#apart.clear();
+  }
+
+  /**
+   * `harmed` has the nodes in whose flows the deploy may have dropped a message, and `before` is a
+   * time at which it had not yet happened.
+   */
+  noticeDeploy(harmed: ReadonlySet<string>, before: number): void {
+    this.#own.clear();
+    const requests = [...this.requests];
+    if (requests.length === 0) return;
+    setTimeout(() => {
+      for (const request of requests) {
+        // Version 1 cannot be asked, and its silence means something only where no proxy buffers.
+        const isLost = !request.session && !request.hasArrived && this.destination.streams;
+        if (isLost) request.endAll(REDEPLOYED);
+        if (request.sentAt > before) continue;
+        for (const { call, route } of request.waiting) {
+          if (harmed.has(route.id)) call.end(REDEPLOYED);
+        }
       }
-    }
+    }, GRACE_MS);
   }
-}
 
-function* inShares(calls: readonly Outgoing[]): Generator<Outgoing[]> {
-  let share: Outgoing[] = [];
-  let size = 0;
-  for (const outgoing of calls) {
-    if (share.length > 0 && size + outgoing.json.length > MAX_SHARED_CHARACTERS) {
-      yield share;
-      share = [];
-      size = 0;
-    }
-    share.push(outgoing);
-    size += outgoing.json.length;
+  #laneOf(nodeId: string): Lane {
+    const version = this.versionOf(nodeId);
+    if (version === 2 && !this.#apart.has(nodeId)) return this.#shared;
+    const lane = this.#own.get(nodeId) ?? new Lane(this, version);
+    this.#own.set(nodeId, lane);
+    return lane;
   }
-  if (share.length > 0) yield share;
+
+  #inquire(): void {
+    const overdue = performance.now() - ACKNOWLEDGE_MS;
+    const unheard = [...this.requests].filter(({ session, hasArrived }) => session && !hasArrived);
+    for (const request of unheard) if (request.sentAt < overdue) void request.inquire();
+    this.#watch = unheard.length > 0
+      ? setTimeout(() => this.#inquire(), ACKNOWLEDGE_MS / 2)
+      : undefined;
+  }
 }

@@ -3,15 +3,20 @@
  * reads their fields.
  */
 import { suggestion } from "../../config/values.ts";
-import type { JsonObject, NodePlace, Problem } from "../../model.ts";
+import { asText, type JsonObject, type NodePlace, type Problem } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 import type { Declaration } from "../source.ts";
-import { DECIDING_FIELDS, DECLARES, FIELDS, type SubflowName } from "./fields.ts";
+import { decidingFieldsOf, DECLARES, FIELDS, type SubflowName } from "./fields.ts";
+import { findFlowWarnings } from "./flow_warnings.ts";
 import { definitionIdOf, type FlowNode, markerOf, type Variable, variablesOf } from "./flows.ts";
 
 export interface NodeDeclaration extends Declaration {
   readonly node: NodePlace;
+  /** Of its subflow. */
+  readonly version: number;
 }
+
+type OwnPart = Omit<NodeDeclaration, "node" | "version">;
 
 /** Subflows inside subflows multiply, and a damaged file may hold a cycle. */
 const MAX_NESTING = 16;
@@ -27,22 +32,33 @@ export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] 
   );
   const declarations: NodeDeclaration[] = [];
   let instances = 0;
+  const warningsOf = findFlowWarnings(flows);
 
-  function search(container: string, outer: readonly FlowNode[]): void {
+  function search(tab: FlowNode, container: string, outer: readonly FlowNode[]): void {
     for (const node of instancesIn.get(container) ?? []) {
       const definition = definitions.get(definitionIdOf(node)!);
       if (!definition || outer.length > MAX_NESTING || ++instances > MAX_INSTANCES) continue;
       const marker = markerOf(definition);
-      const id = [...outer, node].map(({ id }) => id).join("-");
-      if (!marker) search(definition.id, [...outer, node]);
-      else if (marker.name) declarations.push(...declaration(marker.name, definition, node, id));
-      else if (!marker.text.startsWith("mcp-out@")) {
-        declarations.push(unknownVersion(marker.text, definition, node, id));
+      if (!marker) {
+        search(tab, definition.id, [...outer, node]);
+        continue;
       }
+      if (marker.text.startsWith("mcp-out@")) continue;
+      const id = [...outer, node].map(({ id }) => id).join("-");
+      const found = marker.name
+        ? declaration(marker.name, definition, node, id)
+        : [unknownVersion(marker.text, definition, node, id)];
+      const common = {
+        node: placeOf(node),
+        tabName: asText(tab["label"] || tab.id),
+        version: marker.version,
+        warnings: warningsOf(node.id),
+      };
+      declarations.push(...found.map((own) => ({ ...own, ...common })));
     }
   }
 
-  for (const tab of flows) if (tab.type === "tab" && !tab["disabled"]) search(tab.id, []);
+  for (const tab of flows) if (tab.type === "tab" && !tab["disabled"]) search(tab, tab.id, []);
   return declarations;
 }
 
@@ -60,7 +76,7 @@ function unknownVersion(
   definition: FlowNode,
   node: FlowNode,
   id: string,
-): NodeDeclaration {
+): OwnPart {
   const variables = variablesFor(definition, node);
   const text = (name: string): string | undefined => {
     const variable = variables.get(name);
@@ -75,7 +91,6 @@ function unknownVersion(
     fields: server === undefined ? {} : { server },
     problems: [{ code: "newer-subflow", message, fix: "Upgrade flowgate." }],
     route: { id, checked: "" },
-    node: placeOf(node),
   };
 }
 
@@ -90,7 +105,7 @@ function declaration(
   definition: FlowNode,
   node: FlowNode,
   id: string,
-): NodeDeclaration[] {
+): OwnPart[] {
   const declares = DECLARES[subflow];
   if (!declares) return [];
   const known = FIELDS[subflow].map(({ name }) => name);
@@ -121,7 +136,7 @@ function declaration(
     }
   }
 
-  const deciding = [declares.nameField, ...DECIDING_FIELDS];
+  const deciding = decidingFieldsOf(subflow);
   const checked: JsonObject = Object.fromEntries(
     deciding.map((name) => [name, evaluate(variables.get(name))]),
   );
@@ -132,7 +147,6 @@ function declaration(
     fields,
     problems,
     route,
-    node: placeOf(node),
   }];
 }
 

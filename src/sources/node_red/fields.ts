@@ -70,10 +70,8 @@ export const DECLARES: Readonly<Partial<Record<SubflowName, { kind: Kind; nameFi
   "mcp-prompt": { kind: "prompt", nameField: "prompt" },
 };
 
-/** With its name, what a node must still have for a checked call to run. */
-export const DECIDING_FIELDS: readonly string[] = [
-  "server",
-  "schema",
-  ...gates.map(({ name }) => name),
-  "exposeClaims",
-];
+/** What a node must still have for a checked call to run. The first is its name. */
+export function decidingFieldsOf(subflow: SubflowName): string[] {
+  const { nameField } = DECLARES[subflow]!;
+  return [nameField, "server", "schema", ...gates.map(({ name }) => name), "exposeClaims"];
+}

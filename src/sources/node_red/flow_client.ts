@@ -1,12 +1,26 @@
-/** How the gateway reaches the routes of `mcp-in`, and what their refusals mean. */
+// How the gateway reaches the routes of `mcp-in`, and greets a node without running its flow.
+
 import type { NodeRedConfig } from "../../config/config.ts";
-import type { Problem } from "../../model.ts";
+import { isJsonObject, type JsonObject } from "../../model.ts";
+import { parseJson } from "../../net/json.ts";
+import { LineSplitter } from "../../net/lines.ts";
 import { basicAuthorization, networkCause } from "../../net/outbound.ts";
 import { PostClient } from "../../net/post_client.ts";
 import type { Route } from "../source.ts";
+import {
+  connectionFailure,
+  type Head,
+  isNodeStream,
+  MAX_PAGE_CHARACTERS,
+  type Refusal,
+  refusalOf,
+} from "./refusals.ts";
 import { ROUTE_PREFIX } from "./subflows.ts";
 
-const PROBE_TIMEOUT_MS = 5_000;
+export const GREETING_TIMEOUT_MS = 5_000;
+/** The answer to a greeting may list the id of every node. */
+const MAX_GREETING_BYTES = 8 * 1024 * 1024;
+const decoder = new TextDecoder();
 
 export function createFlowClient(
   config: NodeRedConfig,
@@ -22,75 +36,81 @@ export function createFlowClient(
   }, caCertificates);
 }
 
-export function pathOf(route: Route): string {
-  return ROUTE_PREFIX + encodeURIComponent(route.id.toWellFormed());
+export interface NodeListener {
+  /** The node has taken the request. */
+  onAccepted?(): void;
+  /** A blank line has come by itself, so no proxy is holding the stream back. */
+  onHeartbeat?(): void;
+  onEvent(event: JsonObject): void;
+  /** The last call of all. With no refusal, the node's stream has ended in good order. */
+  onEnd(refusal?: Refusal): void;
 }
 
-export interface Refusal extends Problem {
-  readonly code:
-    | "stale"
-    | "no-route"
-    | "secret"
-    | "login"
-    | "too-large"
-    | "unexpected"
-    | "unreachable";
+/** Posts to a node's route, once. Returns a function that abandons the request. */
+export function postToNode(
+  client: PostClient,
+  nodeId: string,
+  body: string,
+  maxLineBytes: number,
+  listener: NodeListener,
+): () => void {
+  const path = ROUTE_PREFIX + encodeURIComponent(nodeId.toWellFormed());
+  const onLine = (line: string): void => {
+    const event = parseJson(line);
+    if (isJsonObject(event)) listener.onEvent(event);
+  };
+  // mcp-in replaces an event past the limit, so a longer line belongs to no call.
+  const lines = new LineSplitter(maxLineBytes, onLine, () => {});
+  let refused: Head | undefined;
+  let page = "";
+  let isFirst = true;
+  const end = (otherwise?: Refusal): void =>
+    listener.onEnd(refused ? refusalOf(refused, page, path) : otherwise);
+  const abandon = client.post(path, body, {
+    onHead(status, headers): void {
+      if (isNodeStream({ status, headers })) listener.onAccepted?.();
+      else refused = { status, headers };
+    },
+    onData(chunk): void {
+      if (!refused && isFirst && chunk.length === 1) listener.onHeartbeat?.();
+      isFirst = false;
+      if (!refused) return lines.push(chunk);
+      page += decoder.decode(chunk);
+      if (page.length <= MAX_PAGE_CHARACTERS) return;
+      abandon();
+      end();
+    },
+    onEnd: () => end(),
+    onError: (error, sent) => end(connectionFailure(networkCause(error), sent)),
+  });
+  return abandon;
 }
 
-/**
- * Why an answer is not `mcp-in` taking the calls, if it is not. After all but `unexpected`, no flow
- * has started.
- */
-export function refusalOf(
-  status: number,
-  headers: ReadonlyMap<string, string>,
-): Refusal | undefined {
-  if (status === 200 && headers.get("content-type") === "application/x-ndjson") return undefined;
-  switch (headers.get("x-flowgate-refusal") ?? status) {
-    case "stale":
-      return {
-        code: "stale",
-        message: "The node that is running differs from the one that was deployed.",
-        fix: "Deploy again.",
-      };
-    case "no-secret":
-      return {
-        code: "secret",
-        message: "Node-RED does not have the shared secret.",
-        fix: "Run flowgate install.",
-      };
-    case "wrong-secret":
-      return {
-        code: "secret",
-        message: "Node-RED has another secret than nodeRed.secret.",
-        fix: "Run flowgate install.",
-      };
-    case 401:
-    case 403:
-      return {
-        code: "login",
-        message: `Node-RED's flow routes answered ${status}.`,
-        fix: "Set nodeRed.flowAuth to httpNodeAuth.",
-      };
-    case 404:
-      return {
-        code: "no-route",
-        message: "Node-RED has no route for it.",
-        fix: "Check that the flows are running, and that nodeRed.flowUrl has httpNodeRoot.",
-      };
-    case 413:
-      return {
-        code: "too-large",
-        message: "The arguments are larger than Node-RED accepts.",
-        fix: "Raise its apiMaxLength.",
-      };
-    default:
-      return {
-        code: "unexpected",
-        message: `Status ${status} came back, not mcp-in's answer.`,
-        fix: "Check nodeRed.flowUrl.",
-      };
-  }
+/** A node of version 1 answers with an empty object. */
+export type Greeting = { answer: JsonObject; refusal?: undefined } | { refusal: Refusal };
+
+/** A request with no calls. It resolves at the answer's first line. */
+export function greet(
+  client: PostClient,
+  nodeId: string,
+  fields: JsonObject,
+  timeoutMs: number = GREETING_TIMEOUT_MS,
+): Promise<Greeting> {
+  const { promise, resolve } = Promise.withResolvers<Greeting>();
+  const body = JSON.stringify({ calls: [], ...fields });
+  const abandon = postToNode(client, nodeId, body, MAX_GREETING_BYTES, {
+    onEvent: (answer) => resolve({ answer }),
+    onEnd(refusal): void {
+      clearTimeout(timer);
+      resolve(refusal ? { refusal } : { answer: {} });
+    },
+  });
+  const timer = setTimeout(() => {
+    abandon();
+    const refusal = connectionFailure(`no answer within ${timeoutMs / 1000} s`, false);
+    resolve({ refusal: { ...refusal, code: "silent" } });
+  }, timeoutMs);
+  return promise;
 }
 
 export interface Ping {
@@ -99,36 +119,14 @@ export interface Ping {
   id: string;
 }
 
-/**
- * Asks a node whether it takes our secret, running no flow. With `ping`, the node also posts a
- * callback.
- */
-export function probe(client: PostClient, route: Route, ping?: Ping): Promise<Refusal | undefined> {
-  const { promise, resolve } = Promise.withResolvers<Refusal | undefined>();
-  const unreachable = (cause: string): void => {
-    resolve({
-      code: "unreachable",
-      message: `Node-RED's flow routes cannot be reached: ${cause}.`,
-      fix: "Check nodeRed.flowUrl.",
-    });
-  };
-  const body = JSON.stringify({
-    calls: [],
-    ...ping && { ping: ping.id, gateway: { callback: ping.callback } },
-  });
-  const abandon = client.post(pathOf(route), body, {
-    onHead: (status, headers) => resolve(refusalOf(status, headers)),
-    onData: () => {},
-    onEnd: () => {},
-    onError: (error) => unreachable(networkCause(error)),
-  });
-  const timer = setTimeout(
-    () => unreachable(`no answer within ${PROBE_TIMEOUT_MS / 1000} s`),
-    PROBE_TIMEOUT_MS,
-  );
-  return promise.finally(() => {
-    clearTimeout(timer);
-    abandon();
-    client.closeIdle();
-  });
+/** Asks a node whether it takes our secret. With `ping`, the node also posts a callback. */
+export async function probe(
+  client: PostClient,
+  route: Route,
+  ping?: Ping,
+): Promise<Refusal | undefined> {
+  const fields = ping ? { ping: ping.id, gateway: { callback: ping.callback } } : {};
+  const { refusal } = await greet(client, route.id, fields);
+  client.closeIdle();
+  return refusal;
 }

@@ -15,7 +15,7 @@ export interface Variable extends JsonObject {
 export const MARKER_VARIABLE = "FLOWGATE_NODE";
 export const SECRET_VARIABLE = "FLOWGATE_SECRET";
 /** The newest version of the subflows that this gateway knows. It serves every earlier one too. */
-export const SUBFLOW_VERSION = 1;
+export const SUBFLOW_VERSION = 2;
 
 export function isFlowNode(value: unknown): value is FlowNode {
   return isJsonObject(value) && typeof value["id"] === "string" &&
@@ -39,6 +39,7 @@ export interface Marker {
   text: string;
   /** Absent if this gateway does not know the subflow, or not this version of it. */
   name: SubflowName | undefined;
+  version: number;
 }
 
 /** Our subflows are known by a hidden variable and not by their id, so that copies work. */
@@ -48,5 +49,5 @@ export function markerOf(definition: FlowNode): Marker | undefined {
   if (typeof text !== "string") return undefined;
   const [, name = "", version] = /^(.*)@([1-9]\d*)$/.exec(text) ?? [];
   const known = Object.hasOwn(FIELDS, name) && Number(version) <= SUBFLOW_VERSION;
-  return { text, name: known ? name as SubflowName : undefined };
+  return { text, name: known ? name as SubflowName : undefined, version: Number(version) };
 }

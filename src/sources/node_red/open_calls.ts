@@ -5,6 +5,9 @@ import { type Answer, isJsonObject, type JsonObject, type Notice } from "../../m
 import { DID_NOT_RUN, failure, type SourceCall, tooLarge } from "../source.ts";
 import { Turns } from "../../limits/turns.ts";
 
+const USUAL_CAUSES = "Usually its message reached no mcp-out, a node failed with no Catch node " +
+  "to report it, or a new message lost msg._mcpCallId.";
+
 type CallOptions = Pick<SourceCall, "timeoutSeconds" | "signal" | "onNotice">;
 
 export interface OpenCall {
@@ -14,9 +17,13 @@ export interface OpenCall {
   readonly notify: (notice: Notice) => void;
   /** The first outcome wins. */
   readonly end: (outcome: Answer) => void;
+  /** When it times out, by `performance.now()`. */
+  readonly deadline: number;
   isOpen: boolean;
+  /** False until it is sent, and again once Node-RED has proved that it did not start. */
+  mayHaveStarted: boolean;
   /** Lets the request that carries this call know when it has ended. */
-  onEnd?: () => void;
+  onEnd?: (() => void) | undefined;
 }
 
 export class OpenCalls {
@@ -31,15 +38,19 @@ export class OpenCalls {
     const cancel = (): void =>
       call.end(failure("cancelled", "The client went away. The flow may still be running."));
     const timer = setTimeout(() => {
-      const message =
-        `The flow gave no answer within ${timeoutSeconds} s. It may still be running.`;
+      const message = call.mayHaveStarted
+        ? `The flow gave no answer within ${timeoutSeconds} s. It may still be running. ${USUAL_CAUSES}`
+        : `Node-RED gave no answer within ${timeoutSeconds} s. ${DID_NOT_RUN}`;
       call.end(failure("timeout", message));
     }, timeoutSeconds * 1000);
     const call: OpenCall = {
       id: `${gatewayKey}.${crypto.randomUUID()}`,
       ended: promise,
       notify: onNotice,
+      deadline: performance.now() + timeoutSeconds * 1000,
       isOpen: true,
+      mayHaveStarted: false,
+      onEnd: undefined,
       end: (outcome) => {
         if (!call.isOpen) return;
         call.isOpen = false;

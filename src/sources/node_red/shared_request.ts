@@ -1,125 +1,164 @@
-/** One POST that carries several calls to one node. */
-import { type Answer, describeProblem, isJsonObject } from "../../model.ts";
-import { parseJson } from "../../net/json.ts";
-import { LineSplitter } from "../../net/lines.ts";
-import { networkCause } from "../../net/outbound.ts";
-import type { PostClient, ResponseListener } from "../../net/post_client.ts";
-import { DID_NOT_RUN, failure, MAY_HAVE_RUN, type Route } from "../source.ts";
-import { pathOf, type Refusal, refusalOf } from "./flow_client.ts";
-import { deliver, type OpenCall } from "./open_calls.ts";
+// One POST that carries several calls. Each ends by itself, as its answer comes.
 
-/**
- * `mcp-in` acknowledges within a quarter of a second, unless a deploy took the request from under
- * it.
- */
-const ACKNOWLEDGE_MS = 2_000;
-const REDEPLOYED = `Node-RED was redeployed or stopped during the call. ${MAY_HAVE_RUN}`;
+import { type Answer, describeProblem, type JsonObject } from "../../model.ts";
+import { failure, MAY_HAVE_RUN } from "../source.ts";
+import { type NodeListener, postToNode } from "./flow_client.ts";
+import { deliver } from "./open_calls.ts";
+import { type Destination, notStarted, type Outgoing, type Session } from "./outgoing.ts";
+import { type Refusal, STALE } from "./refusals.ts";
 
-export interface Outgoing {
-  readonly call: OpenCall;
-  /** The call as `mcp-in` reads it. */
-  readonly json: string;
-}
+export const REDEPLOYED: Answer = failure(
+  "lost",
+  `Node-RED was redeployed or stopped during the call. ${MAY_HAVE_RUN}`,
+);
+const NO_ANSWER = failure("lost", `Node-RED ended the call with no answer. ${MAY_HAVE_RUN}`);
+const NOT_TAKEN: Refusal = {
+  code: "unexpected",
+  message: "Node-RED keeps failing to take the call.",
+  fix: "Run flowgate doctor.",
+  isProof: true,
+};
 
-export interface Destination {
-  readonly client: PostClient;
-  /** JSON that tells `mcp-in` where callbacks go. */
-  readonly gateway: string;
-  readonly maxResultBytes: number;
+/** What a request needs from whoever sent it. */
+export interface Sender {
+  readonly destination: Destination;
   /** The requests under way. */
   readonly requests: Set<SharedRequest>;
+  /** Sends a call again, to its own node. Only for one that is proved not to have started. */
+  sendAgain(outgoing: Outgoing, why: Refusal): void;
+  /** No more calls go this way until a node has answered a greeting. */
+  doubt(): void;
+  /** Resolves to true if Node-RED has not taken the request, and now never will. */
+  withdraw(request: SharedRequest): Promise<boolean | undefined>;
 }
 
-/** Each call ends by itself, as its answer comes. */
-export class SharedRequest implements ResponseListener {
+export interface Envelope {
+  /** The node whose route it goes to. */
+  readonly receiver: string;
+  readonly body: string;
+  readonly number: number;
+  /** Absent for version 1. */
+  readonly session: Session | undefined;
+}
+
+export class SharedRequest implements NodeListener {
+  readonly sentAt: number = performance.now();
+  readonly receiver: string;
+  readonly number: number;
+  readonly session: Session | undefined;
+  /** Whether the node is known to have it. */
+  hasArrived = false;
   readonly #waiting = new Map<string, Outgoing>();
-  readonly #lines: LineSplitter;
   readonly #abandon: () => void;
-  #acknowledged = false;
-  /**
-   * False once a call has ended without `mcp-in` knowing, so that the response will never end by
-   * itself.
-   */
+  /** False once a call has ended without the node knowing, so that the response will not end. */
   #endsByItself = true;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #isInquiring = false;
 
-  constructor(
-    private readonly destination: Destination,
-    private readonly route: Route,
-    calls: readonly Outgoing[],
-  ) {
-    const { client, gateway, maxResultBytes, requests } = destination;
+  constructor(private readonly sender: Sender, calls: readonly Outgoing[], envelope: Envelope) {
+    this.receiver = envelope.receiver;
+    this.number = envelope.number;
+    this.session = envelope.session;
     for (const outgoing of calls) {
-      this.#waiting.set(outgoing.call.id, outgoing);
-      outgoing.call.onEnd = () => this.#forget(outgoing.call.id);
+      const { call } = outgoing;
+      this.#waiting.set(call.id, outgoing);
+      call.mayHaveStarted = true;
+      call.onEnd = () => this.#forget(call.id);
     }
-    // mcp-in replaces an event past the limit, so a longer line belongs to no call.
-    this.#lines = new LineSplitter(maxResultBytes, (line) => this.#onLine(line), () => {});
-    const body = `{"gateway":${gateway},"checked":${JSON.stringify(route.checked)},` +
-      `"maxResultBytes":${maxResultBytes},"calls":[${calls.map(({ json }) => json).join(",")}]}`;
-    requests.add(this);
-    this.#abandon = client.post(pathOf(route), body, this);
+    sender.requests.add(this);
+    const { client, maxResultBytes } = sender.destination;
+    this.#abandon = postToNode(client, this.receiver, envelope.body, maxResultBytes, this);
   }
 
-  /**
-   * A request that arrives as its node stops is never answered, and would wait out its whole
-   * time-out.
-   */
-  noticeDeploy(): void {
-    this.#timer ??= setTimeout(() => {
-      if (!this.#acknowledged) this.#endAll(failure("lost", REDEPLOYED));
-    }, ACKNOWLEDGE_MS);
+  get waiting(): Outgoing[] {
+    return [...this.#waiting.values()];
   }
 
-  onHead(status: number, headers: ReadonlyMap<string, string>): void {
-    this.#acknowledged = true;
-    const refusal = refusalOf(status, headers);
-    if (refusal) this.#onRefusal(refusal);
+  /** For a request that has had no answer: one that arrives as its node stops never gets any. */
+  async inquire(): Promise<void> {
+    if (this.#isInquiring) return;
+    this.#isInquiring = true;
+    const isWithdrawn = await this.sender.withdraw(this);
+    this.#isInquiring = false;
+    if (isWithdrawn) this.#sendAllAgain(NOT_TAKEN);
+    else if (isWithdrawn === false) this.hasArrived = true;
   }
 
-  onData(chunk: Uint8Array): void {
-    this.#lines.push(chunk);
-  }
-
-  onEnd(): void {
-    if (this.#waiting.size > 0) {
-      this.#endAll(failure("lost", `Node-RED ended the call with no answer. ${MAY_HAVE_RUN}`));
-    } else this.#close();
-  }
-
-  onError(error: unknown, sent: boolean): void {
-    const cause = networkCause(error);
-    this.#endAll(
-      sent
-        ? failure("lost", `The connection to Node-RED was lost (${cause}). ${MAY_HAVE_RUN}`)
-        : failure("unreachable", `Node-RED cannot be reached (${cause}). ${DID_NOT_RUN}`),
-    );
-  }
-
-  #onRefusal(refusal: Refusal): void {
-    const { code } = refusal;
-    const message = describeProblem(refusal);
-    if (code === "stale" || code === "no-route") return this.#endAll({ as: "outdated", message });
-    if (code === "unexpected") return this.#endAll(failure("lost", `${message} ${MAY_HAVE_RUN}`));
-    if (code !== "too-large" || this.#waiting.size < 2) {
-      return this.#endAll(failure("refused", `${message} ${DID_NOT_RUN}`));
-    }
-    // Nothing has started, and each may fit alone.
-    for (const outgoing of this.#waiting.values()) {
-      new SharedRequest(this.destination, this.route, [outgoing]);
-    }
-    this.#waiting.clear();
+  endAll(outcome: Answer): void {
+    for (const { call } of this.waiting) call.end(outcome);
     this.#close();
   }
 
-  #onLine(line: string): void {
-    const event = parseJson(line);
-    if (!isJsonObject(event)) return;
-    if (event["as"] === "stopped") return this.#endAll(failure("lost", REDEPLOYED));
-    const call = typeof event["id"] === "string" ? this.#waiting.get(event["id"])?.call : undefined;
-    if (!call) return;
-    if (event["as"] !== "progress" && event["as"] !== "log") this.#waiting.delete(call.id);
-    deliver(call, event, this.destination.maxResultBytes);
+  onAccepted(): void {
+    this.hasArrived = true;
+  }
+
+  onHeartbeat(): void {
+    // A proxy that buffers may keep the chunks apart, but then the answers follow at once.
+    setTimeout(() => {
+      if (this.#waiting.size > 0) this.sender.destination.streams = true;
+    }, 100);
+  }
+
+  onEvent(event: JsonObject): void {
+    const { id, as } = event;
+    if (as === "stopped" && id === undefined) return this.endAll(REDEPLOYED);
+    const outgoing = this.#waiting.get(id as string);
+    if (!outgoing) return;
+    const { call } = outgoing;
+    if (as !== "progress" && as !== "log") this.#waiting.delete(call.id);
+    if (as === "stopped") call.end(REDEPLOYED);
+    else if (as === "stale") call.end(notStarted(STALE));
+    else if (as === "late" || as === "elsewhere") {
+      // It is still awaited here, so Node-RED's clock must have jumped.
+      if (as === "late") this.sender.doubt();
+      call.onEnd = undefined;
+      this.sender.sendAgain(outgoing, NOT_TAKEN);
+    } else deliver(call, event, this.sender.destination.maxResultBytes);
+    if (this.#waiting.size === 0 && !this.#endsByItself) this.#close();
+  }
+
+  onEnd(refusal?: Refusal): void {
+    if (this.#waiting.size === 0) return this.#close();
+    if (!refusal) return this.endAll(NO_ANSWER);
+    if (refusal.code !== "too-large") this.sender.doubt();
+    if (refusal.isProof) this.#onRefused(refusal);
+    else void this.#onUnclearEnd(refusal);
+  }
+
+  #onRefused(refusal: Refusal): void {
+    const calls = this.waiting;
+    const isTooLargeTogether = refusal.code === "too-large" && calls.length > 1;
+    const isAway = refusal.code === "unreachable";
+    for (const outgoing of calls) {
+      // What one node says of itself says nothing of the others.
+      const isOthers = outgoing.route.id !== this.receiver && !isAway;
+      outgoing.solo ||= isTooLargeTogether;
+      if (isOthers || isTooLargeTogether || refusal.code === "new-session") continue;
+      outgoing.call.end(notStarted(refusal));
+    }
+    this.#sendAllAgain(refusal);
+  }
+
+  async #onUnclearEnd(refusal: Refusal): Promise<void> {
+    const canAsk = this.session !== undefined && !this.hasArrived;
+    this.sender.destination.streams = undefined;
+    if (canAsk && await this.sender.withdraw(this)) {
+      // The cause may be one call's size: `http in` answers 500 to a body past apiMaxLength.
+      for (const outgoing of this.#waiting.values()) outgoing.solo = true;
+      return this.#sendAllAgain(refusal);
+    }
+    const cause = refusal.code === "unreachable" ? refusal.message : describeProblem(refusal);
+    this.endAll(failure("lost", `${cause} ${MAY_HAVE_RUN}`));
+  }
+
+  #sendAllAgain(why: Refusal): void {
+    const calls = this.waiting;
+    this.#waiting.clear();
+    this.#close();
+    for (const outgoing of calls) {
+      outgoing.call.onEnd = undefined;
+      this.sender.sendAgain(outgoing, why);
+    }
   }
 
   #forget(id: string): void {
@@ -127,14 +166,8 @@ export class SharedRequest implements ResponseListener {
     if (this.#waiting.size === 0 && !this.#endsByItself) this.#close();
   }
 
-  #endAll(outcome: Answer): void {
-    for (const { call } of [...this.#waiting.values()]) call.end(outcome);
-    this.#close();
-  }
-
   #close(): void {
-    clearTimeout(this.#timer);
-    this.destination.requests.delete(this);
+    this.sender.requests.delete(this);
     this.#abandon();
   }
 }

@@ -5,21 +5,15 @@ import type { Fetch } from "../../net/outbound.ts";
 import type { PostClient } from "../../net/post_client.ts";
 import { randomSecret } from "../../net/secret.ts";
 import type { Log } from "../../observe/log.ts";
-import {
-  type Declaration,
-  DID_NOT_RUN,
-  failure,
-  type Route,
-  type Source,
-  type SourceCall,
-} from "../source.ts";
+import { DID_NOT_RUN, failure, type Route, type Source, type SourceCall } from "../source.ts";
 import { AdminClient, type Deployment, findFlowUrl } from "./admin_client.ts";
 import { CallQueue } from "./call_queue.ts";
-import { findDeclarations } from "./declarations.ts";
+import { findDeclarations, type NodeDeclaration } from "./declarations.ts";
+import { EditorReport, type NodeStates } from "./editor_report.ts";
+import { findCutFlows } from "./flow_warnings.ts";
 import { createFlowClient } from "./flow_client.ts";
 import type { FlowNode } from "./flows.ts";
 import type { OpenCalls } from "./open_calls.ts";
-import type { SharedRequest } from "./shared_request.ts";
 
 /** On the internal listener; the call's id follows. */
 export const CALLBACK_PATH = "/callback/";
@@ -31,6 +25,8 @@ export interface ConnectionOptions {
   calls: OpenCalls;
   /** Called with each deployment that differs from the last. */
   onChange: () => void;
+  /** What the editor is to show under each node. Undefined leaves the editor alone. */
+  states: () => NodeStates | undefined;
   /** What an earlier connection to the same Node-RED last read. */
   flows: readonly FlowNode[] | undefined;
 }
@@ -39,15 +35,19 @@ export class NodeRedConnection implements Source {
   readonly key = "nodeRed";
   /** As last read. They stay while Node-RED is away. */
   flows: readonly FlowNode[] | undefined;
-  declarations: readonly Declaration[] | undefined;
+  declarations: readonly NodeDeclaration[] | undefined;
   /** When the flows were last read, in milliseconds since the epoch. */
   readAt: number | undefined;
   /** Why the last poll failed, if it did. */
   problem: Problem | undefined;
 
   readonly #admin: AdminClient;
-  readonly #key = randomSecret().slice(0, 16);
-  readonly #requests = new Set<SharedRequest>();
+
+  readonly #report: EditorReport;
+  /** The ids of the nodes of version 2. */
+  #sharing = new Set<string>();
+  /** When the last good poll began, by `performance.now()`. */
+  #polledAt = 0;
   #deployment: Deployment | undefined;
   #sender: { flowUrl: string; client: PostClient; queue: CallQueue } | undefined;
   #polling: Promise<void> = Promise.resolve();
@@ -61,8 +61,11 @@ export class NodeRedConnection implements Source {
     private readonly options: ConnectionOptions,
   ) {
     this.#admin = new AdminClient(nodeRed, options.fetch);
-    this.flows = options.flows;
-    this.declarations = this.flows && findDeclarations(this.flows);
+    this.#report = new EditorReport(
+      `${config.internal.url} ${config.publicUrl}`,
+      nodeRed.pollSeconds,
+    );
+    if (options.flows) this.#take(options.flows);
   }
 
   /**
@@ -79,7 +82,8 @@ export class NodeRedConnection implements Source {
   async run(route: Route, request: SourceCall): Promise<Answer> {
     if (!this.#sender) await this.refresh();
     if (!this.#sender) return failure("unreachable", `Node-RED cannot be reached. ${DID_NOT_RUN}`);
-    const call = this.options.calls.open(this.#key, request);
+    const { queue } = this.#sender;
+    const call = this.options.calls.open(queue.destination.gateway.key, request);
     const { server, tool, caller: { sub, groups, client, claims }, capabilities, answers } =
       request;
     const json = JSON.stringify({
@@ -88,7 +92,7 @@ export class NodeRedConnection implements Source {
       mcp: { server, tool, caller: { sub, groups, client }, capabilities, answers },
       claims: request.exposeClaims ? claims : undefined,
     });
-    this.#sender.queue.add(route, { call, json });
+    queue.add(call, route, json);
     return await call.ended;
   }
 
@@ -121,30 +125,44 @@ export class NodeRedConnection implements Source {
   }
 
   async #read(): Promise<void> {
+    const began = performance.now();
     const deployment = await this.#admin.readFlowsSince(this.#deployment);
     // Node-RED may have come back with another httpNodeRoot.
     if (!this.#sender || this.problem) this.#sendTo(await findFlowUrl(this.#admin));
-    if (deployment.rev !== this.#deployment?.rev && !this.#stopped) {
-      for (const request of this.#requests) request.noticeDeploy();
+    if (this.#stopped) return;
+    const { client, queue } = this.#sender!;
+    if (deployment.rev !== this.#deployment?.rev) {
       this.options.log.debug("Found a new deployment", { rev: deployment.rev });
-      this.flows = deployment.flows;
-      this.declarations = findDeclarations(deployment.flows);
+      const earlier = queue.requests.size > 0 ? this.flows : undefined;
+      queue.noticeDeploy(
+        earlier ? findCutFlows(earlier, deployment.flows) : new Set(),
+        this.#polledAt,
+      );
+      this.#take(deployment.flows);
       this.options.onChange();
     }
     this.#deployment = deployment;
+    this.#polledAt = began;
+    queue.noticePoll();
+    const states = this.options.states();
+    if (states) void this.#report.send(client, states, [...this.#sharing]);
+  }
+
+  #take(flows: readonly FlowNode[]): void {
+    this.flows = flows;
+    this.declarations = findDeclarations(flows);
+    const sharing = this.declarations.filter(({ version }) => version === 2);
+    this.#sharing = new Set(sharing.map(({ route }) => route.id));
   }
 
   #sendTo(flowUrl: string): void {
     if (flowUrl === this.#sender?.flowUrl) return;
     const { internal, limits, caCertificates } = this.config;
     const client = createFlowClient(this.nodeRed, flowUrl, caCertificates);
-    const gateway = JSON.stringify({ key: this.#key, callback: internal.url + CALLBACK_PATH });
-    const queue = new CallQueue({
-      client,
-      gateway,
-      maxResultBytes: limits.resultBytes,
-      requests: this.#requests,
-    });
+    // Requests are numbered under the key, so each queue has its own.
+    const gateway = { key: randomSecret().slice(0, 16), callback: internal.url + CALLBACK_PATH };
+    const destination = { client, gateway, maxResultBytes: limits.resultBytes, streams: undefined };
+    const queue = new CallQueue(destination, (id) => this.#sharing.has(id) ? 2 : 1);
     this.#sender = { flowUrl, client, queue };
   }
 }

@@ -1,11 +1,14 @@
 /** The subflows, built from stock nodes alone. */
 import type { Field } from "../../access/field.ts";
 import type { JsonObject } from "../../model.ts";
-import { FIELDS, type SubflowName } from "./fields.ts";
+import { decidingFieldsOf, FIELDS, type SubflowName } from "./fields.ts";
 import { type FlowNode, MARKER_VARIABLE, SUBFLOW_VERSION, type Variable } from "./flows.ts";
-import callbackFailed from "./functions/callback_failed.js" with { type: "text" };
+import hub from "./functions/hub.js" with { type: "text" };
 import mcpInMessage from "./functions/mcp_in_message.js" with { type: "text" };
-import mcpInStart from "./functions/mcp_in_start.js" with { type: "text" };
+import mcpInNode from "./functions/mcp_in_node.js" with { type: "text" };
+import mcpInRoute from "./functions/mcp_in_route.js" with { type: "text" };
+import mcpInStatus from "./functions/mcp_in_status.js" with { type: "text" };
+import mcpInStream from "./functions/mcp_in_stream.js" with { type: "text" };
 import mcpInStop from "./functions/mcp_in_stop.js" with { type: "text" };
 import mcpOutMessage from "./functions/mcp_out_message.js" with { type: "text" };
 import mcpOutStart from "./functions/mcp_out_start.js" with { type: "text" };
@@ -14,6 +17,14 @@ import { HELP } from "./help.ts";
 export const SUBFLOW_NAMES = Object.keys(FIELDS) as SubflowName[];
 /** Each instance answers at this path followed by its id. */
 export const ROUTE_PREFIX = "/_flowgate/";
+
+/** A function node has one On Start script, so the files are joined, without their notes to lint. */
+function script(...files: string[]): string {
+  return files.join("\n").replace(/^\/\/ deno-lint-.*\n/gm, "");
+}
+
+const IN_START = script(hub, mcpInNode, mcpInStream, mcpInStatus, mcpInRoute);
+const OUT_START = script(hub, mcpOutStart);
 
 const ICONS: Record<SubflowName, string> = {
   "mcp-in": "wrench",
@@ -51,13 +62,12 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
   ): JsonObject => {
     return { func, initialize, finalize, outputs: wires.length, libs: [], wires };
   };
-  const port = (x: number, y: number, role: string): JsonObject => ({
-    x,
-    y,
-    wires: [{ id: part(role), port: 0 }],
-  });
-
   const isOut = name === "mcp-out";
+  // Each function node costs a VM context, so a subflow has only this one.
+  const main = part(isOut ? "answer" : "accept");
+  const port = (x: number, y: number, port: number): JsonObject => {
+    return { x, y, wires: [{ id: main, port }] };
+  };
   const definition: FlowNode = {
     id,
     type: "subflow",
@@ -67,12 +77,15 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
     color: "#9FD3C7",
     icon: `font-awesome/fa-${ICONS[name]}`,
     in: isOut ? [{ x: 120, y: 80, wires: [{ id: part("answer") }] }] : [],
-    out: isOut ? [] : [port(560, 60, "accept")],
-    status: port(320, 280, "status"),
+    out: isOut ? [] : [port(560, 60, 0)],
+    status: port(560, 180, isOut ? 1 : 3),
     env: [
       ...FIELDS[name].map(formVariable),
       hiddenVariable(MARKER_VARIABLE, "str", `${name}@${SUBFLOW_VERSION}`),
-      ...isOut ? [] : [hiddenVariable("FLOWGATE_ROUTE", "env", ROUTE_PREFIX + "${NR_SUBFLOW_ID}")],
+      ...isOut ? [] : [
+        hiddenVariable("FLOWGATE_ROUTE", "env", ROUTE_PREFIX + "${NR_SUBFLOW_ID}"),
+        hiddenVariable("FLOWGATE_DECIDING", "str", decidingFieldsOf(name).join(",")),
+      ],
     ],
   };
   const own = isOut
@@ -82,7 +95,7 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
         "function",
         340,
         80,
-        code(mcpOutMessage, mcpOutStart, "", [[part("callback")]]),
+        code(mcpOutMessage, OUT_START, "", [[part("callback")], []]),
       ),
     ]
     : [
@@ -96,7 +109,7 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
         "function",
         340,
         80,
-        code(mcpInMessage, mcpInStart, mcpInStop, [[], [part("callback")], [part("accept")]]),
+        code(mcpInMessage, IN_START, mcpInStop, [[], [part("callback")], [main], []]),
       ),
     ];
   return [
@@ -112,10 +125,8 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
     node("failure", "catch", 130, 200, {
       scope: [part("callback")],
       uncaught: false,
-      wires: [[part("warn")]],
+      wires: [[main]],
     }),
-    node("warn", "function", 340, 200, code(callbackFailed, "", "", [])),
-    node("status", "status", 130, 280, { scope: [part(isOut ? "answer" : "accept")], wires: [[]] }),
   ];
 }
 

@@ -56,7 +56,9 @@ Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
   await t.step("a flow that never answers ends at its time-out", async () => {
     assertEquals(
       await failureOf(callTool(url, "silent")),
-      "The flow gave no answer within 0.3 s. It may still be running.",
+      "The flow gave no answer within 0.3 s. It may still be running. Usually its message " +
+        "reached no mcp-out, a node failed with no Catch node to report it, or a new message " +
+        "lost msg._mcpCallId.",
     );
     assertEquals(await runs("silent"), 1);
   });

@@ -1,2 +1,2 @@
-// Tells the gateway of the redeploy, so that open calls end now and not at their time-out.
+// The work is in On Start. `flowgate install` replaces this code, so do not edit it.
 globalThis.flowgate?.stop();

@@ -1,2 +1,2 @@
 // The work is in On Start. `flowgate install` replaces this code, so do not edit it.
-globalThis.flowgate.answer(msg);
+flowgate.receive(msg);

@@ -1,10 +1,8 @@
-// Sends what the flow says to the flowgate gateway. `flowgate install` replaces this code, so do not edit it.
-//
-// Nothing here throws: a Catch node that is wired to mcp-out would send the error round in a loop.
+// Sends what the flow says to the gateway. Nothing here throws: a Catch node that is wired to mcp-out
+// would send the error round in a loop.
 
 const as = String(env.get("as") || "result").trim().toLowerCase();
 const emptyMessage = env.get("emptyMessage");
-const readGlobal = util.promisify(global.get);
 const isFinal = as !== "progress" && as !== "log";
 let showsProblem = false;
 
@@ -46,32 +44,60 @@ function eventOf(msg) {
   }
 }
 
+// As JSON, a Buffer is a list of numbers, three times the size of its base64.
+function withBase64(key, value) {
+  const isBlock = key === "data"
+    ? this.type === "image" || this.type === "audio"
+    : key === "blob" && typeof this.uri === "string";
+  return isBlock && util.types.isUint8Array(this[key])
+    ? Buffer.from(this[key]).toString("base64")
+    : value;
+}
+
+// Anything can be thrown, even a value that throws when it is read.
+function causeOf(thrown) {
+  try {
+    return String(thrown?.message ?? thrown).split("\n")[0];
+  } catch {
+    return "it threw";
+  }
+}
+
 function lineOf(id, msg) {
   try {
-    return JSON.stringify({ id, ...eventOf(msg) });
+    const event = { id, ...eventOf(msg) };
+    const first = Array.isArray(event.payload) ? event.payload[0] : undefined;
+    const mayHoldBlocks = event.as === "whole" || first?.type || first?.role;
+    return JSON.stringify(event, mayHoldBlocks ? withBase64 : undefined);
   } catch (error) {
-    const message = `The flow's answer cannot be written as JSON: ${error.message.split("\n")[0]}`;
+    const message = `The flow's answer cannot be written as JSON: ${causeOf(error)}`;
     return JSON.stringify(
       isFinal ? { id, as: "error", message } : { id, as: "log", level: "error", data: message },
     );
   }
 }
 
-function showProblem(text, cure) {
-  showsProblem = true;
-  node.status({ fill: "red", shape: "ring", text });
-  node.warn(`mcp-out: ${text}. ${cure}`);
+function showStatus(status) {
+  node.send([null, { payload: status }], false);
 }
 
-// The way for a message that was rebuilt and has lost its reply function.
+function showProblem(text, fix) {
+  showsProblem = true;
+  showStatus({ fill: "red", shape: "ring", text });
+  node.warn(`mcp-out: ${text}. ${fix}`);
+}
+
+// The way for a message that has lost its reply function, or whose stream has closed.
 async function postCallback(id, line) {
-  const known = await readGlobal("flowgateCallbacks") ?? {};
   const key = id.split(".")[0];
-  if (!Object.hasOwn(known, key)) {
+  const callback = hub.gateways.get(key)?.callback ??
+    (await readGlobal("flowgateCallbacks"))?.[key];
+  if (typeof callback !== "string") {
     return showProblem("unknown call id", "Pass msg._mcpCallId on as mcp-in set it.");
   }
-  const url = known[key] + encodeURIComponent(id);
-  node.send({ url, payload: line, followRedirects: false, requestTimeout: 30000 }, false);
+  const url = callback + encodeURIComponent(id);
+  const request = { url, payload: line, followRedirects: false, requestTimeout: 30000 };
+  node.send({ ...request, _mcpCallback: true }, false);
 }
 
 function answer(msg) {
@@ -82,11 +108,14 @@ function answer(msg) {
       "A node that builds a new message must copy it from the old one.",
     );
   }
-  if (showsProblem) node.status({});
+  if (showsProblem) showStatus({});
   showsProblem = false;
   const line = lineOf(id, msg);
   if (typeof msg._mcpReply === "function" && msg._mcpReply(id, line, isFinal)) return;
   postCallback(id, line).catch((error) => showProblem("callback failed", error.message));
 }
 
-globalThis.flowgate = { answer };
+// A callback that fails comes back here, so that its error reaches no Catch node on the tab.
+globalThis.flowgate = {
+  receive: (msg) => msg._mcpCallback ? reportCallbackFailure(msg.error) : answer(msg),
+};

@@ -1,0 +1,68 @@
+// Tells the nodes what the gateway makes of them, for the status under each in the editor.
+
+import type { JsonObject } from "../../model.ts";
+import type { PostClient } from "../../net/post_client.ts";
+import { greet } from "./flow_client.ts";
+
+/** Of several gateways' states for one node, the editor shows the one with the lowest rank. */
+export interface NodeState {
+  readonly rank: number;
+  readonly fill: "green" | "yellow" | "red";
+  readonly text: string;
+}
+
+/** By each node's id at run time. */
+export type NodeStates = ReadonlyMap<string, NodeState>;
+
+/** With more failures than this in one round, the flows are probably not running. */
+const MAX_FAILURES = 3;
+const TIMEOUT_MS = 2_000;
+/** A report outlasts a few missed polls. After that the nodes say that no gateway sees them. */
+const POLLS_HELD = 3;
+const SLACK_MS = 3_000;
+
+/**
+ * It reports after every poll, because a restart of Node-RED, or a deploy that changes nothing,
+ * does not show in the flows. The states themselves are sent only where the nodes lack them.
+ */
+export class EditorReport {
+  #states: NodeStates = new Map();
+  #edition = "";
+  #isSending = false;
+  /** Where in the list of nodes a round begins. It moves past those that do not answer. */
+  #first = 0;
+
+  /** `from` names this gateway, and stays the same when it restarts. */
+  constructor(private readonly from: string, private readonly pollSeconds: number) {}
+
+  async send(client: PostClient, states: NodeStates, nodeIds: readonly string[]): Promise<void> {
+    if (this.#isSending) return;
+    this.#isSending = true;
+    if (states !== this.#states) this.#edition = crypto.randomUUID();
+    this.#states = states;
+    const start = this.#first % (nodeIds.length || 1);
+    const untold = new Set([...nodeIds.slice(start), ...nodeIds.slice(0, start)]);
+    let failures = 0;
+    // One node tells all that it can find, so this is nearly always one turn.
+    for (const nodeId of untold) {
+      const told = await this.#tell(client, nodeId);
+      for (const id of told ?? []) untold.delete(id as string);
+      if (told) continue;
+      this.#first++;
+      if (++failures === MAX_FAILURES) break;
+    }
+    this.#isSending = false;
+  }
+
+  async #tell(client: PostClient, nodeId: string): Promise<unknown[] | undefined> {
+    const holdsMs = this.pollSeconds * 1000 * POLLS_HELD + SLACK_MS;
+    const brief: JsonObject = { from: this.from, edition: this.#edition, holdsMs };
+    let greeting = await greet(client, nodeId, { report: brief }, TIMEOUT_MS);
+    if (!greeting.refusal && !greeting.answer["nodes"]) {
+      const report = { ...brief, states: [...this.#states] };
+      greeting = await greet(client, nodeId, { report }, TIMEOUT_MS);
+    }
+    const nodes = greeting.refusal ? undefined : greeting.answer["nodes"];
+    return Array.isArray(nodes) ? nodes : undefined;
+  }
+}

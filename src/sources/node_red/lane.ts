@@ -1,0 +1,160 @@
+// Gathers calls that may share a request, and sends them once a node has answered a greeting.
+
+import { setImmediate } from "node:timers";
+import { greet, GREETING_TIMEOUT_MS } from "./flow_client.ts";
+import {
+  bodyForVersion1,
+  bodyForVersion2,
+  type Destination,
+  encoded,
+  notStarted,
+  type Outgoing,
+  type Session,
+} from "./outgoing.ts";
+import { type Refusal, STALE } from "./refusals.ts";
+import { type Sender, SharedRequest } from "./shared_request.ts";
+import { Withdrawals } from "./withdrawals.ts";
+
+const MAX_SHARED_CHARACTERS = 256 * 1024;
+/**
+ * After `renew` a greeting is repeated beside the calls, and after `expire` before them. Version 1
+ * would start a call however late, so it must have shown a moment ago that it is not frozen.
+ */
+const GREETING_MS = { 1: { renew: 500, expire: 1_000 }, 2: { renew: 2_000, expire: 30_000 } };
+/** A greeting that arrives as its node stops is never answered. Each further try waits longer. */
+const FIRST_PATIENCE_MS = 500;
+/** How long a node keeps a greeting open to show whether a proxy buffers. */
+const HOLD_MS = 250;
+
+export interface LaneOwner extends Pick<Sender, "destination" | "requests" | "sendAgain"> {
+  /** Numbers a request that is about to go out. */
+  nextNumber(): number;
+}
+
+/**
+ * Node-RED's HTTP stack is most of what a call costs, so calls that are ready in the same turn of
+ * the event loop share a request. None waits for company.
+ */
+export class Lane implements Sender {
+  readonly destination: Destination;
+  readonly requests: Set<SharedRequest>;
+  readonly #withdrawals: Withdrawals;
+  #ready: Outgoing[] = [];
+  #greeted: { at: number; nodeId: string; session: Session | undefined } | undefined;
+  #isGreeting = false;
+  #silences = 0;
+
+  constructor(private readonly owner: LaneOwner, private readonly version: 1 | 2) {
+    this.destination = owner.destination;
+    this.requests = owner.requests;
+    this.#withdrawals = new Withdrawals(owner.destination);
+  }
+
+  add(outgoing: Outgoing): void {
+    if (this.#ready.push(outgoing) === 1) setImmediate(() => this.#send());
+  }
+
+  sendAgain(outgoing: Outgoing, why: Refusal): void {
+    this.owner.sendAgain(outgoing, why);
+  }
+
+  doubt(): void {
+    this.#greeted = undefined;
+  }
+
+  withdraw(request: SharedRequest): Promise<boolean | undefined> {
+    return this.#withdrawals.ask(request);
+  }
+
+  #send(isJustGreeted = false): void {
+    const calls = this.#ready = this.#ready.filter(({ call }) => call.isOpen);
+    if (calls.length === 0) return;
+    const greeted = this.#greeted;
+    const age = greeted ? performance.now() - greeted.at : Infinity;
+    const { renew, expire } = GREETING_MS[this.version];
+    const mustWait = !greeted || (age > expire && !isJustGreeted);
+    if (age > renew) void this.#greet(calls[this.#silences % calls.length]!.route.id, mustWait);
+    if (mustWait) return;
+
+    this.#ready = [];
+    const { destination } = this;
+    const { session } = greeted;
+    // Behind a proxy that buffers, a slow call would hold back the answers of the others.
+    const mayShare = !session || destination.streams === true;
+    for (const share of inShares(calls, mayShare)) {
+      const first = share[0]!.route.id;
+      const receiver = share.every(({ route }) => route.id === first) ? first : greeted.nodeId;
+      const number = this.owner.nextNumber();
+      const body = session
+        ? bodyForVersion2(destination, share, session, number)
+        : bodyForVersion1(destination, share);
+      new SharedRequest(this, share, { receiver, body, number, session });
+    }
+  }
+
+  async #greet(nodeId: string, callsWait: boolean): Promise<void> {
+    if (this.#isGreeting) return;
+    this.#isGreeting = true;
+    const { destination } = this;
+    const { client, gateway, streams } = destination;
+    const holds = this.version === 2 && (streams === undefined || (!streams && !callsWait));
+    const patience = Math.min(FIRST_PATIENCE_MS * 2 ** this.#silences, GREETING_TIMEOUT_MS * 2);
+    const began = performance.now();
+    const greeting = await greet(
+      client,
+      nodeId,
+      { gateway, holdMs: holds ? HOLD_MS : 0 },
+      patience,
+    );
+    const at = performance.now();
+    this.#isGreeting = false;
+    this.#silences = greeting.refusal?.code === "silent" ? this.#silences + 1 : 0;
+
+    if (greeting.refusal) this.#refuse(nodeId, greeting.refusal);
+    else if (this.version === 1) this.#greeted = { at, nodeId, session: undefined };
+    else if (typeof greeting.answer["session"] !== "string") this.#refuse(nodeId, STALE);
+    else {
+      const { session: id, clock } = greeting.answer;
+      this.#greeted = { at, nodeId, session: { id, clockOffset: Number(clock) - at } };
+      if (holds) destination.streams ||= at - began < HOLD_MS;
+    }
+    this.#send(!greeting.refusal);
+  }
+
+  /** The calls that wait here were never sent, whatever the refusal proves. */
+  #refuse(nodeId: string, refusal: Refusal): void {
+    if (refusal.code === "silent") return;
+    this.doubt();
+    for (const { call, route } of this.#ready) {
+      if (route.id === nodeId || refusal.code === "unreachable") call.end(notStarted(refusal));
+    }
+  }
+}
+
+function* inShares(calls: readonly Outgoing[], mayShare: boolean): Generator<Outgoing[]> {
+  let share: Outgoing[] = [];
+  let size = 0;
+  // A request holds one check for each node, and calls from either side of a deploy have two.
+  const checks = new Map<string, string>();
+  for (const outgoing of calls) {
+    if (outgoing.solo || !mayShare) {
+      yield [outgoing];
+      continue;
+    }
+    const { id, checked } = outgoing.route;
+    const known = checks.get(id);
+    const more = outgoing.json.length +
+      (known === checked ? 0 : encoded(outgoing.route).check.length);
+    const fits = size + more <= MAX_SHARED_CHARACTERS && (known ?? checked) === checked;
+    if (share.length > 0 && !fits) {
+      yield share;
+      share = [];
+      size = 0;
+      checks.clear();
+    }
+    share.push(outgoing);
+    checks.set(id, checked);
+    size += more;
+  }
+  if (share.length > 0) yield share;
+}

@@ -1,0 +1,85 @@
+// A call on its way to a node, and the two forms in which calls are written to one.
+
+import { type Answer, describeProblem } from "../../model.ts";
+import type { PostClient } from "../../net/post_client.ts";
+import { DID_NOT_RUN, failure, type Route } from "../source.ts";
+import type { OpenCall } from "./open_calls.ts";
+import type { Refusal } from "./refusals.ts";
+
+export interface Outgoing {
+  readonly call: OpenCall;
+  readonly route: Route;
+  /** The call as `mcp-in` reads it, as a JSON object. */
+  readonly json: string;
+  /** How often it has come back with proof that it did not start. */
+  returns: number;
+  /** Whether it must have a request to itself. */
+  solo: boolean;
+}
+
+/** The flow routes of one Node-RED. */
+export interface Destination {
+  readonly client: PostClient;
+  /** Tells the nodes who is calling, and where callbacks go. */
+  readonly gateway: { readonly key: string; readonly callback: string };
+  readonly maxResultBytes: number;
+  /** Whether a line arrives before its response ends; a proxy may buffer. Undefined until seen. */
+  streams: boolean | undefined;
+}
+
+/** What a node of version 2 said when it was greeted. */
+export interface Session {
+  /** It changes whenever the nodes forget which requests they took, as at a restart. */
+  readonly id: string;
+  /** Added to `performance.now()`, it gives Node-RED's clock, or a little less. */
+  readonly clockOffset: number;
+}
+
+/** A node of version 1 would run every call as its own. No node has this field, so it refuses. */
+const NOT_FOR_VERSION_1 = JSON.stringify('{"FLOWGATE_SHARED_REQUEST":true}');
+
+export function bodyForVersion1(
+  { gateway, maxResultBytes }: Destination,
+  calls: readonly Outgoing[],
+): string {
+  const head = JSON.stringify({ gateway, checked: calls[0]!.route.checked, maxResultBytes });
+  return `${head.slice(0, -1)},"calls":[${calls.map(({ json }) => json).join(",")}]}`;
+}
+
+export function bodyForVersion2(
+  { gateway, maxResultBytes }: Destination,
+  calls: readonly Outgoing[],
+  { id, clockOffset }: Session,
+  number: number,
+): string {
+  const checks = new Set<string>();
+  const items = calls.map(({ call, route, json }) => {
+    const { node, check } = encoded(route);
+    checks.add(check);
+    return `{"node":${node},"startBy":${Math.floor(call.deadline + clockOffset)},${json.slice(1)}`;
+  });
+  const sentAt = Math.floor(performance.now() + clockOffset);
+  return `{"key":"${gateway.key}","session":${JSON.stringify(id)},"number":${number},` +
+    `"sentAt":${sentAt},"maxResultBytes":${maxResultBytes},"checked":${NOT_FOR_VERSION_1},` +
+    `"checks":{${[...checks].join(",")}},"calls":[${items.join(",")}]}`;
+}
+
+const encodedRoutes = new WeakMap<Route, { node: string; check: string }>();
+
+export function encoded(route: Route): { node: string; check: string } {
+  let parts = encodedRoutes.get(route);
+  if (!parts) {
+    const node = JSON.stringify(route.id);
+    parts = { node, check: `${node}:${JSON.stringify(route.checked)}` };
+    encodedRoutes.set(route, parts);
+  }
+  return parts;
+}
+
+/** How a call ends that is known not to have started. */
+export function notStarted(refusal: Refusal): Answer {
+  const message = describeProblem(refusal);
+  if (refusal.code === "stale" || refusal.code === "no-route") return { as: "outdated", message };
+  const isAway = refusal.code === "unreachable" || refusal.code === "unexpected";
+  return failure(isAway ? "unreachable" : "refused", `${message} ${DID_NOT_RUN}`);
+}
