@@ -18,11 +18,17 @@ import type { Log } from "./observe/log.ts";
 import { Metrics } from "./observe/metrics.ts";
 import { failure, MAY_HAVE_RUN } from "./sources/source.ts";
 import { ByteBudget } from "./limits/byte_budget.ts";
+import { StoreWatch } from "./auth/accounts/store_watch.ts";
+import { createSignInServices } from "./auth/server/context.ts";
+import { Store } from "./store/store.ts";
+import { StoreError } from "./store/store_error.ts";
 
 export interface GatewayOptions {
   log: Log;
   answerConsole: ConsolePage;
   now?: () => number;
+  /** Fetches the metadata documents of clients, in place of the network. */
+  fetchDocument?: Fetch | undefined;
 }
 
 /** The whole gateway as two functions from Request to Response. It opens no socket of its own. */
@@ -33,25 +39,37 @@ export class Gateway {
   #public: PublicRoutes;
   #fetch: Fetch;
 
-  constructor(config: Config, { log, answerConsole, now = Date.now }: GatewayOptions) {
+  constructor(config: Config, options: GatewayOptions) {
+    const { log, answerConsole, now = Date.now, fetchDocument } = options;
     const metrics = new Metrics();
     const activity = new Activity(now);
     const audit = new Audit(log, [metrics, activity]);
     const rate = (): RateLimit => new RateLimit(now);
     this.#fetch = createFetch(config.caCertificates);
     this.#catalogue = new LiveCatalogue(config, log);
+    const toolbox = new Toolbox(this.#catalogue, audit);
+    const fetch: Fetch = (url, init) => this.#fetch(url, init);
+    const store = Store.of(config);
+    const signIn = store && createSignInServices({
+      watch: new StoreWatch(store, log, now),
+      log,
+      fetch: fetchDocument ?? fetch,
+      list: (server, caller, kind) => toolbox.list(server, caller, kind),
+    });
     this.#services = {
       log,
       now,
       audit,
       metrics,
       activity,
-      toolbox: new Toolbox(this.#catalogue, audit),
-      providers: new ProviderPool({ fetch: (url, init) => this.#fetch(url, init), log, now }),
+      toolbox,
+      signIn,
+      providers: new ProviderPool({ fetch, log, now }),
       subscriptions: new Subscriptions(),
       bytes: new ByteBudget(),
       rates: { callers: rate(), signIns: rate(), registrations: rate(), refusals: rate() },
     };
+    if (signIn) signIn.watch.onChange = () => void this.#services.subscriptions.endChanged();
     this.#internal = new InternalRoutes(this.#services, answerConsole);
     this.#public = new PublicRoutes(config, this.#services);
   }
@@ -60,18 +78,27 @@ export class Gateway {
     return this.#catalogue.config;
   }
 
+  /** Throws for a store that waiting will not fix, such as a damaged one. */
+  async openStore(): Promise<void> {
+    await this.#services.signIn?.store.open().catch((error: unknown) => {
+      const code = error instanceof StoreError && error.code;
+      if (code !== "store-unreachable" && code !== "store-locked") throw error;
+    });
+  }
+
   /**
-   * Resolves when Node-RED and the providers have been tried once. Requests may be handled before
-   * that.
+   * Resolves when Node-RED, the providers and the store have been tried once. Requests may be handled
+   * before that.
    */
   async start(): Promise<void> {
     this.#warn();
-    await Promise.all([this.#catalogue.refresh(), this.#public.warmUp()]);
+    const watch = this.#services.signIn?.watch;
+    await Promise.all([this.#catalogue.refresh(), this.#public.warmUp(), watch?.start()]);
   }
 
-  /** Resolves after a fresh look at Node-RED, without waiting for the next poll. */
-  refresh(): Promise<void> {
-    return this.#catalogue.refresh();
+  /** Resolves after a fresh look at Node-RED and the store, without waiting for the next poll. */
+  async refresh(): Promise<void> {
+    await Promise.all([this.#catalogue.refresh(), this.#services.signIn?.watch.look()]);
   }
 
   /** `peer` is the IP address at the other end of the connection. */
@@ -115,10 +142,16 @@ export class Gateway {
   /** Stops polling, and ends whatever is still open. */
   stop(): void {
     this.#catalogue.stop();
+    this.#services.signIn?.watch.stop();
     this.#catalogue.calls.endAll(
       failure("lost", `The gateway stopped before the flow answered. ${MAY_HAVE_RUN}`),
     );
     this.endSubscriptions();
+  }
+
+  /** The last step, once no request is open. */
+  async closeStore(): Promise<void> {
+    await this.#services.signIn?.store.close();
   }
 
   #warn(): void {

@@ -42,12 +42,16 @@ export type Revision = typeof REVISIONS[number];
 /** Whom a request speaks for, once its token has been verified. */
 export interface Caller {
   readonly sub: string;
+  /** For display. Only people and keys in the store have one. */
+  readonly name?: string;
   /** The OAuth client that holds the token, if the token says. */
   readonly client: string | undefined;
   readonly groups: readonly string[];
-  /** `every` for callers who did not come through OAuth: the debug token and the command line. */
+  /** `every` unless an outside provider issued the token. */
   readonly scopes: readonly string[] | "every";
   readonly claims: Readonly<JsonObject>;
+  /** Where set, the caller may use nothing else, whatever their groups allow. */
+  readonly tools?: readonly string[];
   /** Milliseconds since the epoch; absent where there is no token to expire. */
   readonly expiresAt?: number;
 }

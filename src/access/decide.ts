@@ -28,6 +28,9 @@ export function decide(server: GatedServer, tool: GatedTool, caller: GatedCaller
   if (!isInAllowlist(server, tool.name)) {
     return { verdict: "absent", listed: false, reason: "it is not in the server's allow list" };
   }
+  if (caller.tools && !caller.tools.includes(tool.name)) {
+    return { verdict: "denied", listed: false, reason: "the key is limited to other tools" };
+  }
   let stepUp: Decision | undefined;
   for (const gate of GATES) {
     const denial = gate.checkCaller?.(tool[gate.field.name], caller, server);

@@ -21,7 +21,7 @@ export interface Gate<Name extends string = string, Value = unknown> {
 }
 
 export type GatedServer = Pick<ServerConfig, "access" | "allow">;
-export type GatedCaller = Pick<Caller, "groups" | "scopes">;
+export type GatedCaller = Pick<Caller, "groups" | "scopes" | "tools">;
 export type CallingCaller = Pick<Caller, "groups" | "claims">;
 
 /** A list of which the caller must hold one item. */

@@ -11,6 +11,9 @@ import { groupsHint } from "./claim_hints.ts";
 import type { KeySet, Provider } from "./verify/provider.ts";
 import { quoted, TokenRefusal, type Trace } from "./refusal.ts";
 import { type VerifiedToken, verifyToken } from "./verify/verify_token.ts";
+import { kindOfBearer } from "./accounts/secrets.ts";
+import type { StoreWatch } from "./accounts/store_watch.ts";
+import { StoredTokens } from "./accounts/stored_tokens.ts";
 
 const MAX_CACHED_TOKENS = 20_000;
 /** Of tokens and their claims together. */
@@ -23,6 +26,8 @@ export type Authentication = { readonly caller: Caller } | { readonly refusal: T
 
 export interface AuthenticatorOptions {
   provider: Provider | undefined;
+  /** Absent without a store. */
+  watch: StoreWatch | undefined;
   /** The addresses of all servers on this gateway. */
   serverUrls: readonly string[];
   log: Log;
@@ -37,8 +42,8 @@ interface Remembered {
 }
 
 /**
- * Turns one server's bearer tokens into callers. Only tokens that the provider signed are ever
- * remembered.
+ * Turns one server's bearer tokens into callers. Only tokens that the provider signed, or
+ * that the store knows, are ever remembered.
  */
 export class Authenticator {
   readonly #remembered = new LRUCache<string, Remembered>({
@@ -48,20 +53,50 @@ export class Authenticator {
   readonly #verifying = new Map<string, Promise<Authentication>>();
   readonly #cimdClients = new LRUCache<string, true>({ max: MAX_CIMD_CLIENTS_REMEMBERED });
   readonly #debug: Authentication;
+  readonly #stored: StoredTokens | undefined;
 
   constructor(
     private readonly server: ServerConfig,
     private readonly options: AuthenticatorOptions,
   ) {
     this.#debug = { caller: trustedCaller("debug-token", server.auth.debugGroups) };
+    this.#stored = options.watch && new StoredTokens(server, options.watch);
   }
 
   /** With `trace`, every step is taken anew. */
   authenticate(token: string, trace?: Trace): Authentication | Promise<Authentication> {
+    const stored = this.#stored;
+    if (!stored) return this.#authenticateOutside(token, trace);
+    const recalled = trace ? undefined : stored.recall(token);
+    if (recalled) return recalled;
+    if (kindOfBearer(token)) return this.#verifyStored(stored, token, trace);
+    const unlessBlocked = (authentication: Authentication): Authentication => {
+      const isChecked = "caller" in authentication && authentication !== this.#debug;
+      const refusal = isChecked && stored.checkBlock(authentication.caller);
+      return refusal ? this.#refuse(refusal) : authentication;
+    };
+    const outside = this.#authenticateOutside(token, trace);
+    return outside instanceof Promise ? outside.then(unlessBlocked) : unlessBlocked(outside);
+  }
+
+  async #verifyStored(stored: StoredTokens, token: string, trace?: Trace): Promise<Authentication> {
+    trace?.("format", `one of flowgate's own ${kindOfBearer(token)}s`);
+    try {
+      const holder = await stored.verify(token);
+      trace?.("store", "it is known, in date, and for this server");
+      return holder;
+    } catch (error) {
+      if (!(error instanceof TokenRefusal)) throw error;
+      return this.#refuse(error);
+    }
+  }
+
+  /** A provider's token, or the debug token. */
+  #authenticateOutside(token: string, trace?: Trace): Authentication | Promise<Authentication> {
     const { provider, now } = this.options;
     const known = trace ? undefined : this.#remembered.get(token);
     if (known && provider?.keys.isOverdue) {
-      return provider.keys.get().then(() => this.authenticate(token));
+      return provider.keys.get().then(() => this.#authenticateOutside(token));
     }
     if (known && now() < known.until && known.keys === provider?.keys.peek()) {
       return known.authentication;
@@ -72,6 +107,11 @@ export class Authenticator {
     if (debugToken !== undefined && matchesSecret(token, debugToken)) {
       trace?.("debug token", "it is auth.debugToken");
       return this.#debug;
+    }
+    if (this.server.auth.signIn) {
+      const message = "The token is not an access token or a key from this gateway.";
+      const fix = "Have the client sign in again, or copy the whole key again.";
+      return this.#refuse(new TokenRefusal("unknown", message, fix));
     }
     if (!provider) {
       const message = "The token is not the debug token, and the server has no issuer.";

@@ -8,11 +8,16 @@ import type { Trace } from "./refusal.ts";
 import { register, type Registration, SHIM_ISS_WARNING, shimMetadata } from "./shim/shim.ts";
 import type { Provider } from "./verify/provider.ts";
 import type { ProviderPool } from "./verify/provider_pool.ts";
+import type { StoreWatch } from "./accounts/store_watch.ts";
 
 export interface ProtectedResourceOptions {
   /** All servers of this gateway, so that a token for one is known as that at another. */
   servers: readonly ServerConfig[];
   providers: ProviderPool;
+  /** Absent without a store. */
+  watch?: StoreWatch | undefined;
+  /** The top-level `publicUrl`, which is the issuer of built-in sign-in. */
+  ownIssuer: string;
   log: Log;
   now?: () => number;
   /** The scopes that the server's tools ask for at present. */
@@ -30,10 +35,11 @@ export class ProtectedResource {
     private readonly server: ServerConfig,
     private readonly options: ProtectedResourceOptions,
   ) {
-    const { servers, providers, log, now = Date.now } = options;
+    const { servers, providers, watch, log, now = Date.now } = options;
     const provider = this.#provider = providers.get(server.auth);
     this.#authenticator = new Authenticator(server, {
       provider,
+      watch,
       serverUrls: servers.map(({ url }) => url),
       log,
       now,
@@ -69,13 +75,14 @@ export class ProtectedResource {
   /** RFC 9728. */
   async metadata(): Promise<JsonObject> {
     const { url, name, auth } = this.server;
-    const issuer = auth.dcrShim ? url : (await this.#provider?.metadata())?.issuer;
+    const outside = auth.dcrShim ? url : (await this.#provider?.metadata())?.issuer;
+    const issuer = auth.signIn ? this.options.ownIssuer : outside;
     const scopes = this.#scopesWith(this.options.toolScopes());
     return {
       resource: url,
       resource_name: name,
       ...issuer && { authorization_servers: [issuer] },
-      ...issuer && scopes.length > 0 && { scopes_supported: scopes },
+      ...outside && scopes.length > 0 && { scopes_supported: scopes },
       bearer_methods_supported: ["header"],
     };
   }

@@ -24,6 +24,10 @@ export type TokenRefusalCode =
   | "audience"
   | "userinfo-refused"
   | "userinfo-subject"
+  | "unknown"
+  | "blocked"
+  | "ended"
+  | "store-unavailable"
   | "keys-unavailable"
   | "metadata-unavailable"
   | "userinfo-unavailable";
@@ -31,8 +35,8 @@ export type TokenRefusalCode =
 /** Neither its message nor its fix holds the token. */
 export class TokenRefusal extends ProblemError<TokenRefusalCode> {
   /**
-   * A 401 makes a client throw its token away, so it is never the answer to the provider being
-   * away.
+   * A 401 makes a client throw its token away, so it is never the answer to the provider or the
+   * store being away.
    */
   get status(): 401 | 503 {
     return this.code.endsWith("-unavailable") ? 503 : 401;

@@ -35,6 +35,12 @@ export interface Command {
   run(invocation: Invocation): number | Promise<number>;
 }
 
+/** A command such as `people`, whose next word says what to do. */
+export interface CommandGroup {
+  summary: string;
+  actions: Readonly<Record<string, Command>>;
+}
+
 export const SERVER_OPTION: Option = {
   value: "KEY",
   about: "Which server, if the configuration has several.",

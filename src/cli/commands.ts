@@ -1,16 +1,18 @@
 // The list of commands, each loaded only when it is used.
 
-import type { Command } from "./command.ts";
+import type { Command, CommandGroup } from "./command.ts";
 
 /**
  * In the order of the help. Each is loaded when asked for, so that `serve` does not hold the
  * others' libraries.
  */
-export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
+export const COMMANDS: Readonly<Record<string, () => Promise<Command | CommandGroup>>> = {
   init: async () => (await import("./init.ts")).init,
   install: async () => (await import("./install.ts")).install,
   nodes: async () => (await import("./nodes.ts")).nodes,
   serve: async () => (await import("./serve.ts")).serve,
+  people: async () => (await import("./people.ts")).people,
+  keys: async () => (await import("./keys.ts")).keys,
   stdio: async () => (await import("./stdio.ts")).stdio,
   call: async () => (await import("./call.ts")).call,
   check: async () => (await import("./check.ts")).check,

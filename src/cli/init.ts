@@ -6,6 +6,7 @@ import { randomSecret } from "../net/secret.ts";
 import { type Command, EXIT_OK, type Invocation, UsageError } from "./command.ts";
 import { printResult } from "./output.ts";
 import { PROVIDER_PRESETS, type ProviderPreset } from "./provider_presets.ts";
+import { isLoopback } from "../net/address.ts";
 
 const PROVIDERS = Object.keys(PROVIDER_PRESETS);
 
@@ -18,6 +19,7 @@ export const init: Command = {
       about: "The address of Node-RED's editor. Default: http://127.0.0.1:1880.",
     },
     "public-url": { value: "URL", about: "The address at which clients reach the gateway." },
+    "sign-in": { about: "People sign in at flowgate itself, in place of a debug token." },
     provider: {
       value: "NAME",
       about: `Signs in with ${PROVIDERS.join(", ")}, in place of a debug token.`,
@@ -27,16 +29,27 @@ export const init: Command = {
   run(invocation): number {
     const docker = invocation.has("docker");
     const preset = presetFor(invocation.text("provider"));
+    const signIn = invocation.has("sign-in");
+    if (signIn && preset) throw new UsageError("Choose one of --sign-in and --provider.");
     const nodeRedUrl = address(invocation, "node-red", baseUrl) ??
       `http://${docker ? "node-red" : "127.0.0.1"}:1880`;
     const publicUrl = address(invocation, "public-url", origin) ??
-      (preset ? "https://mcp.example.com" : "http://127.0.0.1:8780");
-    printResult(
-      [listeners(docker, publicUrl), nodeRed(nodeRedUrl), servers(preset, publicUrl)].join("\n\n"),
-    );
+      defaultPublicUrl(preset, signIn);
+    const { protocol, hostname } = new URL(publicUrl);
+    if (signIn && protocol !== "https:" && !isLoopback(hostname)) {
+      throw new UsageError("--public-url must be https:// or loopback with --sign-in.");
+    }
+    const rest = signIn ? withSignIn(docker, publicUrl) : servers(preset, publicUrl);
+    printResult([listeners(docker, publicUrl), nodeRed(nodeRedUrl), rest].join("\n\n"));
     return EXIT_OK;
   },
 };
+
+/** Browsers refuse passkeys on an IP address, so built-in sign-in gets a name. */
+function defaultPublicUrl(preset: ProviderPreset | undefined, signIn: boolean): string {
+  if (preset) return "https://mcp.example.com";
+  return `http://${signIn ? "localhost" : "127.0.0.1"}:8780`;
+}
 
 function presetFor(typed: string | undefined): ProviderPreset | undefined {
   if (typed === undefined) return undefined;
@@ -84,6 +97,23 @@ function nodeRed(url: string): string {
   # password: \${FLOWGATE_NODE_RED_PASSWORD}`;
 }
 
+function withSignIn(docker: boolean, publicUrl: string): string {
+  return `store: ${
+    docker ? "/data" : "data"
+  } # a folder for people and keys; or postgres://… for replicas
+
+servers:
+  home: # served at /mcp/home
+    name: Home
+    auth:
+      signIn: true # invite people with \`flowgate people add NAME --groups a,b\`
+    access:
+      defaultGroups: [admin] # who may use a tool that names no groups
+
+# To connect Claude Code:
+# claude mcp add --transport http home ${publicUrl}/mcp/home`;
+}
+
 function servers(preset: ProviderPreset | undefined, publicUrl: string): string {
   const debugToken = randomSecret();
   const auth = preset
@@ -92,7 +122,7 @@ function servers(preset: ProviderPreset | undefined, publicUrl: string): string 
       ...preset.auth(`${publicUrl}/mcp/home`),
     ]
     : [
-      "# For a first try. `flowgate init --provider NAME` shows real sign-in.",
+      "# For a first try. `flowgate init --sign-in` shows real sign-in.",
       `debugToken: ${debugToken}`,
       "debugGroups: [admin]",
     ];

@@ -7,6 +7,7 @@ import { describeProblem, messageOf, ProblemError } from "../model.ts";
 import {
   type Command,
   CommandError,
+  type CommandGroup,
   EXIT_FAILED,
   EXIT_OK,
   EXIT_USAGE,
@@ -38,7 +39,7 @@ export async function run(args: readonly string[]): Promise<number> {
 async function dispatch([first, ...rest]: readonly string[]): Promise<number> {
   if (first === undefined) throw new UsageError(await overview());
   if (["help", "--help", "-h"].includes(first)) {
-    if (rest[0] !== undefined) return dispatch([rest[0], "--help"]);
+    if (rest[0] !== undefined) return dispatch([...rest.slice(0, 2), "--help"]);
     printResult(await overview());
     return EXIT_OK;
   }
@@ -50,7 +51,34 @@ async function dispatch([first, ...rest]: readonly string[]): Promise<number> {
     throw new UsageError(`There is no command "${name}".${hint} See flowgate --help.`);
   }
   const command = await COMMANDS[name]!();
-  const invocation = parse(name, command, rest);
+  return "actions" in command ? runAction(name, command, rest) : runCommand(name, command, rest);
+}
+
+function runAction(
+  name: string,
+  { summary, actions }: CommandGroup,
+  [action = "", ...rest]: string[],
+): number | Promise<number> {
+  if (Object.hasOwn(actions, action)) {
+    return runCommand(`${name} ${action}`, actions[action]!, rest);
+  }
+  const rows = Object.entries(actions).map(([word, command]): [string, string] => {
+    return [[word, ...command.operands ?? []].join(" "), command.summary];
+  });
+  const text = [`Usage: flowgate ${name} ACTION [options]`, summary, table(rows)].join("\n\n");
+  if (action === "--help" || action === "-h") {
+    printResult(text);
+    return EXIT_OK;
+  }
+  if (action === "") throw new UsageError(text);
+  const hint = action.startsWith("-")
+    ? " Options come after the action."
+    : suggestion(action, Object.keys(actions));
+  throw new UsageError(`There is no action "${action}".${hint} See flowgate ${name} --help.`);
+}
+
+function runCommand(name: string, command: Command, args: string[]): number | Promise<number> {
+  const invocation = parse(name, command, args);
   if (invocation.has("help")) {
     printResult(help(name, command));
     return EXIT_OK;

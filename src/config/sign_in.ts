@@ -3,7 +3,8 @@
 import { basename, dirname, join, sep } from "node:path";
 import { existsSync } from "node:fs";
 import type { z } from "zod";
-import { isLoopback } from "../net/address.ts";
+import ipaddr from "ipaddr.js";
+import { isLoopback, withoutBrackets } from "../net/address.ts";
 import type { Config } from "./config.ts";
 import type { Inconsistency } from "./consistency.ts";
 import type { ConfigProblem } from "./problem.ts";
@@ -53,6 +54,14 @@ export function usesSignIn({ servers }: Pick<Config, "servers">): boolean {
   return servers.some(({ auth }) => auth.signIn);
 }
 
+export type SignInMethod = Config["signIn"]["accounts"][number];
+
+/** Browsers refuse passkeys on an IP address. */
+export function offeredMethods({ signIn, publicUrl }: Config): SignInMethod[] {
+  const isAddress = ipaddr.isValid(withoutBrackets(new URL(publicUrl).hostname));
+  return signIn.accounts.filter((method) => method !== "passkey" || !isAddress);
+}
+
 /** Each `host:port` that the store and built-in sign-in connect to. */
 export function signInHosts(config: Config): string[] {
   const documentHosts = [...KNOWN_CLIENT_HOSTS, ...config.signIn.clientHosts]
@@ -84,10 +93,13 @@ export function* checkSignIn(config: Config): Generator<Inconsistency> {
         "Put a TLS proxy in front, and name its address here.",
     };
   }
-  if (config.signIn.accounts.length === 0) {
+  if (offeredMethods(config).length === 0) {
     yield {
       path: ["signIn", "accounts"],
-      message: "is empty, so nobody could sign in. List passkey, password or both.",
+      restsOn: [["publicUrl"]],
+      message:
+        "leaves no way to sign in. List password, or passkey with a host name in publicUrl: " +
+        "browsers refuse passkeys on an IP address.",
     };
   }
 }

@@ -11,17 +11,9 @@ import { latencyPlot, ratePlot } from "./plots.ts";
 import { findProblems, problemsCard, type ShownProblem } from "./problems.ts";
 import { recentCard } from "./recent.ts";
 import { serverCard } from "./server_card.ts";
+import { FAVICON, LOGO } from "../net/logo.ts";
 
 const REFRESH_SECONDS = 5;
-
-const LOGO = html`
-  <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">
-    <rect width="32" height="32" rx="8" fill="#0d8577"></rect>
-    <path d="M16 6v5m0 10v5M6 16h20m-4-4 4 4-4 4" fill="none" stroke="#fff" stroke-width="2.6"
-      stroke-linecap="round"
-      stroke-linejoin="round"></path>
-  </svg>
-`;
 
 /** `?server=KEY` picks the server to show, and `?live` makes the page reload itself. */
 export function answerConsole(
@@ -50,7 +42,7 @@ export function answerConsole(
         <meta charset="utf-8">
         <meta name="viewport" content="width=device-width, initial-scale=1">
         <title>flowgate</title>
-        <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(LOGO.markup)}">
+        <link rel="icon" href="${FAVICON}">
         ${styleElement(css, nonce)}
       </head>
       <body>

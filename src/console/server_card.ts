@@ -2,7 +2,7 @@
 
 import type { Config, ServerConfig } from "../config/config.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
-import { clientLines } from "./client_lines.ts";
+import { clientLines } from "../auth/client_lines.ts";
 import { clip } from "./format.ts";
 import { type Html, html } from "../net/html.ts";
 import { matrix } from "./matrix.ts";

@@ -81,7 +81,13 @@ async function verify(
   config: Config,
   providers: ProviderPool,
 ): Promise<Identity> {
-  const options = { servers: config.servers, providers, log: silentLog(), toolScopes: () => [] };
+  const options = {
+    servers: config.servers,
+    ownIssuer: config.publicUrl,
+    providers,
+    log: silentLog(),
+    toolScopes: () => [],
+  };
   const steps: { step: string; finding: string }[] = [];
   const outcome = await new ProtectedResource(server, options)
     .authenticate(token, (step, finding) => steps.push({ step, finding }));

@@ -11,6 +11,7 @@ import type { Log } from "../observe/log.ts";
 import type { Metrics } from "../observe/metrics.ts";
 import type { Toolbox } from "../calls/toolbox.ts";
 import type { ByteBudget } from "../limits/byte_budget.ts";
+import type { SignInServices } from "../auth/server/context.ts";
 
 /** What lasts as long as the gateway, through every reload. */
 export interface Services {
@@ -23,6 +24,8 @@ export interface Services {
   readonly providers: ProviderPool;
   readonly subscriptions: Subscriptions;
   readonly bytes: ByteBudget;
+  /** Absent without a store. */
+  readonly signIn: SignInServices | undefined;
   /**
    * Apart, so that a flood of addresses cannot push callers' buckets out. `refusals` paces the
    * audit log.

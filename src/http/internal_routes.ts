@@ -55,6 +55,10 @@ export class InternalRoutes {
   #readiness(): Response {
     if (this.stopping) return new Response("stopping\n", { status: 503 });
     if (!this.isListening()) return new Response("the public listener is down\n", { status: 503 });
+    const { signIn } = this.services;
+    if (signIn && signIn.watch.revision === undefined) {
+      return new Response("The store has not been read yet; the log says why\n", { status: 503 });
+    }
     if (this.services.toolbox.catalogue.current.loaded) return new Response("ready\n");
     return new Response("Node-RED has not been read yet; the log says why\n", { status: 503 });
   }

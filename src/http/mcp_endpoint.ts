@@ -61,6 +61,7 @@ async function answerCaller(
 
   let stepUpTo: readonly string[] | undefined;
   const onStepUp = (scopes: readonly string[]): void => void (stepUpTo = scopes);
+  const authorization = request.headers.get("authorization")!;
   const exchange = {
     request,
     frame,
@@ -71,6 +72,7 @@ async function answerCaller(
     log,
     reserve,
     onStepUp,
+    isUnchanged: () => isUnchanged(context, authorization, caller),
   };
   const answer = answerOverHttp(exchange);
   let response: Response;
@@ -104,7 +106,7 @@ async function signIn(context: RequestContext): Promise<Caller> {
     });
   }
   // Every token is verified, however many have failed, so that a flood never locks a good one out.
-  const authentication = await resource.authenticate(authorization.slice("bearer ".length).trim());
+  const authentication = await resource.authenticate(tokenIn(authorization));
   if ("caller" in authentication) return authentication.caller;
 
   const { code, status, message } = authentication.refusal;
@@ -120,8 +122,8 @@ async function signIn(context: RequestContext): Promise<Caller> {
     flood: wait > 0,
   });
   if (status === 503) {
-    const description =
-      "The token cannot be checked, because the identity provider cannot be reached.";
+    const away = code === "store-unavailable" ? "the store" : "the identity provider";
+    const description = `The token cannot be checked, because ${away} cannot be reached.`;
     throw new HttpError(503, "temporarily_unavailable", description, {
       "retry-after": PROVIDER_RETRY_SECONDS,
     });
@@ -137,6 +139,19 @@ async function signIn(context: RequestContext): Promise<Caller> {
     "The token was not accepted. The gateway's log says why.",
     challenge,
   );
+}
+
+function tokenIn(authorization: string): string {
+  return authorization.slice("bearer ".length).trim();
+}
+
+async function isUnchanged(
+  { resource }: RequestContext,
+  authorization: string,
+  was: Caller,
+): Promise<boolean> {
+  const now = await resource.authenticate(tokenIn(authorization));
+  return "caller" in now && now.caller.groups.join() === was.groups.join();
 }
 
 /** One of its messages was charged before the body was read. */

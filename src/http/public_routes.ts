@@ -13,6 +13,8 @@ import { answerMcp } from "./mcp_endpoint.ts";
 import { TrustedProxies } from "./proxies.ts";
 import type { RequestContext, Services } from "./context.ts";
 import { type App, type Connection, createApp, dispatch } from "./app.ts";
+import { createSignInApp } from "../auth/server/app.ts";
+import { readBody } from "./request_body.ts";
 
 interface ServerRoute {
   server: ServerConfig;
@@ -38,12 +40,17 @@ export class PublicRoutes {
     this.#app = createApp(services.log);
     this.#proxies = new TrustedProxies(config.trustedProxies);
     for (const server of config.servers) {
-      const settings = JSON.stringify([server, config.servers.map(({ url }) => url)]);
+      const settings = JSON.stringify([
+        server,
+        config.publicUrl,
+        config.servers.map(({ url }) => url),
+      ]);
       const resource = (earlier && earlier.#resources.get(settings)) ??
         createResource(server, config, services);
       this.#resources.set(settings, resource);
       this.#addRoutes(server, resource);
     }
+    this.#addSignIn();
   }
 
   /**
@@ -121,6 +128,20 @@ export class PublicRoutes {
     }
   }
 
+  #addSignIn(): void {
+    const { config, services: { signIn } } = this;
+    const server = config.servers.find(({ auth }) => auth.signIn);
+    if (!signIn || !server) return;
+    const seconds = config.limits.uploadSeconds;
+    const app = createSignInApp(config, signIn, {
+      addressOf: (request, peer) => this.#proxies.clientAddress(request, peer),
+      hostNameOf: (request, url, peer) => this.#proxies.hostName(request, url, peer),
+      allowsOrigin: (origin) => isAllowedOrigin(origin, config, server),
+      readBody: (request, maxBytes) => readBody(request, { maxBytes, seconds }),
+    });
+    this.#app.route("/", app);
+  }
+
   #isFor(server: ServerConfig, request: Request, { url, peer }: Connection): boolean {
     return !server.filterHost ||
       new URL(server.publicUrl).hostname === this.#proxies.hostName(request, url, peer);
@@ -147,11 +168,20 @@ export class PublicRoutes {
 
 function createResource(
   server: ServerConfig,
-  { servers }: Config,
+  { servers, publicUrl: ownIssuer }: Config,
   services: Services,
 ): ProtectedResource {
   const { providers, log, now, toolbox } = services;
   const toolScopes = (): readonly string[] =>
     toolbox.catalogue.current.servers.get(server.key)?.scopes ?? [];
-  return new ProtectedResource(server, { servers, providers, log, now, toolScopes });
+  const watch = services.signIn?.watch;
+  return new ProtectedResource(server, {
+    servers,
+    providers,
+    watch,
+    ownIssuer,
+    log,
+    now,
+    toolScopes,
+  });
 }

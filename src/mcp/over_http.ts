@@ -12,14 +12,14 @@ import { isJsonObject, type Revision, REVISIONS } from "../model.ts";
 import { errorFrame, TRANSPORT_ERROR } from "./json_rpc.ts";
 import { asRevision, hasBatches, MODERN, UNSTATED } from "./revisions.ts";
 import { createServer } from "./server.ts";
-import type { BegunCall, Channel, McpContext } from "./context.ts";
+import type { BegunCall, Channel } from "./context.ts";
 import { answerByShortcut } from "./shortcut.ts";
-import type { Subscriptions } from "./subscriptions.ts";
+import type { Subscriber, Subscriptions } from "./subscriptions.ts";
 
 export const MAX_BATCH = 32;
 const SLOW_METHODS = new Set<unknown>(["tools/call", "resources/read", "prompts/get"]);
 
-export interface Exchange extends McpContext {
+export interface Exchange extends Subscriber {
   request: Request;
   /** The parsed body. */
   frame: unknown;

@@ -9,16 +9,21 @@ const MAX_IN_ALL = 1024;
 /** Also keeps the timer below the most that `setTimeout` can wait. */
 const MAX_LIFETIME_MS = 24 * 3600_000;
 
+export interface Subscriber extends McpContext {
+  /** Whether the token would still give this caller, with these groups. */
+  isUnchanged?: () => Promise<boolean>;
+}
+
 /** The open `subscriptions/listen` streams. */
 export class Subscriptions {
   readonly #slots = new Slots();
-  readonly #open = new Set<() => void>();
+  readonly #open = new Map<() => void, Subscriber>();
 
   /**
    * Tells `handler`'s stream of changes until the client goes or its token expires. False if there
    * are too many.
    */
-  add(mcp: McpContext, handler: McpHttpHandler, signal: AbortSignal): boolean {
+  add(mcp: Subscriber, handler: McpHttpHandler, signal: AbortSignal): boolean {
     const key = `${mcp.server.key} ${mcp.caller.sub}`;
     if (this.#slots.take(key, MAX_PER_CALLER, MAX_IN_ALL) !== "taken") return false;
     const unwatch = watchLists(mcp, (kind) => handler.notify[`${kind}sChanged`]());
@@ -33,7 +38,7 @@ export class Subscriptions {
       end,
       Math.min(MAX_LIFETIME_MS, (mcp.caller.expiresAt ?? Infinity) - Date.now()),
     );
-    this.#open.add(end);
+    this.#open.set(end, mcp);
     // A stream that has nothing to listen for has ended by itself already.
     if (signal.aborted || (handler.bus as InMemoryServerEventBus).listenerCount === 0) end();
     else signal.addEventListener("abort", end);
@@ -42,6 +47,13 @@ export class Subscriptions {
 
   /** Clients listen again, and so are checked again. */
   endAll(): void {
-    for (const end of [...this.#open]) end();
+    for (const end of [...this.#open.keys()]) end();
+  }
+
+  /** Ends those whose caller has been shut out, or has other groups now. */
+  async endChanged(): Promise<void> {
+    for (const [end, { isUnchanged }] of [...this.#open]) {
+      if (await isUnchanged?.() === false) end();
+    }
   }
 }

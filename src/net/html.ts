@@ -15,7 +15,7 @@ export function html(fixed: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(fixed.reduce((markup, next, index) => markup + render(values[index - 1]) + next));
 }
 
-/** Only for the console's own style sheet, in which escapes would not be read. */
+/** Only for flowgate's own style sheets, in which escapes would not be read. */
 export function styleElement(css: string, nonce: string): Html {
   return new Html(`<style nonce="${render(nonce)}">${css}</style>`);
 }

@@ -1,5 +1,10 @@
-// Lengths of time, in milliseconds.
+// Lengths of time in milliseconds, and dates as text.
 
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
+
+/** Such as 2026-12-26, in UTC. */
+export function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

@@ -10,6 +10,7 @@ import type { Db, Tables } from "./tables.ts";
 /** How long work is tried again while another process holds the lock. */
 const LOCK_WAIT_MS = 3_000;
 const LOCK_PAUSE_MS = 20;
+const QUEUE_WAIT_MS = 5_000;
 
 type Work<T> = (db: Db) => Promise<T>;
 
@@ -22,6 +23,8 @@ interface Connection {
 export class Store implements AsyncDisposable {
   #connection: Promise<Connection> | undefined;
   #closed = false;
+  /** The last write in this process's queue. */
+  #writing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly place: StoreConfig, private readonly caCertificates?: string) {}
 
@@ -44,7 +47,15 @@ export class Store implements AsyncDisposable {
    * any replica, so what `work` has read stays true. It may be run again, so it must only use `db`.
    */
   async write<T>(work: Work<T>): Promise<T> {
-    return transact(await this.#connect(), work);
+    const connection = await this.#connect();
+    const deadline = performance.now() + QUEUE_WAIT_MS;
+    // Writers wait here and not in the database, where each would hold a connection that reads need.
+    const written = this.#writing.then(() => {
+      if (performance.now() < deadline) return transact(connection, work);
+      throw new StoreError("store-locked", "the writes before this one took too long");
+    });
+    this.#writing = written.catch(() => {});
+    return written;
   }
 
   async close(): Promise<void> {

@@ -108,6 +108,7 @@ Deno.test("migrate keeps a server's addresses, sign-in and gates", () => {
   ]);
   assertEquals(server.instructions, "Say: ${file:/x} or $${y}\n# not a comment");
   assertEquals(server.auth, {
+    signIn: false,
     issuer: "https://id.example.com",
     allowHosts: [],
     clientId: "value",

@@ -17,6 +17,8 @@ export class TestGateway implements AsyncDisposable {
   /** The public listener, whatever `publicUrl` says. */
   readonly url: string;
   readonly internalUrl: string;
+  /** Stands in for the hosts of clients: the loopback address of each metadata document. */
+  readonly documents: Map<string, string> = new Map();
   readonly #file: JsonObject;
   readonly #listeners: Listener[];
 
@@ -29,7 +31,15 @@ export class TestGateway implements AsyncDisposable {
       now,
       write: (line) => this.log.push(JSON.parse(line)),
     });
-    this.gateway = new Gateway(config, { answerConsole, log, now });
+    this.gateway = new Gateway(config, {
+      answerConsole,
+      log,
+      now,
+      fetchDocument: (url, init) => {
+        const standIn = this.documents.get(String(url));
+        return standIn ? fetch(standIn, init) : Promise.reject(new Error("it cannot be reached"));
+      },
+    });
     this.url = localUrl(config.listen);
     this.internalUrl = localUrl(config.internal.listen);
     this.#listeners = [
@@ -61,6 +71,7 @@ export class TestGateway implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.gateway.stop();
     await Promise.all(this.#listeners.map((listener) => listener.shutdown()));
+    await this.gateway.closeStore();
   }
 }
 

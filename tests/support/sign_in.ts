@@ -48,6 +48,8 @@ export interface SignInOptions {
   /** The address of the client's metadata document (CIMD). */
   metadataUrl?: string;
   redirectUrl?: string;
+  /** Does the person's part, in place of pressing `account` at the test provider. */
+  visit?: (url: URL) => Promise<URLSearchParams>;
 }
 
 type Tokens = Parameters<OAuthClientProvider["saveTokens"]>[0];
@@ -62,16 +64,17 @@ export class Wallet implements OAuthClientProvider {
   readonly clientMetadata: OAuthClientProvider["clientMetadata"];
   /** What the provider last sent back. */
   callback: URLSearchParams = new URLSearchParams();
-  readonly #account: string;
+  readonly #visit: (url: URL) => Promise<URLSearchParams>;
   #client: ClientInformation;
   #tokens: Tokens | undefined;
   #discovery: OAuthDiscoveryState | undefined;
   #verifier = "";
 
   constructor(
-    { account = "family", clientId, metadataUrl, redirectUrl = REDIRECT_URL }: SignInOptions = {},
+    { account = "family", clientId, metadataUrl, redirectUrl = REDIRECT_URL, visit }:
+      SignInOptions = {},
   ) {
-    this.#account = account;
+    this.#visit = visit ?? ((url) => browse(url, account));
     this.#client = clientId === undefined ? undefined : { client_id: clientId };
     if (metadataUrl) this.clientMetadataUrl = metadataUrl;
     this.redirectUrl = redirectUrl;
@@ -92,7 +95,7 @@ export class Wallet implements OAuthClientProvider {
 
   async redirectToAuthorization(url: URL): Promise<void> {
     this.visits.push(url);
-    this.callback = await browse(url, this.#account);
+    this.callback = await this.#visit(url);
   }
 }
 

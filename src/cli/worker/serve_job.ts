@@ -26,6 +26,7 @@ export async function runServe(
     gateway.reload(order.config);
     log.info("Reloaded the configuration");
   });
+  await gateway.openStore();
   listen(
     "internal.listen",
     config.internal.listen,
@@ -67,6 +68,7 @@ async function shutDown(gateway: Gateway, listener: Listener, log: Log): Promise
   await Promise.race([closed, after(shutdownSeconds)]);
   gateway.stop();
   await Promise.race([closed, after(LAST_WRITES_SECONDS)]);
+  await Promise.race([gateway.closeStore(), after(LAST_WRITES_SECONDS)]);
   log.info("Stopped");
 }
 

@@ -84,12 +84,12 @@ export class NodeRedConnection implements Source {
     if (!this.#sender) return failure("unreachable", `Node-RED cannot be reached. ${DID_NOT_RUN}`);
     const { queue } = this.#sender;
     const call = this.options.calls.open(queue.destination.gateway.key, request);
-    const { server, tool, caller: { sub, groups, client, claims }, capabilities, answers } =
+    const { server, tool, caller: { sub, name, groups, client, claims }, capabilities, answers } =
       request;
     const json = JSON.stringify({
       id: call.id,
       payload: request.args,
-      mcp: { server, tool, caller: { sub, groups, client }, capabilities, answers },
+      mcp: { server, tool, caller: { sub, name, groups, client }, capabilities, answers },
       claims: request.exposeClaims ? claims : undefined,
     });
     queue.add(call, route, json);

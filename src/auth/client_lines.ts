@@ -19,7 +19,7 @@ export function clientLines({ key, url, auth }: ServerConfig): ClientLines {
     "VS Code": `code --add-mcp ${quote(JSON.stringify({ name, type: "http", url, ...vsCode }))}`,
   });
 
-  if (!auth.issuer) {
+  if (!auth.issuer && !auth.signIn) {
     const id = `${name}-token`;
     return {
       lines: lines(

@@ -1,0 +1,44 @@
+// Shuts a caller out and lets them in again: a person, or the `sub` of a provider's tokens.
+
+import { suggestion } from "../../config/values.ts";
+import { ProblemError } from "../../model.ts";
+import { blockedSubs, deleteBlock, insertBlock } from "../../store/people.ts";
+import { isReserved } from "./names.ts";
+import { type Directory, findByName, hasProvider, requirePerson } from "./people.ts";
+
+/** OpenID Connect Core, 2. */
+const SUB = /^[^\p{C}]{1,255}$/u;
+
+export interface Block {
+  sub: string;
+  /** False for a `sub` that only a provider knows. */
+  isPerson: boolean;
+}
+
+/** Nothing is deleted, so `unblock` brings back whatever a client has kept. */
+export function block({ store, config, now }: Directory, name: string): Promise<Block[]> {
+  return store.write(async (db) => {
+    // A mistyped name must not look like a success, so only a provider's `sub` may be unknown.
+    const mayBeOutside = hasProvider(config) && SUB.test(name) && !isReserved(name) &&
+      !name.startsWith("key:");
+    const person = await (mayBeOutside ? findByName : requirePerson)(db, name);
+    const blocks = person ? [{ sub: person.sub, isPerson: true }] : [];
+    if (mayBeOutside && person?.sub !== name) blocks.push({ sub: name, isPerson: false });
+    for (const { sub } of blocks) await insertBlock(db, sub, now());
+    return blocks;
+  });
+}
+
+export function unblock({ store }: Directory, name: string): Promise<string[]> {
+  return store.write(async (db) => {
+    const blocked = await blockedSubs(db);
+    const person = await findByName(db, name);
+    const lifted = blocked.filter((sub) => sub === name || sub === person?.sub);
+    if (lifted.length === 0 && !person) {
+      const message = `${JSON.stringify(name)} is not blocked.${suggestion(name, blocked)}`;
+      throw new ProblemError("not-blocked", message, "See people list.");
+    }
+    for (const sub of lifted) await deleteBlock(db, sub);
+    return lifted;
+  });
+}

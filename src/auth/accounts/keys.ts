@@ -1,0 +1,72 @@
+// What an operator can do about keys: bearer tokens for scripts and agents that have no browser.
+
+import type { ServerConfig } from "../../config/config.ts";
+import { suggestion } from "../../config/values.ts";
+import { ProblemError } from "../../model.ts";
+import { allKeys, deleteKey, insertKey, type Key } from "../../store/keys.ts";
+import { checkGroups, checkName, endAfter, loginOf } from "./names.ts";
+import type { Access, Directory } from "./people.ts";
+import { hashOf, newBearer } from "./secrets.ts";
+
+export interface KeyAccess extends Access {
+  server: ServerConfig;
+  /** Null allows whatever the groups allow. */
+  tools: readonly string[] | null;
+}
+
+export type KeyOverview = Omit<Key, "hash"> & { status: "active" | "ended" | "no-server" };
+
+/** Returns the key, which cannot be shown again. */
+export async function addKey(
+  { store, now }: Directory,
+  typedName: string,
+  { groups, days, server, tools }: KeyAccess,
+): Promise<string> {
+  const secret = newBearer("key");
+  const key: Key = {
+    name: checkName(typedName),
+    hash: hashOf(secret),
+    server: server.key,
+    groups: checkGroups(groups),
+    tools: tools && [...new Set(tools)],
+    createdAt: now(),
+    expiresAt: endAfter(days, now()),
+    usedAt: null,
+  };
+  await store.write(async (db) => {
+    const existing = named(await allKeys(db), key.name);
+    if (existing) {
+      const fix = "Choose another name, or remove that one first.";
+      throw new ProblemError("name-taken", `The key "${existing.name}" exists already.`, fix);
+    }
+    await insertKey(db, key);
+  });
+  return secret;
+}
+
+export async function listKeys({ store, config, now }: Directory): Promise<KeyOverview[]> {
+  return (await store.read(allKeys)).map(({ hash: _, ...key }) => {
+    if (key.expiresAt !== null && key.expiresAt <= now()) return { ...key, status: "ended" };
+    const hasServer = config.servers.some((server) => server.key === key.server);
+    return { ...key, status: hasServer ? "active" : "no-server" };
+  });
+}
+
+/** Also takes `key:NAME`, as the log spells it. Returns the name. */
+export function removeKey({ store }: Directory, name: string): Promise<string> {
+  return store.write(async (db) => {
+    const keys = await allKeys(db);
+    const key = named(keys, name.replace(/^key:/, ""));
+    if (!key) {
+      const hint = suggestion(name, keys.map(({ name }) => name));
+      const message = `No key is named ${JSON.stringify(name)}.${hint}`;
+      throw new ProblemError("no-key", message, "See keys list.");
+    }
+    await deleteKey(db, key.name);
+    return key.name;
+  });
+}
+
+function named(keys: readonly Key[], name: string): Key | undefined {
+  return keys.find((key) => loginOf(key.name) === loginOf(name));
+}

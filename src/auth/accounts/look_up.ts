@@ -1,0 +1,82 @@
+// Finds in the store whom a key, or an access token of built-in sign-in, speaks for.
+
+import type { ServerConfig } from "../../config/config.ts";
+import type { Caller } from "../../model.ts";
+import { findGrant, findToken } from "../../store/grants.ts";
+import { findKey } from "../../store/keys.ts";
+import { findPerson } from "../../store/people.ts";
+import type { Db } from "../../store/tables.ts";
+import type { Use } from "../../store/uses.ts";
+import { quoted, TokenRefusal } from "../refusal.ts";
+import { hashOf, kindOfBearer } from "./secrets.ts";
+import { callerOf, whyShutOut } from "./standing.ts";
+
+const SIGN_IN_AGAIN = "The client must sign in again.";
+
+export interface Holder {
+  readonly caller: Caller;
+  readonly use: Use;
+}
+
+/** Throws `TokenRefusal`, or `StoreError`. */
+export function lookUp(db: Db, token: string, server: ServerConfig, now: number): Promise<Holder> {
+  const find = kindOfBearer(token) === "key" ? lookUpKey : lookUpAccessToken;
+  return find(db, hashOf(token), server, now);
+}
+
+export function shutOut(sub: string, cause: "blocked" | "ended"): TokenRefusal {
+  return cause === "blocked"
+    ? new TokenRefusal("blocked", `${quoted(sub)} is blocked.`, "To undo it, use people unblock.")
+    : new TokenRefusal(
+      "ended",
+      `The access of ${quoted(sub)} has ended.`,
+      "To extend it, use people set with --days.",
+    );
+}
+
+async function lookUpKey(db: Db, hash: string, server: ServerConfig, now: number): Promise<Holder> {
+  const key = await findKey(db, hash);
+  const fix = "Make another with flowgate keys add.";
+  if (!key) throw new TokenRefusal("unknown", "The key is unknown, or has been removed.", fix);
+  const { name, groups, tools, expiresAt } = key;
+  if (expiresAt !== null && expiresAt <= now) {
+    throw new TokenRefusal("ended", `The key ${quoted(name)} has expired.`, fix);
+  }
+  if (key.server !== server.key) {
+    const message = `The key ${quoted(name)} is for the server ${key.server}.`;
+    throw new TokenRefusal("audience", message, fix);
+  }
+  const caller: Caller = {
+    ...callerOf({ sub: `key:${name}`, name, groups }),
+    ...tools && { tools },
+    ...expiresAt !== null && { expiresAt },
+  };
+  return { caller, use: { table: "keys", id: hash } };
+}
+
+async function lookUpAccessToken(
+  db: Db,
+  hash: string,
+  server: ServerConfig,
+  now: number,
+): Promise<Holder> {
+  const token = await findToken(db, hash);
+  const grant = token && await findGrant(db, "id", token.grantId, now);
+  const person = grant && await findPerson(db, grant.sub);
+  if (!token || !grant || !person) {
+    throw new TokenRefusal("unknown", "The token is unknown, or has been revoked.", SIGN_IN_AGAIN);
+  }
+  if (token.expiresAt <= now) {
+    throw new TokenRefusal("expired", "The token has expired.", "The client must refresh it.");
+  }
+  // RFC 8707, 2.
+  if (!server.auth.signIn || grant.resource !== server.url) {
+    const message = `The token is for built-in sign-in at ${grant.resource}.`;
+    throw new TokenRefusal("audience", message, SIGN_IN_AGAIN);
+  }
+  const cause = whyShutOut(person, now);
+  if (cause) throw shutOut(person.sub, cause);
+  const expiresAt = Math.min(token.expiresAt, person.expiresAt ?? Infinity);
+  const caller = { ...callerOf(person, grant.clientId), expiresAt };
+  return { caller, use: { table: "grants", id: grant.id } };
+}

@@ -1,0 +1,147 @@
+// What an operator can do about people. The command line and the console both call this.
+
+import type { Config } from "../../config/config.ts";
+import { suggestion } from "../../config/values.ts";
+import { ProblemError } from "../../model.ts";
+import { randomSecret } from "../../net/secret.ts";
+import { DAY_MS } from "../../net/time.ts";
+import * as people from "../../store/people.ts";
+import type { Store } from "../../store/store.ts";
+import type { Db } from "../../store/tables.ts";
+import { checkGroups, checkName, endAfter, isReserved, loginOf } from "./names.ts";
+import { hashOf, newCode } from "./secrets.ts";
+import { usesSignIn } from "../../config/sign_in.ts";
+
+export const INVITATION_DAYS = 7;
+
+/** What every operation works on. Each throws `ProblemError`, and then has changed nothing. */
+export interface Directory {
+  readonly store: Store;
+  readonly config: Config;
+  readonly now: () => number;
+}
+
+export interface Access {
+  groups: readonly string[];
+  /** How long it lasts from now. Null is for good. */
+  days: number | null;
+}
+
+export interface Invitation {
+  person: people.Person;
+  /** It cannot be shown again. */
+  link: string;
+  expiresAt: number;
+}
+
+export async function addPerson(
+  directory: Directory,
+  typedName: string,
+  { groups, days }: Access,
+): Promise<Invitation> {
+  requireSignIn(directory.config);
+  const name = checkName(typedName);
+  if (isReserved(name)) {
+    throw new ProblemError(
+      "reserved-name",
+      `flowgate itself uses "${name}".`,
+      "Choose another name.",
+    );
+  }
+  const now = directory.now();
+  const person = {
+    sub: name,
+    login: loginOf(name),
+    name,
+    groups: checkGroups(groups),
+    handle: randomSecret(),
+    passwordHash: null,
+    host: "",
+    createdAt: now,
+    expiresAt: endAfter(days, now),
+    usedAt: null,
+  };
+  return await directory.store.write(async (db) => {
+    const existing = await people.findPersonByLogin(db, person.login);
+    if (existing) {
+      const fix = "For a new link use people invite, and for other groups people set.";
+      throw new ProblemError("name-taken", `"${existing.sub}" exists already.`, fix);
+    }
+    await people.insertPerson(db, person);
+    return invite(db, directory, await requirePerson(db, name));
+  });
+}
+
+/** Voids the link before. `reset` also removes sign-in methods, sessions and grants. */
+export function invitePerson(
+  directory: Directory,
+  name: string,
+  { reset }: { reset: boolean },
+): Promise<Invitation> {
+  requireSignIn(directory.config);
+  return directory.store.write(async (db) => {
+    const person = await requirePerson(db, name);
+    if (reset) await people.resetPerson(db, person.sub);
+    return invite(db, directory, person);
+  });
+}
+
+/** What is not given stays as it is. */
+export function setAccess(
+  { store, now }: Directory,
+  name: string,
+  { groups, days }: { [Key in keyof Access]?: Access[Key] | undefined },
+): Promise<people.Person> {
+  return store.write(async (db) => {
+    const person = await requirePerson(db, name);
+    if (groups) person.groups = checkGroups(groups);
+    if (days !== undefined) person.expiresAt = endAfter(days, now());
+    await people.updateAccess(db, person);
+    return person;
+  });
+}
+
+export function removePerson({ store, config }: Directory, name: string): Promise<people.Person> {
+  return store.write(async (db) => {
+    const person = await requirePerson(db, name);
+    await people.deletePerson(db, person.sub);
+    // With a provider, the block may also hold one of its tokens' `sub`s.
+    if (!hasProvider(config)) await people.deleteBlock(db, person.sub);
+    return person;
+  });
+}
+
+export function hasProvider({ servers }: Config): boolean {
+  return servers.some(({ auth }) => auth.issuer);
+}
+
+export async function findByName(db: Db, name: string): Promise<people.Person | undefined> {
+  return await people.findPerson(db, name) ?? await people.findPersonByLogin(db, loginOf(name));
+}
+
+export async function requirePerson(db: Db, name: string): Promise<people.Person> {
+  const person = await findByName(db, name);
+  if (person) return person;
+  const names = (await people.allPeople(db)).map(({ sub }) => sub);
+  const message = `Nobody is named ${JSON.stringify(name)}.${suggestion(name, names)}`;
+  throw new ProblemError("no-person", message, "See people list.");
+}
+
+/** Without it, a link would lead to a 404. */
+function requireSignIn(config: Config): void {
+  if (usesSignIn(config)) return;
+  const fix = "Set auth.signIn: true on one, in place of its issuer.";
+  throw new ProblemError("no-sign-in", "No server uses built-in sign-in.", fix);
+}
+
+async function invite(
+  db: Db,
+  { config, now }: Directory,
+  person: people.Person,
+): Promise<Invitation> {
+  const code = newCode();
+  const expiresAt = Math.min(now() + INVITATION_DAYS * DAY_MS, person.expiresAt ?? Infinity);
+  await people.replaceInvitation(db, { hash: hashOf(code), sub: person.sub, expiresAt });
+  await people.updatePerson(db, person.sub, { host: new URL(config.publicUrl).hostname });
+  return { person, link: `${config.publicUrl}/invite/${code}`, expiresAt };
+}

@@ -1,0 +1,124 @@
+// `/account`: a person's own tools, connected clients and ways to sign in.
+
+import { offeredMethods } from "../../config/sign_in.ts";
+import { deleteGrant, findGrant, listGrants } from "../../store/grants.ts";
+import { findPerson, updatePerson } from "../../store/people.ts";
+import {
+  deletePasskey,
+  deleteSessionsOf,
+  findPasskey,
+  listPasskeys,
+} from "../../store/sessions.ts";
+import type { Db } from "../../store/tables.ts";
+import type { SignInContext } from "./context.ts";
+import { orShowAgain } from "./forms.ts";
+import { hostOf } from "./methods/ceremony.ts";
+import { prepareMethod } from "./methods/new_method.ts";
+import { creationOptions } from "./methods/passkeys.ts";
+import { announceEnd } from "./oauth/grants.ts";
+import { accountPage, type Done } from "./pages/account_page.ts";
+import { type Parameters, readForm } from "./requests.ts";
+import { findSession, type Session, writeAs } from "./session.ts";
+import { askToSignIn } from "./sign_in.ts";
+import { SignInError } from "./sign_in_error.ts";
+
+const PURPOSE = "to see your account";
+
+export async function showAccount(context: SignInContext): Promise<Response> {
+  const session = await findSession(context);
+  return session ? show(context, session) : askToSignIn(context, PURPOSE);
+}
+
+export function disconnectClient(context: SignInContext): Promise<Response> {
+  return change(context, async (session, form) => {
+    const ended = await writeAs(context, session, async (db, { sub }) => {
+      const grant = await findGrant(db, "id", form.require("grant"), context.now());
+      if (grant?.sub !== sub) return undefined;
+      await deleteGrant(db, grant.id);
+      return grant;
+    });
+    if (!ended) throw notYours("That app is not connected.");
+    await announceEnd(context, ended, "The person disconnected it.");
+    return "disconnected";
+  });
+}
+
+export async function accountPasskeyOptions(context: SignInContext): Promise<Response> {
+  return creationOptions(context, requireRecent(await findSession(context)).person);
+}
+
+export function addMethod(context: SignInContext): Promise<Response> {
+  return change(context, async (session, form) => {
+    const { person, hash } = requireRecent(session);
+    const { method, save, announce } = await prepareMethod(context, person, form);
+    await writeAs(context, session, (db) => save(db, hash));
+    announce();
+    return method;
+  });
+}
+
+/** `passkey` is the id of one; without it, the password is meant. */
+export function removeMethod(context: SignInContext): Promise<Response> {
+  return change(context, async (session, form) => {
+    const id = form.get("passkey");
+    await writeAs(context, requireRecent(session), async (db, { sub }) => {
+      if (id === undefined) await updatePerson(db, sub, { passwordHash: null });
+      else if ((await findPasskey(db, id))?.sub === sub) await deletePasskey(db, id);
+      else throw notYours("That passkey has been removed already.");
+      await requireWayIn(db, context, sub);
+      // Whoever has signed in with it must not stay.
+      await deleteSessionsOf(db, sub, session.hash);
+    });
+    const details = { address: context.address, sub: session.person.sub };
+    context.events.record(id === undefined ? "password.removed" : "passkey.removed", details);
+    return "removed";
+  });
+}
+
+async function show(
+  context: SignInContext,
+  session: Session,
+  problem?: SignInError,
+): Promise<Response> {
+  const { sub } = session.person;
+  const [grants, passkeys] = await context.store.read((db) => {
+    return Promise.all([listGrants(db, context.now(), sub), listPasskeys(db, sub)]);
+  });
+  return accountPage(context, { session, grants, passkeys, problem });
+}
+
+/** Runs one of the page's forms, and goes back to the page. */
+async function change(
+  context: SignInContext,
+  act: (session: Session, form: Parameters) => Promise<Done>,
+): Promise<Response> {
+  const form = await readForm(context);
+  const session = await findSession(context);
+  if (!session) return context.http.redirect("/account", 303);
+  return orShowAgain(
+    context,
+    async () => context.http.redirect(`/account?done=${await act(session, form)}`, 303),
+    (problem) => show(context, session, problem),
+  );
+}
+
+/** Someone who finds the browser open must not be able to give themselves a way in. */
+function requireRecent(session: Session | undefined): Session {
+  if (session?.isRecent) return session;
+  const message = "It is a while since you signed in.";
+  const options = { status: 403, sub: session?.person.sub };
+  throw new SignInError("not_recent", message, "Sign in again to change this.", options);
+}
+
+async function requireWayIn(db: Db, context: SignInContext, sub: string): Promise<void> {
+  const has = {
+    password: Boolean((await findPerson(db, sub))?.passwordHash),
+    passkey: (await listPasskeys(db, sub)).some(({ host }) => host === hostOf(context)),
+  };
+  if (offeredMethods(context.config).some((method) => has[method])) return;
+  throw new SignInError("last_method", "That is your only way to sign in.", "Add another first.");
+}
+
+function notYours(message: string): SignInError {
+  return new SignInError("not_found", message, "The list below is up to date.", { status: 404 });
+}

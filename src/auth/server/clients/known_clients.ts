@@ -1,0 +1,47 @@
+// The clients that work without `clientHosts`, as their makers document them.
+
+export const KNOWN_CALLBACKS: readonly RegExp[] = [
+  /^https:\/\/claude\.(ai|com)\/api\/mcp\/auth_callback$/,
+  /^https:\/\/chatgpt\.com\/(connector_platform_oauth_redirect|connector\/oauth\/[\w-]+)$/,
+  /^https:\/\/(insiders\.)?vscode\.dev\/redirect$/,
+];
+
+export const KNOWN_SCHEMES: readonly string[] = ["cursor:"];
+
+export interface KnownClient {
+  /** The address of its metadata document. */
+  id: RegExp;
+  name: string;
+  redirect: RegExp;
+}
+
+const THIS_DEVICE = String.raw`http://(localhost|127\.0\.0\.1)(:\d+)?`;
+
+/** Each stands in for its document while that cannot be fetched. */
+export const KNOWN_CLIENTS: readonly KnownClient[] = [
+  {
+    id: /^https:\/\/claude\.ai\/oauth\/mcp-oauth-client-metadata$/,
+    name: "Claude",
+    redirect: KNOWN_CALLBACKS[0]!,
+  },
+  {
+    id: /^https:\/\/claude\.ai\/oauth\/claude-code-client-metadata$/,
+    name: "Claude Code",
+    redirect: new RegExp(`^${THIS_DEVICE}/callback$`),
+  },
+  {
+    id: /^https:\/\/chatgpt\.com\/oauth\/codex\/([\w-]+\/)?client\.json$/,
+    name: "Codex",
+    redirect: new RegExp(String.raw`^${THIS_DEVICE}/callback(/[\w-]+)?$`),
+  },
+  {
+    id: /^https:\/\/chatgpt\.com\/oauth\/([\w-]+\/)?client\.json$/,
+    name: "ChatGPT",
+    redirect: KNOWN_CALLBACKS[1]!,
+  },
+  {
+    id: /^https:\/\/vscode\.dev\/oauth\/client-metadata\.json$/,
+    name: "Visual Studio Code",
+    redirect: new RegExp(String.raw`^(${THIS_DEVICE}/|https://vscode\.dev/redirect)$`),
+  },
+];

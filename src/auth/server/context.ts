@@ -1,0 +1,67 @@
+// What the handlers of the authorization server are given.
+
+import type { Context } from "hono";
+import type { Entry } from "../../catalogue/entry.ts";
+import type { Config, ServerConfig } from "../../config/config.ts";
+import { RateLimit } from "../../limits/rate_limit.ts";
+import type { Caller, Kind } from "../../model.ts";
+import type { Fetch } from "../../net/outbound.ts";
+import type { Log } from "../../observe/log.ts";
+import type { Store } from "../../store/store.ts";
+import type { StoreWatch } from "../accounts/store_watch.ts";
+import { ClientDocuments } from "./clients/documents.ts";
+import { AccountEvents } from "./events.ts";
+import { Guesses } from "./methods/guesses.ts";
+import { PasswordHasher } from "./methods/password_hasher.ts";
+
+export interface SignInDependencies {
+  readonly watch: StoreWatch;
+  readonly log: Log;
+  readonly fetch: Fetch;
+  /** What a caller may see of a server. Undefined before the first catalogue. */
+  readonly list: (server: string, caller: Caller, kind: Kind) => readonly Entry[] | undefined;
+}
+
+/** What lasts as long as the gateway, through every reload. */
+export interface SignInServices extends SignInDependencies {
+  readonly store: Store;
+  readonly now: () => number;
+  readonly events: AccountEvents;
+  readonly documents: ClientDocuments;
+  readonly guesses: Guesses;
+  readonly hasher: PasswordHasher;
+  /** Apart, so that a flood of addresses cannot push people's buckets out. */
+  readonly rates: Readonly<Record<"addresses" | "people", RateLimit>>;
+}
+
+export interface SignInEnv {
+  Bindings: { readonly peer: string; readonly url: URL };
+}
+
+/** One request. */
+export interface SignInContext extends SignInServices {
+  readonly http: Context<SignInEnv>;
+  readonly config: Config;
+  /** Those with `auth.signIn`. */
+  readonly servers: readonly ServerConfig[];
+  readonly url: URL;
+  readonly address: string;
+  /** Throws `SignInError` if it is too large or too slow. */
+  readonly readBody: () => Promise<string>;
+}
+
+export type Handler = (context: SignInContext) => Response | Promise<Response>;
+
+export function createSignInServices(dependencies: SignInDependencies): SignInServices {
+  const { watch: { store, now }, log, fetch } = dependencies;
+  return {
+    ...dependencies,
+    store,
+    now,
+    events: new AccountEvents(log, now),
+    documents: new ClientDocuments(fetch, log, now),
+    guesses: new Guesses(now),
+    hasher: new PasswordHasher(),
+    rates: { addresses: new RateLimit(now), people: new RateLimit(now) },
+  };
+}

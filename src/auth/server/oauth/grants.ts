@@ -1,0 +1,115 @@
+// The life of a grant. Each step is one transaction, so of two that race, the second sees the first.
+
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../net/time.ts";
+import * as grants from "../../../store/grants.ts";
+import { findPerson } from "../../../store/people.ts";
+import type { Db, GrantRow } from "../../../store/tables.ts";
+import { hashOf, newBearer, newRefreshToken } from "../../accounts/secrets.ts";
+import { whyShutOut } from "../../accounts/standing.ts";
+import { redirectsToLoopback } from "../clients/redirects.ts";
+import type { SignInContext } from "../context.ts";
+import { SignInError } from "../sign_in_error.ts";
+
+export const ACCESS_TOKEN_MS = HOUR_MS;
+export const IDLE_GRANT_MS = 90 * DAY_MS;
+/** How long a retired refresh token still works: long enough to repeat a lost request. */
+export const GRACE_MS = 2 * MINUTE_MS;
+/** Programs on a person's own device share one token between processes, and each refreshes it. */
+export const LOOPBACK_GRACE_MS = DAY_MS;
+/** Of each kind. */
+export const MAX_TOKENS_PER_GRANT = 256;
+
+/** RFC 6749, 5.1. */
+export interface Tokens {
+  access_token: string;
+  token_type: "Bearer";
+  expires_in: number;
+  refresh_token: string;
+}
+
+export function invalidGrant(message: string, grant?: GrantRow): SignInError {
+  return new SignInError("invalid_grant", message, "Sign in again.", { sub: grant?.sub });
+}
+
+/** A second use means that two parties have the code, so it revokes (RFC 6749, 4.1.2). */
+export function redeemCode(
+  context: SignInContext,
+  grant: GrantRow,
+  family: string,
+): Promise<Tokens> {
+  return renew(context, grant, family, "The code was used twice", async (db, { familyHash }) => {
+    if (familyHash !== null) return false;
+    await grants.updateGrant(db, grant.id, { familyHash: hashOf(family) });
+    return true;
+  });
+}
+
+/** A retired token that comes back after its grace revokes (RFC 9700, 4.14.2). */
+export function rotate(
+  context: SignInContext,
+  grant: GrantRow,
+  { token, family }: { token: string; family: string },
+): Promise<Tokens> {
+  return renew(context, grant, family, "A retired refresh token was used", async (db, _, now) => {
+    const row = await grants.findToken(db, hashOf(token));
+    if (!row || row.expiresAt <= now) return false;
+    const grace = redirectsToLoopback(grant.redirectUri) ? LOOPBACK_GRACE_MS : GRACE_MS;
+    if (row.retiredAt === null) {
+      await grants.retireToken(db, row.hash, { retiredAt: now, expiresAt: now + grace });
+    }
+    return true;
+  });
+}
+
+/** To be called once the grant has been deleted. */
+export async function announceEnd(
+  { watch, events, address }: SignInContext,
+  { sub, clientId, resource }: GrantRow,
+  reason: string,
+): Promise<void> {
+  events.record("client.disconnected", { address, sub, client: clientId, resource, reason });
+  await watch.look();
+}
+
+/** `useUp` says whether what the client presented was still good. If not, the grant ends. */
+async function renew(
+  context: SignInContext,
+  { id }: GrantRow,
+  family: string,
+  reuse: string,
+  useUp: (db: Db, grant: GrantRow, now: number) => Promise<boolean>,
+): Promise<Tokens> {
+  const { grant, tokens } = await context.store.write(async (db) => {
+    const now = context.now();
+    const grant = await grants.findGrant(db, "id", id, now);
+    const person = grant && await findPerson(db, grant.sub);
+    if (!grant || !person) throw invalidGrant("The grant has been revoked.");
+    if (whyShutOut(person, now)) throw invalidGrant("The person has no access.", grant);
+    if (await useUp(db, grant, now)) return { grant, tokens: await issue(db, id, family, now) };
+    await grants.deleteGrant(db, id);
+    return { grant, tokens: undefined };
+  });
+  if (tokens) return tokens;
+  await announceEnd(context, grant, `${reuse}.`);
+  throw invalidGrant(`${reuse}, so the grant has been revoked.`, grant);
+}
+
+async function issue(db: Db, grantId: string, family: string, now: number): Promise<Tokens> {
+  const access = newBearer("access token");
+  const refresh = newRefreshToken(family);
+  const expiresAt = now + IDLE_GRANT_MS;
+  const rows = [
+    { hash: hashOf(access), kind: "access", expiresAt: now + ACCESS_TOKEN_MS },
+    { hash: hashOf(refresh), kind: "refresh", expiresAt },
+  ] as const;
+  for (const row of rows) {
+    await grants.insertToken(db, { ...row, grantId, retiredAt: null }, MAX_TOKENS_PER_GRANT);
+  }
+  await grants.updateGrant(db, grantId, { usedAt: now, expiresAt });
+  return {
+    access_token: access,
+    token_type: "Bearer",
+    expires_in: ACCESS_TOKEN_MS / 1000,
+    refresh_token: refresh,
+  };
+}

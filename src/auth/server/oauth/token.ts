@@ -1,0 +1,85 @@
+// `/oauth/token`: exchanges a code or a refresh token for new tokens.
+
+import { createHash } from "node:crypto";
+import { randomSecret } from "../../../net/secret.ts";
+import { familyOf, hashOf } from "../../accounts/secrets.ts";
+import { isAllowedRedirect } from "../clients/redirects.ts";
+import type { SignInContext } from "../context.ts";
+import { chargePerson, type Parameters, readForm } from "../requests.ts";
+import { SignInError } from "../sign_in_error.ts";
+import { findGrant } from "../../../store/grants.ts";
+import type { GrantRow } from "../../../store/tables.ts";
+import { clientIdOf } from "./client_id.ts";
+import { invalidGrant, redeemCode, rotate, type Tokens } from "./grants.ts";
+import { invalidTarget, namedServer } from "./resource.ts";
+
+/** RFC 7636, 4.1. */
+const CODE_VERIFIER = /^[\w.~-]{43,128}$/;
+
+export async function issueTokens(context: SignInContext): Promise<Response> {
+  const form = await readForm(context);
+  const grantType = form.require("grant_type");
+  if (grantType === "authorization_code") return context.http.json(await byCode(context, form));
+  if (grantType === "refresh_token") return context.http.json(await byRefresh(context, form));
+  const fix = "Use authorization_code or refresh_token.";
+  throw new SignInError("unsupported_grant_type", "This grant_type is not supported.", fix);
+}
+
+/**
+ * Only a request that is right in every way can use the code up or revoke its grant, so whoever has
+ * only seen the code can do neither (OAuth 2.1, 7.5.3).
+ */
+async function byCode(context: SignInContext, form: Parameters): Promise<Tokens> {
+  const { store, events, address } = context;
+  const [code, verifier] = [form.require("code"), form.require("code_verifier")];
+  const clientId = clientIdOf(context, form) ?? form.require("client_id");
+  const grant = await store.read((db) => findGrant(db, "codeHash", hashOf(code), context.now()));
+  if (!grant) throw invalidGrant("The code is unknown, or has expired.");
+  // RFC 7636, 4.6.
+  const challenge = createHash("sha256").update(verifier).digest("base64url");
+  if (!CODE_VERIFIER.test(verifier) || challenge !== grant.codeChallenge) {
+    throw invalidGrant("code_verifier does not match code_challenge.", grant);
+  }
+  // OAuth 2.1 clients leave it out (10.2).
+  if ((form.get("redirect_uri") ?? grant.redirectUri) !== grant.redirectUri) {
+    throw invalidGrant("redirect_uri is not the one that the code was sent to.", grant);
+  }
+  checkGrant(context, form, grant, clientId);
+  const family = randomSecret();
+  const tokens = await redeemCode(context, grant, family);
+  const { sub, resource } = grant;
+  events.record("client.connected", { address, sub, client: clientId, resource });
+  return tokens;
+}
+
+async function byRefresh(context: SignInContext, form: Parameters): Promise<Tokens> {
+  const token = form.require("refresh_token");
+  const family = familyOf(token);
+  const grant = family &&
+    await context.store.read((db) => findGrant(db, "familyHash", hashOf(family), context.now()));
+  if (!grant) throw invalidGrant("The refresh token is unknown, expired or revoked.");
+  checkGrant(context, form, grant, clientIdOf(context, form) ?? grant.clientId);
+  return rotate(context, grant, { token, family });
+}
+
+/** What holds for both grant types. None of it changes during a grant's life. */
+function checkGrant(
+  context: SignInContext,
+  form: Parameters,
+  grant: GrantRow,
+  clientId: string,
+): void {
+  const { config, servers } = context;
+  // RFC 6749, 4.1.3 and 6.
+  if (clientId !== grant.clientId) throw invalidGrant("It was issued to another client.", grant);
+  if (!servers.some(({ url }) => url === grant.resource)) {
+    throw invalidGrant("Its server has moved, or no longer signs in here.", grant);
+  }
+  if (!isAllowedRedirect(grant.redirectUri, config.signIn.clientHosts)) {
+    throw invalidGrant("Its client is no longer in signIn.clientHosts.", grant);
+  }
+  if ((namedServer(form, servers)?.url ?? grant.resource) !== grant.resource) {
+    throw invalidTarget("resource is not the server that the person allowed.");
+  }
+  chargePerson(context, grant.sub);
+}

@@ -1,0 +1,114 @@
+// The page on which a person sees their tools, their connected clients and their ways to sign in.
+
+import type { ServerConfig } from "../../../config/config.ts";
+import { type Html, html } from "../../../net/html.ts";
+import { dayOf } from "../../../net/time.ts";
+import type { Person } from "../../../store/people.ts";
+import type { GrantRow, PasskeyRow } from "../../../store/tables.ts";
+import { clientLines } from "../../client_lines.ts";
+import type { SignInContext } from "../context.ts";
+import type { Session } from "../session.ts";
+import { OPERATOR, type SignInError } from "../sign_in_error.ts";
+import { clientName, destination } from "./client_parts.ts";
+import { hidden, signOutForm } from "./form_parts.ts";
+import { alert, page } from "./layout.ts";
+import { methodsCard } from "./methods_card.ts";
+import { toolList, toolsOf } from "./tool_list.ts";
+
+const DONE = {
+  welcome: "You are signed in. Now connect an app, with the address below.",
+  disconnected: "The app has been disconnected.",
+  password: "Your password has been saved, and your other browsers are signed out.",
+  passkey: "Your passkey has been added.",
+  removed: "It has been removed, and your other browsers are signed out.",
+};
+
+export type Done = keyof typeof DONE;
+
+export interface Account {
+  session: Session;
+  grants: readonly GrantRow[];
+  passkeys: readonly PasskeyRow[];
+  problem: SignInError | undefined;
+}
+
+export function accountPage(
+  context: SignInContext,
+  { session, grants, passkeys, problem }: Account,
+): Response {
+  const { person } = session;
+  const done = Object.entries(DONE).find(([key]) => key === context.url.searchParams.get("done"));
+  const body = html`
+    <div class="row">
+      <h1>${person.name} <span class="quiet">${standing(person)}</span></h1>
+      ${signOutForm("/account", "Sign out")}
+    </div>
+    ${alert(problem)} ${done && html`<p class="notice good" role="status">${done[1]}</p>`}
+    ${serverCards(context, person)}
+    <section class="card">
+      <h2>Connected apps</h2>
+      ${grants.length > 0
+        ? html`<ul class="items">${grants.map((grant) => grantItem(context, grant))}</ul>`
+        : html`<p class="quiet">None yet. An app shows here once you have allowed it.</p>`}
+    </section>
+    ${methodsCard(context, session, passkeys)}
+  `;
+  return page(context, { title: "Your account", body, problem, wide: true });
+}
+
+function standing({ groups, expiresAt }: Person): string {
+  const membership = groups.length > 0 ? `Groups: ${groups.join(", ")}` : "In no group";
+  return expiresAt === null ? membership : `${membership} · until ${dayOf(expiresAt)}`;
+}
+
+/** A server on which the person can use nothing is not shown. */
+function serverCards(context: SignInContext, person: Person): Html | Html[] {
+  const cards = context.servers.flatMap((server) => {
+    const tools = toolsOf(context, server, person);
+    return tools?.length === 0 ? [] : html`
+      <section class="card">
+        <h2>${server.name}</h2>
+        ${howToConnect(server)}
+        <h3>Your tools</h3>
+        ${toolList(tools)}
+      </section>
+    `;
+  });
+  const none = html`<p class="notice">You have no tools yet. Ask ${OPERATOR} for access.</p>`;
+  return cards.length > 0 ? cards : none;
+}
+
+function howToConnect(server: ServerConfig): Html {
+  const command = ([client, line]: [string, string]): Html =>
+    html`
+      <h3>${client}</h3>
+      <pre>${line}</pre>
+    `;
+  return html`
+    <p>In Claude or ChatGPT, open the settings and add a custom connector with this address:</p>
+    <pre>${server.url}</pre>
+    <details>
+      <summary>Claude Code, Codex and VS Code</summary>
+      ${Object.entries(clientLines(server).lines).map(command)}
+    </details>
+  `;
+}
+
+function grantItem({ servers }: SignInContext, grant: GrantRow): Html {
+  const server = servers.find(({ url }) => url === grant.resource)?.name ?? grant.resource;
+  return html`
+    <li class="row">
+      <div>
+        ${clientName(grant.clientId, grant.clientName)}
+        <p class="quiet">${server}, through ${destination(grant.redirectUri)}</p>
+        <p class="quiet">
+          Connected ${dayOf(grant.createdAt)} · last used ${dayOf(grant.usedAt ?? grant.createdAt)}
+        </p>
+      </div>
+      <form method="post" action="/account/disconnect">
+        ${hidden("grant", grant.id)}
+        <button class="small">Disconnect</button>
+      </form>
+    </li>
+  `;
+}

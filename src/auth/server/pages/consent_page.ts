@@ -1,0 +1,49 @@
+// The page on which a person allows or denies a client.
+
+import { html } from "../../../net/html.ts";
+import type { Person } from "../../../store/people.ts";
+import type { SignInContext } from "../context.ts";
+import type { AuthorizationRequest } from "../oauth/authorization_request.ts";
+import { clientName, destination } from "./client_parts.ts";
+import { hidden, signOutForm } from "./form_parts.ts";
+import { page } from "./layout.ts";
+import { toolList, toolsOf } from "./tool_list.ts";
+
+export function consentPage(
+  context: SignInContext,
+  { client, server, redirectUri }: AuthorizationRequest,
+  person: Person,
+): Response {
+  const here = context.url.pathname + context.url.search;
+  const body = html`
+    <section class="card">
+      <h1>Connect this app to ${server.name}?</h1>
+      <dl>
+        <dt>App</dt>
+        <dd>${clientName(client.id, client.name)}</dd>
+        <dt>Returns to</dt>
+        <dd>${destination(redirectUri)}</dd>
+        <dt>Server</dt>
+        <dd>${server.url}</dd>
+      </dl>
+      <h2>It can use these in your name</h2>
+      ${toolList(toolsOf(context, server, person))}
+      <p class="quiet">
+        It also gets any tools that you are given later. You can disconnect it on your account page.
+      </p>
+      <p class="notice doubt">
+        Continue only if you started this yourself, just now. If someone sent you this link, deny it.
+      </p>
+      <form class="choice" method="post" action="${here}">
+        ${hidden("person", person.handle)}
+        <button name="decision" value="deny">Deny</button>
+        <button name="decision" value="allow" class="primary">Allow</button>
+      </form>
+    </section>
+    <div class="aside row">
+      <span>Signed in as <strong>${person.name}</strong></span>
+      ${signOutForm(here, "Not you?")}
+    </div>
+  `;
+  return page(context, { title: `Connect to ${server.name}`, body });
+}

@@ -1,0 +1,32 @@
+// The page on which an invited person chooses a passkey or a password.
+
+import { html } from "../../../net/html.ts";
+import type { Person } from "../../../store/people.ts";
+import type { SignInContext } from "../context.ts";
+import type { SignInError } from "../sign_in_error.ts";
+import { methodForms, newPasswordForm, passkeyForm } from "./form_parts.ts";
+import { alert, page } from "./layout.ts";
+
+export function invitationPage(
+  context: SignInContext,
+  { name }: Person,
+  problem?: SignInError,
+): Response {
+  const action = context.url.pathname;
+  const passkey = passkeyForm(
+    "create",
+    action,
+    html`<button class="primary">Create a passkey</button>`,
+    html`<p class="quiet">Uses your fingerprint, face or PIN. There is nothing to remember.</p>`,
+  );
+  const password = newPasswordForm(action, name, html`<button>Save password</button>`);
+  const body = html`
+    <section class="card">
+      <h1>Welcome, ${name}</h1>
+      <p>Choose how you will sign in. Then you can connect an app such as Claude or ChatGPT.</p>
+      ${alert(problem)} ${methodForms(context, { passkey, password })}
+    </section>
+    <p class="aside">This link works once, and only for you. Do not pass it on.</p>
+  `;
+  return page(context, { title: "Your invitation", body, problem });
+}

@@ -1,0 +1,70 @@
+// `flowgate keys`: bearer keys for scripts and agents that have no browser.
+
+import { addKey, listKeys, removeKey } from "../auth/accounts/keys.ts";
+import { columns, jsonWithTimes, minuteOf } from "./columns.ts";
+import { type Command, type CommandGroup, SERVER_OPTION, UsageError } from "./command.ts";
+import { printError, printResult } from "./output.ts";
+import { daysOf, withDirectory } from "./store.ts";
+
+const add: Command = {
+  summary: "Makes a key, and prints it once.",
+  details: "A client sends it as the header Authorization: Bearer KEY.",
+  operands: ["NAME"],
+  options: {
+    groups: { value: "a,b", about: "Its groups, which decide what it may use." },
+    tools: { value: "a,b", about: "It may use only these, and only if its groups may." },
+    server: SERVER_OPTION,
+    days: { value: "N", about: "It ends N days from now. Default: forever." },
+  },
+  usesStore: true,
+  run(invocation): Promise<number> {
+    const tools = invocation.has("tools") ? invocation.list("tools") : null;
+    if (tools?.length === 0) throw new UsageError("--tools is empty. Name some, or leave it out.");
+    const access = { groups: invocation.list("groups"), tools, days: daysOf(invocation) ?? null };
+    return withDirectory(invocation, async (directory) => {
+      const server = invocation.server(directory.config);
+      const key = await addKey(directory, invocation.operands[0]!, { ...access, server });
+      printError(`This key works at ${server.url}. It cannot be shown again.`);
+      printResult(key);
+    });
+  },
+};
+
+const list: Command = {
+  summary: "Lists keys, with their groups and last use.",
+  options: { json: { about: "Prints the list as JSON." } },
+  usesStore: true,
+  run: (invocation) =>
+    withDirectory(invocation, async (directory) => {
+      const keys = await listKeys(directory);
+      if (invocation.has("json")) return printResult(jsonWithTimes(keys));
+      if (keys.length === 0) return printError("There is no key yet. See keys add --help.");
+      printResult(columns([
+        ["NAME", "STATUS", "SERVER", "GROUPS", "TOOLS", "LAST USE", "ENDS"],
+        ...keys.map(({ name, status, server, groups, tools, usedAt, expiresAt }) => [
+          name,
+          status,
+          server,
+          groups.join(","),
+          tools?.join(",") ?? "(any)",
+          minuteOf(usedAt),
+          minuteOf(expiresAt),
+        ]),
+      ]));
+    }),
+};
+
+const remove: Command = {
+  summary: "Removes a key.",
+  operands: ["NAME"],
+  usesStore: true,
+  run: (invocation) =>
+    withDirectory(invocation, async (directory) => {
+      printResult(`Removed the key ${await removeKey(directory, invocation.operands[0]!)}.`);
+    }),
+};
+
+export const keys: CommandGroup = {
+  summary: "Makes and removes bearer keys, for scripts and agents with no browser.",
+  actions: { add, list, remove },
+};
