@@ -264,7 +264,7 @@ Deno.test("doctor checks Node-RED", async (t) => {
       /mcp-out\. → Run flowgate install/,
     );
 
-    const edit = (part) => part.name === "accept" ? { ...part, func: "return;" } : part;
+    const edit = (part) => part.name === "accept" ? { ...part, func: `${part.func};` } : part;
     await deployExactly([...allSubflows().map(edit), ...healthy]);
     assertMatch(
       troubles(await examine(keys()), "warn subflows"),
