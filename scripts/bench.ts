@@ -1,11 +1,12 @@
 /**
- * `deno task bench [--rounds 9] [--seconds 3] [--plot FILE]`: the gateway beside a bare flow. See
- * docs/reference/performance.md.
+ * `deno task bench [--rounds 9] [--seconds 3] [--only PART] [--plot FILE]`: the gateway beside a
+ * bare flow. See docs/reference/performance.md.
  */
 import { parseArgs } from "node:util";
 import { measureDeploys } from "./bench/deploys.ts";
+import { measureNodeRedMemory } from "./bench/node_red_memory.ts";
 import { plotRates } from "./bench/plot.ts";
-import { alternate, type Figures, type Trial } from "./bench/rounds.ts";
+import { alternate, type Trial } from "./bench/rounds.ts";
 import {
   bareLoad,
   callLoad,
@@ -21,24 +22,29 @@ import type { Load } from "./bench/wrk.ts";
 
 const REVISIONS = ["2025-11-25", "2026-07-28"];
 const RATE_TARGETS = {
-  "tools/call, one tool": 1.3,
-  "tools/call, 20 tools": 0.7,
-  "tools/list of 20 tools": 3,
+  "tools/call, one tool": 1.8,
+  "tools/call, 20 tools": 1.6,
+  "tools/list of 20 tools": 6,
 };
-const MAX_LATENCY_RATIO = 3;
-const MAX_CPU_RATIO = 1.5;
+const MAX_NODE_RED_CPU_RATIO = 0.45;
+const MAX_LATENCY_RATIO = 2.5;
+const MAX_CROWD_CPU_RATIO = 1.5;
 const MAX_MEGABYTES = 250;
+const MAX_NODE_RED_MEGABYTES = 100;
 /**
  * wrk opens its connections anew for each round, and abandons a call on each. With 320, that skews
  * a short round.
  */
 const CROWD_STRETCH = 4;
-const MAX_DEPLOY_ROUNDS = 5;
+const MAX_SLOW_ROUNDS = 5;
+
+const PARTS = { rates, latency, crowd, memory, deploys };
 
 const { values } = parseArgs({
   options: {
     rounds: { type: "string", default: "9" },
     seconds: { type: "string", default: "3" },
+    only: { type: "string" },
     plot: { type: "string" },
   },
 });
@@ -46,131 +52,130 @@ const length = { rounds: Number(values.rounds), seconds: Number(values.seconds) 
 if (!Object.values(length).every((value) => Number.isInteger(value) && value >= 1 && value <= 60)) {
   throw new Error("--rounds and --seconds each take a whole number from 1 to 60.");
 }
+if (values.only && !Object.hasOwn(PARTS, values.only)) {
+  throw new Error(`--only takes one of ${Object.keys(PARTS).join(", ")}.`);
+}
+for (const [name, measure] of Object.entries(PARTS)) {
+  if (!values.only || values.only === name) await measure();
+}
+
+async function rates(): Promise<void> {
+  await using stage = await setStage(20);
+  const idle = megabytes(stage.gateway.pid, "now");
+  const clients = { tokens: await tokensFor(stage, 32), connections: 32 };
+  const trials = (work: string, load: (clients: Clients) => Load): Trial[] =>
+    inEachRevision(work, stage, (revision) => load({ ...clients, revision }));
+  // Loads that are compared run close together.
+  const figures = await alternate(length, [
+    ...trials("tools/list of 20 tools", (clients) => listLoad(stage, clients)),
+    ...trials("tools/call, one tool", (clients) => callLoad(stage, clients, 1)),
+    { name: "bare", stage, stretch: 1, load: bareLoad(stage, 32) },
+    ...trials("tools/call, 20 tools", (clients) => callLoad(stage, clients, 20)),
+  ]);
+  const bare = figures.get("bare")!;
+  const rateOf = (work: string, revision: string): number =>
+    figures.get(`${work}, ${revision}`)!.rate;
+  for (const revision of REVISIONS) {
+    for (const [work, target] of Object.entries(RATE_TARGETS)) {
+      compare(`${work}, ${revision}`, rateOf(work, revision), bare.rate, "a second", "≥", target);
+    }
+    const { nodeRedCpu } = figures.get(`tools/call, 20 tools, ${revision}`)!;
+    const work = `Node-RED's CPU per call, ${revision}`;
+    compare(work, nodeRedCpu, bare.nodeRedCpu, "µs", "≤", MAX_NODE_RED_CPU_RATIO);
+  }
+  limit("gateway's memory, idle", idle, "MB", MAX_MEGABYTES);
+  limit("gateway's memory, peak", megabytes(stage.gateway.pid, "peak"), "MB", MAX_MEGABYTES);
+  if (!values.plot) return;
+  const groups = Object.entries(RATE_TARGETS).map(([work, target]) => {
+    return { work, target, bars: REVISIONS.map((label) => ({ label, rate: rateOf(work, label) })) };
+  });
+  Deno.writeTextFileSync(values.plot, plotRates(bare.rate, groups));
+}
+
+async function latency(): Promise<void> {
+  await using stage = await setStage(20);
+  const clients = { tokens: await tokensFor(stage, 32), connections: 1 };
+  const trials = inEachRevision(
+    "median latency",
+    stage,
+    (revision) => callLoad(stage, { ...clients, revision }, 1),
+  );
+  const bare = { name: "bare", stage, stretch: 1, load: bareLoad(stage, 1) };
+  const figures = await alternate(length, [...trials, bare]);
+  const microseconds = ({ name }: Trial): number => figures.get(name)!.medianMs * 1000;
+  for (const trial of trials) {
+    compare(trial.name, microseconds(trial), microseconds(bare), "µs", "≤", MAX_LATENCY_RATIO);
+  }
+}
+
+/** 200 tools, 10,000 callers and 320 connections, against a tenth of the tools and connections. */
+async function crowd(): Promise<void> {
+  await using small = await setStage(20);
+  await using large = await setStage(200);
+  const few = { tokens: await tokensFor(small, 32), connections: 32 };
+  const many = { tokens: await tokensFor(large, 10_000), connections: 320 };
+  const figures = await alternate(length, [
+    ...inEachRevision("20 tools", small, (revision) => callLoad(small, { ...few, revision }, 20)),
+    ...inEachRevision(
+      "200 tools",
+      large,
+      (revision) => callLoad(large, { ...many, revision }, 200),
+      CROWD_STRETCH,
+    ),
+  ]);
+  for (const revision of REVISIONS) {
+    const cpu = (tools: number): number => figures.get(`${tools} tools, ${revision}`)!.gatewayCpu;
+    const work = `CPU per call, 200 tools, ${revision}`;
+    compare(work, cpu(200), cpu(20), "µs", "≤", MAX_CROWD_CPU_RATIO);
+  }
+  const peak = megabytes(large.gateway.pid, "peak");
+  limit("gateway's memory, peak with 200 tools", peak, "MB", MAX_MEGABYTES);
+}
+
+async function memory(): Promise<void> {
+  const added = await measureNodeRedMemory(200, Math.min(length.rounds, MAX_SLOW_ROUNDS));
+  limit("memory that 200 tools add to Node-RED", added, "MB", MAX_NODE_RED_MEGABYTES);
+}
+
+async function deploys(): Promise<void> {
+  const measured = await measureDeploys(1_000, Math.min(length.rounds, MAX_SLOW_ROUNDS));
+  for (const [kind, seconds] of Object.entries(measured)) {
+    const work = `deploy to listed, 1,000 tools, ${kind}`;
+    limit(work, Math.max(...seconds) * 1000, "ms", (POLL_SECONDS + 1) * 1000);
+  }
+}
+
+function inEachRevision(
+  work: string,
+  stage: Stage,
+  load: (revision: string) => Load,
+  stretch = 1,
+): Trial[] {
+  return REVISIONS.map((revision) => {
+    return { name: `${work}, ${revision}`, stage, stretch, load: load(revision) };
+  });
+}
+
+function compare(
+  work: string,
+  figure: number,
+  base: number,
+  unit: string,
+  must: "≥" | "≤",
+  target: number,
+): void {
+  const ratio = figure / base;
+  const text = `${ratio.toFixed(2)} × (${figure.toFixed(0)} / ${base.toFixed(0)} ${unit})`;
+  verdict(work, text, `${must} ${target} ×`, must === "≥" ? ratio >= target : ratio <= target);
+}
+
+function limit(work: string, figure: number, unit: string, most: number): void {
+  verdict(work, `${figure.toFixed(0)} ${unit}`, `≤ ${most} ${unit}`, figure <= most);
+}
 
 function verdict(work: string, figure: string, target: string, met: boolean): void {
   console.log(
     `${work.padEnd(44)} ${figure.padEnd(34)} ${target.padEnd(14)} ${met ? "met" : "MISSED"}`,
   );
   if (!met) Deno.exitCode = 1;
-}
-
-function ratioOf(figure: number, base: number, digits: number, unit: string): string {
-  return `${(figure / base).toFixed(2)} × (${figure.toFixed(digits)} / ${base.toFixed(digits)} ` +
-    `${unit})`;
-}
-
-async function measureLoads(): Promise<
-  { figures: Map<string, Figures>; idle: number; peaks: number[] }
-> {
-  await using small = await setStage(20);
-  await using large = await setStage(200);
-  const idle = megabytes(small.gateway.pid, "now");
-  const [few, many] = [await tokensFor(small, 32), await tokensFor(large, 10_000)];
-  const inEachRevision = (
-    work: string,
-    stage: Stage,
-    load: (clients: Clients) => Load,
-    stretch = 1,
-  ): Trial[] =>
-    REVISIONS.map((revision) => {
-      return {
-        name: `${work}, ${revision}`,
-        stage,
-        stretch,
-        load: load({ revision, tokens: few, connections: 32 }),
-      };
-    });
-  const crowd = { tokens: many, connections: 320 };
-  // Loads that are compared run close together.
-  const figures = await alternate(length, [
-    ...inEachRevision("tools/list of 20 tools", small, (clients) => listLoad(small, clients)),
-    ...inEachRevision("tools/call, one tool", small, (clients) => callLoad(small, clients, 1)),
-    { name: "bare", stage: small, stretch: 1, load: bareLoad(small, 32) },
-    ...inEachRevision("tools/call, 20 tools", small, (clients) => callLoad(small, clients, 20)),
-    ...inEachRevision(
-      "200 tools",
-      large,
-      (clients) => callLoad(large, { ...clients, ...crowd }, 200),
-      CROWD_STRETCH,
-    ),
-    ...inEachRevision(
-      "one connection",
-      small,
-      (clients) => callLoad(small, { ...clients, connections: 1 }, 1),
-    ),
-    { name: "one connection, bare", stage: small, stretch: 1, load: bareLoad(small, 1) },
-  ]);
-  return {
-    figures,
-    idle,
-    peaks: [small, large].map(({ gateway }) => megabytes(gateway.pid, "peak")),
-  };
-}
-
-const { figures, idle, peaks } = await measureLoads();
-const deploys = await measureDeploys(1_000, Math.min(length.rounds, MAX_DEPLOY_ROUNDS));
-const of = (name: string): Figures => figures.get(name)!;
-
-console.table(Object.fromEntries(figures));
-for (const revision of REVISIONS) {
-  const bare = of("bare").rate;
-  for (const [work, target] of Object.entries(RATE_TARGETS)) {
-    const { rate } = of(`${work}, ${revision}`);
-    verdict(
-      `${work}, ${revision}`,
-      ratioOf(rate, bare, 0, "a second"),
-      `≥ ${target} ×`,
-      rate >= target * bare,
-    );
-  }
-  const [latency, bareLatency] = [
-    of(`one connection, ${revision}`).medianMs,
-    of("one connection, bare").medianMs,
-  ];
-  const quick = latency <= MAX_LATENCY_RATIO * bareLatency;
-  verdict(
-    `median latency, ${revision}`,
-    ratioOf(latency, bareLatency, 2, "ms"),
-    `≤ ${MAX_LATENCY_RATIO} ×`,
-    quick,
-  );
-  const [cpu, baseCpu] = [
-    of(`200 tools, ${revision}`).gatewayCpu,
-    of(`tools/call, 20 tools, ${revision}`).gatewayCpu,
-  ];
-  const scales = cpu <= MAX_CPU_RATIO * baseCpu;
-  verdict(
-    `CPU per call, 200 tools, ${revision}`,
-    ratioOf(cpu, baseCpu, 0, "µs"),
-    `≤ ${MAX_CPU_RATIO} ×`,
-    scales,
-  );
-}
-const memory = `${idle.toFixed(0)}; ${peaks.map((peak) => peak.toFixed(0)).join("; ")} MB`;
-verdict(
-  "memory idle; peak with 20 tools; with 200",
-  memory,
-  `≤ ${MAX_MEGABYTES} MB`,
-  Math.max(...peaks) <= MAX_MEGABYTES,
-);
-for (const [kind, seconds] of Object.entries(deploys)) {
-  const slowest = Math.max(...seconds);
-  const figure = `${Math.min(...seconds).toFixed(2)} to ${slowest.toFixed(2)} s`;
-  verdict(
-    `deploy to listed, 1,000 tools, ${kind}`,
-    figure,
-    `≤ ${POLL_SECONDS + 1} s`,
-    slowest <= POLL_SECONDS + 1,
-  );
-}
-
-if (values.plot) {
-  const groups = Object.entries(RATE_TARGETS).map(([work, target]) => {
-    return {
-      work,
-      target,
-      bars: REVISIONS.map((label) => ({ label, rate: of(`${work}, ${label}`).rate })),
-    };
-  });
-  Deno.writeTextFileSync(values.plot, plotRates(of("bare").rate, groups));
 }

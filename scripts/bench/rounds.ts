@@ -52,7 +52,9 @@ export async function alternate(
     console.error(`Round ${round} of ${rounds}`);
     for (const [trial, taken] of samples) taken.push(await sample(trial, seconds));
   }
-  return new Map([...samples].map(([{ name }, taken]) => [name, summarise(taken)]));
+  const figures = new Map([...samples].map(([{ name }, taken]) => [name, summarise(taken)]));
+  console.table(Object.fromEntries(figures));
+  return figures;
 }
 
 async function sample({ name, stage, load, stretch }: Trial, seconds: number): Promise<Sample> {
