@@ -10,13 +10,13 @@ import { MAX_GROWTH, mediansByFifth, residentMegabytes } from "./soak/memory.ts"
 import { checkThatProblemsAreCounted } from "./soak/self_check.ts";
 import { World } from "./soak/world.ts";
 
-const CALLERS = 32;
+const CALLERS = 64;
 const MEMORY_SAMPLES = 100;
 /** The calls between two disturbances, as a share of all. */
-const CALM = 0.01;
+const CALM = 0.002;
 /** Without a pause, the calls would be used up on quick failures while Node-RED is away. */
 const BACK_OFF_MS = 200;
-const MAX_MINUTES = 30;
+const MAX_MINUTES = 60;
 
 const calls = Number(
   parseArgs({ options: { calls: { type: "string", default: "100000" } } }).values.calls,
@@ -48,11 +48,15 @@ async function keepCalling(): Promise<void> {
 const disturbances: [name: string, () => Promise<void>][] = [
   ["Node-RED killed", () => world.killNodeRed()],
   ["full deploy", () => world.redeploy("full")],
+  ["proxy killed and replaced", () => world.replaceProxy()],
+  ["Node-RED frozen", () => world.freezeNodeRed()],
+  ["a node stopped or started", () => world.switchNode()],
+  ["a node redeployed", () => world.restartNode()],
   ["keys rotated", () => world.rotateKeys()],
   ["configuration reloaded", () => world.reload()],
   ["deploy of changed flows", () => world.redeploy("flows")],
   ["provider stopped, with a reload", () => world.stopProvider()],
-  ["deploy of changed nodes", () => world.redeploy("nodes")],
+  ["a node made stale", () => world.redeploy("nodes")],
 ];
 const done: string[] = [];
 

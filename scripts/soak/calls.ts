@@ -15,7 +15,14 @@ const TOOLS = [
   "by_rule",
   "by_deploy",
   "by_reload",
+  "redeployed",
+  "redeployed",
+  "switched",
+  "version_1",
 ];
+const RARE_TOOLS = ["silent", "slow", "throwing", "throwing", "unwritable"];
+/** Their own nodes fail or change. A call to any other may fail only while all of Node-RED does. */
+const TROUBLED_TOOLS = ["silent", "by_deploy", "redeployed", "switched"];
 
 export interface Plan {
   id: string;
@@ -32,7 +39,7 @@ function anyOf<T>(items: readonly T[]): T {
 
 export async function randomCall(world: World, id: string): Promise<Attempt> {
   const { generations } = world;
-  const tool = Math.random() < 0.002 ? "silent" : anyOf(TOOLS);
+  const tool = anyOf(Math.random() < 0.01 ? RARE_TOOLS : TOOLS);
   const age = Math.min(generations.length - 1, Math.random() < 0.9 ? 0 : anyOf([1, 2]));
   const hasBadToken = Math.random() < 0.03;
   const caller = {
@@ -44,6 +51,7 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
     tool === "by_deploy" || tool === "by_reload" ? world.gates[tool] : undefined;
 
   const gate = gateNow();
+  const { outage } = world;
   const reply = await send(world, { id, tool, caller, user });
 
   const gateMoved = gate !== gateNow() || gate?.is === "changing";
@@ -57,6 +65,7 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
     tool,
     sub: caller.sub,
     reply,
+    mayFail: TROUBLED_TOOLS.includes(tool) || outage.isOn || outage !== world.outage,
     expected: isRefused ? "refused" : isUncertain ? "either" : "allowed",
   };
 }

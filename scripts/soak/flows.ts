@@ -5,6 +5,7 @@
 import type { JsonObject } from "../../src/model.ts";
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { tab, tool } from "../../tests/support/flows.ts";
+import { onVersion1, VERSION_1_SUBFLOWS } from "../../tests/support/version_1.ts";
 
 export const TIMEOUT_SECONDS = 5;
 /** The group that every gate here asks for. */
@@ -27,9 +28,29 @@ function recorded(name: string, fields: JsonObject, ending: string): FlowNode[] 
   return [declaration!, { ...code!, libs: [{ var: "fs", module: "fs" }] }];
 }
 
-/** `gated` is the gate of the tool `by_deploy`. */
-export function soakFlows(gated: boolean): FlowNode[] {
+export interface Edition {
+  /** The gate of the tool `by_deploy`. */
+  gated: boolean;
+  /** Whether the node of `switched` is disabled. */
+  switchedOff: boolean;
+  /** Another number restarts the node of `redeployed`. */
+  number: number;
+}
+
+export function soakFlows({ gated, switchedOff, number }: Edition): FlowNode[] {
+  const [switched, switchedCode] = recorded("switched", {}, ANSWER);
   return tab(
+    VERSION_1_SUBFLOWS,
+    onVersion1(recorded("version_1", {}, ANSWER)),
+    [{ ...switched!, d: switchedOff }, switchedCode!],
+    recorded("redeployed", { description: `Edition ${number}` }, ANSWER),
+    recorded("slow", {}, `await sleep(1500); ${ANSWER}`),
+    recorded("throwing", {}, 'throw new Error("thrown by " + id);'),
+    recorded(
+      "unwritable",
+      {},
+      `msg.payload = { toJSON() { throw "thrown by " + id; } }; ${ANSWER}`,
+    ),
     recorded("direct", {}, ANSWER),
     recorded("called_back", {}, "return { _mcpCallId: msg._mcpCallId, payload: msg.payload };"),
     recorded("silent", { timeout: 0.5 }, ""),
@@ -40,6 +61,7 @@ export function soakFlows(gated: boolean): FlowNode[] {
     // These misbehave on purpose, to show that the counts can rise.
     recorded("faulty_answer", {}, `msg.payload = "another " + msg.payload; ${ANSWER}`),
     recorded("faulty_repeat", {}, `fs.appendFileSync(env.get("SOAK_RUNS"), id + "\\n"); ${ANSWER}`),
+    recorded("faulty_report", {}, 'throw new Error("The flow did not run.");'),
     recorded("faulty_hang", { timeout: 600 }, ""),
   );
 }

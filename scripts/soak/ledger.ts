@@ -7,6 +7,8 @@ export interface Attempt {
   sub: string;
   /** `either` where a gate or a key was changing during the call. */
   expected: "allowed" | "refused" | "either";
+  /** Whether its own node, Node-RED as a whole or the proxy had a fault during the call. */
+  mayFail: boolean;
   /** Undefined if the caller gave up waiting. */
   reply: Reply | Error | undefined;
 }
@@ -17,6 +19,7 @@ export const PROBLEMS = [
   "calls left hanging",
   "gates passed wrongly",
   "calls refused wrongly",
+  "calls failed by another node's fault",
   "reports that disagree with the record of runs",
   "replies of any other kind",
 ] as const;
@@ -24,6 +27,8 @@ export type Problem = typeof PROBLEMS[number];
 
 export const OUTCOMES = [
   "answered",
+  "failed in the flow",
+  "unknown tool",
   "denied by a gate",
   "token refused",
   "did not run",
@@ -31,6 +36,10 @@ export const OUTCOMES = [
   "timed out",
 ] as const;
 type Outcome = typeof OUTCOMES[number];
+
+const RAN: unknown[] = ["answered", "failed in the flow"];
+const NOT_RUN: unknown[] = ["did not run", "denied by a gate", "token refused", "unknown tool"];
+const FAILED: unknown[] = ["did not run", "may have run", "timed out", "unknown tool"];
 
 export class Ledger {
   readonly outcomes = new Map<Outcome, number>();
@@ -54,6 +63,10 @@ export class Ledger {
     if (isRefused && expected === "allowed") {
       this.#problem("calls refused wrongly", `${id} (${attempt.tool})`);
     }
+    if (FAILED.includes(outcome) && !attempt.mayFail) {
+      const { text } = attempt.reply as Reply;
+      this.#problem("calls failed by another node's fault", `${id} (${attempt.tool}: ${text})`);
+    }
     return outcome;
   }
 
@@ -66,9 +79,7 @@ export class Ledger {
       if (expected === "refused" && (count > 0 || outcome === "answered")) {
         this.#problem("gates passed wrongly", id);
       }
-      const saysNotRun = outcome === "did not run" || outcome === "denied by a gate" ||
-        outcome === "token refused";
-      if (count === 0 ? outcome === "answered" : saysNotRun) {
+      if ((count === 0 ? RAN : NOT_RUN).includes(outcome)) {
         this.#problem("reports that disagree with the record of runs", `${id} (${outcome})`);
       }
     }
@@ -87,6 +98,11 @@ export class Ledger {
       return this.#problem("answers given to the wrong call", `${id} (${text})`);
     }
     if (result && !result.isError) return "answered";
+    if (text.includes("thrown by ")) {
+      if (text.endsWith(`thrown by ${id}`)) return "failed in the flow";
+      return this.#problem("answers given to the wrong call", `${id} (${text})`);
+    }
+    if (reply.body?.error?.message.startsWith("Unknown tool")) return "unknown tool";
     if (text.startsWith("Access denied")) return "denied by a gate";
     if (text.includes("did not run")) return "did not run";
     if (text.includes("may have run")) return "may have run";

@@ -7,6 +7,8 @@ const PLANTED: [Problem, tool: string, Attempt["expected"]][] = [
   ["flows run twice", "faulty_repeat", "allowed"],
   ["calls left hanging", "faulty_hang", "allowed"],
   ["gates passed wrongly", "direct", "refused"],
+  ["calls failed by another node's fault", "silent", "allowed"],
+  ["reports that disagree with the record of runs", "faulty_report", "allowed"],
 ];
 
 /**
@@ -23,7 +25,8 @@ export async function checkThatProblemsAreCounted(world: World): Promise<void> {
       caller,
       ...tool === "faulty_hang" && { patienceSeconds: 0.5 },
     };
-    ledger.add({ id: plan.id, tool, sub: caller.sub, expected, reply: await send(world, plan) });
+    const reply = await send(world, plan);
+    ledger.add({ id: plan.id, tool, sub: caller.sub, expected, reply, mayFail: tool !== "silent" });
   }
   await world.killNodeRed();
   ledger.close(world.runs());

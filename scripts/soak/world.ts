@@ -5,10 +5,17 @@ import { nodeRedBlock } from "../../tests/support/config.ts";
 import { createKey, type Issuer, startIssuer } from "../../tests/support/issuer.ts";
 import { rpc } from "../../tests/support/mcp.ts";
 import { NodeRed } from "../../tests/support/node_red.ts";
-import { type Child, sleep, until } from "../../tests/support/process.ts";
-import { GROUP, soakFlows } from "./flows.ts";
+import { type Child, freePort, sleep, until } from "../../tests/support/process.ts";
+import { PROXIES, PROXY_TIMEOUT_SECONDS, type ProxyName } from "../../tests/support/proxies.ts";
+import { type Edition, GROUP, soakFlows, TIMEOUT_SECONDS } from "./flows.ts";
 
 const USERS = 100;
+/** Version 1 cannot tell a request that a proxy sends again from a new one. */
+const PROXY_NAMES = (Object.keys(PROXIES) as ProxyName[]).filter((name) =>
+  name !== "nginx that sends a POST again"
+);
+/** After an outage, the gateway needs a poll to find Node-RED again, and ends some calls later. */
+const RECOVERY_MS = 2_500;
 
 export interface User {
   sub: string;
@@ -40,13 +47,24 @@ export class World implements AsyncDisposable {
   readonly internalErrors: string[] = [];
   gateway!: Child;
   readonly #runsFile = `${this.workspace.folder}/runs`;
-  readonly #nodeRed = new NodeRed({ flows: soakFlows(false), env: { SOAK_RUNS: this.#runsFile } });
+  /** Of all of Node-RED, or of the proxy. Like a gate's state, it is replaced and never altered. */
+  outage = { isOn: false };
+  readonly #edition: Edition = { gated: false, switchedOff: false, number: 0 };
+  readonly #nodeRed = new NodeRed({
+    flows: soakFlows(this.#edition),
+    env: { SOAK_RUNS: this.#runsFile },
+  });
+  readonly #proxyPort = freePort();
+  #proxy: AsyncDisposable | undefined;
+  #proxies = 0;
+  #freezes = 0;
   #issuer!: Issuer;
   #reloads = 0;
 
   async start(): Promise<void> {
     this.#issuer = await startIssuer();
     await this.#nodeRed.start();
+    await this.#startNextProxy();
     this.workspace.configure(this.#configuration(false));
     this.gateway = await this.workspace.serve({}, (line) => {
       if (line.includes("Internal error")) this.internalErrors.push(line);
@@ -59,13 +77,45 @@ export class World implements AsyncDisposable {
     return Deno.readTextFileSync(this.#runsFile).trimEnd().split("\n");
   }
 
-  async killNodeRed(): Promise<void> {
-    await this.#nodeRed.stop("SIGKILL");
-    await this.#nodeRed.start();
+  killNodeRed(): Promise<void> {
+    return this.#inOutage(async () => {
+      await this.#nodeRed.stop("SIGKILL");
+      await this.#nodeRed.start();
+    });
   }
 
+  /** In turn past a proxy's time-out, and past the calls' own. */
+  freezeNodeRed(): Promise<void> {
+    const seconds = this.#freezes++ % 2 === 0 ? PROXY_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
+    return this.#inOutage(async () => {
+      this.#nodeRed.process.signal("SIGSTOP");
+      await sleep(seconds * 1000 + 500);
+      this.#nodeRed.process.signal("SIGCONT");
+    });
+  }
+
+  replaceProxy(): Promise<void> {
+    return this.#inOutage(() => this.#startNextProxy());
+  }
+
+  /** It changes a gate, so for a moment the gateway's checks of that node are stale. */
   redeploy(type: "full" | "flows" | "nodes"): Promise<void> {
-    return this.#flip("by_deploy", (gated) => this.#nodeRed.deploy(soakFlows(gated), type));
+    const deploy = (): Promise<void> =>
+      this.#flip("by_deploy", (gated) => this.#deploy({ gated }, type));
+    // All the tools share their mcp-out nodes, so they are one flow.
+    return type === "nodes" ? deploy() : this.#inOutage(deploy);
+  }
+
+  switchNode(): Promise<void> {
+    return this.#deploy({ switchedOff: !this.#edition.switchedOff }, "nodes");
+  }
+
+  /** Several times, because only now and then is it the node that receives a shared request. */
+  async restartNode(): Promise<void> {
+    for (let count = 0; count < 5; count++) {
+      await this.#deploy({ number: this.#edition.number + 1 }, "nodes");
+      await sleep(300);
+    }
   }
 
   reload(): Promise<void> {
@@ -96,8 +146,26 @@ export class World implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.gateway?.stop("SIGKILL");
     await this.#issuer?.stop();
+    await this.#proxy?.[Symbol.asyncDispose]();
     await this.#nodeRed[Symbol.asyncDispose]();
     this.workspace[Symbol.dispose]();
+  }
+
+  #deploy(changes: Partial<Edition>, type: "full" | "flows" | "nodes"): Promise<void> {
+    return this.#nodeRed.deploy(soakFlows(Object.assign(this.#edition, changes)), type);
+  }
+
+  async #startNextProxy(): Promise<void> {
+    await this.#proxy?.[Symbol.asyncDispose]();
+    const name = PROXY_NAMES[this.#proxies++ % PROXY_NAMES.length]!;
+    this.#proxy = await PROXIES[name](this.#proxyPort, this.#nodeRed.port);
+  }
+
+  async #inOutage(cause: () => Promise<void>): Promise<void> {
+    this.outage = { isOn: true };
+    await cause();
+    await sleep(RECOVERY_MS);
+    this.outage = { isOn: false };
   }
 
   async #flip(gate: keyof World["gates"], apply: (gated: boolean) => Promise<void>): Promise<void> {
@@ -109,9 +177,11 @@ export class World implements AsyncDisposable {
 
   #configuration(gated: boolean): JsonObject {
     const auth = this.#issuer.auth();
+    const isDirect = this.#reloads % 5 === 4;
+    const flowUrl = isDirect ? this.#nodeRed.url : `http://127.0.0.1:${this.#proxyPort}`;
     return {
       // Another interval makes the gateway replace its link to Node-RED, under the calls in flight.
-      nodeRed: nodeRedBlock(this.#nodeRed, { pollSeconds: gated ? 1 : 2 }),
+      nodeRed: nodeRedBlock(this.#nodeRed, { pollSeconds: gated ? 1 : 2, flowUrl }),
       limits: { requestsPerMinute: 1_000_000 },
       servers: { home: { auth }, second: { auth, access: { groups: gated ? [GROUP] : [] } } },
     };

@@ -1,6 +1,6 @@
 /** The programs that tests/system/ needs, and where they are on this machine. */
 import { existsSync, readdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 
 export interface Program {
   /** Any one of these on PATH will do. */
@@ -23,6 +23,7 @@ export const PROGRAMS = {
     variable: "CHROMIUM",
   },
   caddy: { commands: ["caddy"], debian: "caddy", neededFor: "reverse proxies" },
+  nginx: { commands: ["nginx", "/usr/sbin/nginx"], debian: "nginx", neededFor: "reverse proxies" },
   postgres: {
     commands: ["initdb"],
     debian: "postgresql",
@@ -46,6 +47,6 @@ export function findProgram({ commands, variable, versionsIn }: Program): string
   if (versionsIn && existsSync(versionsIn)) {
     folders.push(...readdirSync(versionsIn).map((version) => join(versionsIn, version, "bin")));
   }
-  const paths = commands.flatMap((command) => folders.map((folder) => join(folder, command)));
+  const paths = commands.flatMap((command) => folders.map((folder) => resolve(folder, command)));
   return paths.find((path) => existsSync(path));
 }

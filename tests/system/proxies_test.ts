@@ -1,0 +1,127 @@
+// At most one run, and nothing lost, with a real proxy between the gateway and Node-RED.
+import { assert, assertEquals, assertMatch } from "assert";
+import { nodeRedBlock } from "../support/config.ts";
+import { tab, tool } from "../support/flows.ts";
+import { startGateway } from "../support/gateway.ts";
+import { holdingTool, release, releaseRoute, runs, untilRunning } from "../support/held_calls.ts";
+import { callTool } from "../support/mcp.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { freePort, sleep } from "../support/process.ts";
+import { PROXIES, PROXY_TIMEOUT_SECONDS } from "../support/proxies.ts";
+import { onVersion1, VERSION_1_SUBFLOWS } from "../support/version_1.ts";
+
+const BLOCK = `node.log("ran <" + msg.payload.id + ">");
+for (const end = Date.now() + ${PROXY_TIMEOUT_SECONDS * 1000 + 500}; Date.now() < end;);
+msg.payload = msg.payload.id;
+return msg;`;
+const VERSIONS = [1, 2];
+
+const flows = (...more) =>
+  tab(
+    VERSION_1_SUBFLOWS,
+    onVersion1([...holdingTool("work_1"), ...tool("block_1", {}, BLOCK)]),
+    holdingTool("work_2"),
+    holdingTool("other_2"),
+    tool("block_2", {}, BLOCK),
+    releaseRoute(),
+    more,
+  );
+
+Deno.test("behind a proxy", async (t) => {
+  await using nodeRed = await startNodeRed({ flows: flows() });
+  const countRuns = (id) => runs(nodeRed).filter((other) => other === id).length;
+  let count = 0;
+  const newId = () => `call${count++}`;
+
+  async function behind(name) {
+    const port = freePort();
+    const start = () => PROXIES[name](port, nodeRed.port);
+    let proxy = await start();
+    const flowUrl = `http://127.0.0.1:${port}`;
+    const gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed, { flowUrl }) });
+    return {
+      call: (name, args) => callTool(gateway.mcpUrl(), name, args),
+      refresh: () => gateway.gateway.refresh(),
+      async restart(whileAway) {
+        await proxy[Symbol.asyncDispose]();
+        await whileAway();
+        proxy = await start();
+      },
+      async [Symbol.asyncDispose]() {
+        await gateway[Symbol.asyncDispose]();
+        await proxy[Symbol.asyncDispose]();
+      },
+    };
+  }
+
+  for (const name of Object.keys(PROXIES)) {
+    await t.step(`${name}: calls are answered, and a slow one holds no other back`, async () => {
+      await using site = await behind(name);
+      const [old, slow, quick] = [newId(), newId(), newId()];
+      assertEquals((await site.call("work_1", { id: old })).text, old);
+      const held = site.call("work_2", { id: slow, held: true });
+      assertEquals((await site.call("other_2", { id: quick })).text, quick);
+      await release(nodeRed, slow);
+      assertEquals((await held).text, slow);
+    });
+  }
+
+  for (const name of Object.keys(PROXIES).filter((name) => /error page|again/.test(name))) {
+    // Version 1 cannot tell a request that a proxy sends again from a new one.
+    for (const version of name.includes("again") ? [2] : VERSIONS) {
+      await t.step(`${name}, version ${version}: a flow that blocks runs once`, async () => {
+        await using site = await behind(name);
+        const [id, next] = [newId(), newId()];
+        assertMatch((await site.call(`block_${version}`, { id })).text, /may have run/);
+        assertEquals((await site.call(`work_${version}`, { id: next })).text, next);
+        await untilRunning(nodeRed, next);
+        assertEquals(countRuns(id), 1);
+      });
+    }
+  }
+
+  for (const name of ["nginx", "Caddy"]) {
+    await t.step(`${name} restarts: only calls that were sent may have run`, async () => {
+      await using site = await behind(name);
+      const ids = VERSIONS.map(newId);
+      const held = ids.map((id, index) => site.call(`work_${index + 1}`, { id, held: true }));
+      await untilRunning(nodeRed, ...ids);
+      await site.restart(async () => {
+        for (const call of held) assertMatch((await call).text, /may have run/);
+        for (const version of VERSIONS) {
+          assertMatch((await site.call(`work_${version}`, { id: "away" })).text, /did not run/);
+        }
+      });
+      await release(nodeRed, ...ids);
+      const next = newId();
+      assertEquals((await site.call("work_2", { id: next })).text, next);
+      await untilRunning(nodeRed, next);
+      assertEquals([...ids, "away"].map(countRuns), [1, 1, 0]);
+    });
+  }
+
+  for (const name of ["nginx that buffers", "Caddy that buffers"]) {
+    await t.step(`${name}: a long call outlasts the deploy of another tab`, async () => {
+      await using site = await behind(name);
+      const ids = VERSIONS.map(newId);
+      const held = ids.map((id, index) => site.call(`work_${index + 1}`, { id, held: true }));
+      await untilRunning(nodeRed, ...ids);
+      await nodeRed.deploy(flows({ id: newId(), type: "tab" }), "flows");
+      await site.refresh();
+      // Longer than the gateway waits for a call that a deploy may have cut.
+      await sleep(3_000);
+      await release(nodeRed, ...ids);
+      assertEquals((await Promise.all(held)).map(({ text }) => text), ids);
+    });
+  }
+
+  await t.step("with Node-RED away, an error page is an error, and not a result", async () => {
+    await using site = await behind("Caddy with an error page");
+    await nodeRed.stop();
+    for (const version of VERSIONS) {
+      const { text, isError } = await site.call(`work_${version}`, { id: "away" });
+      assert(isError);
+      assertMatch(text, /404.*did not run/);
+    }
+  });
+});
