@@ -9,7 +9,7 @@ import { randomSecret } from "../src/net/secret.ts";
 import { Workspace } from "../tests/support/cli.ts";
 import { NodeRed } from "../tests/support/node_red.ts";
 import { describeCall } from "./demo/audit.ts";
-import { debugTokenDoor } from "./demo/door.ts";
+import { ownDoor } from "./demo/door.ts";
 
 const EXIT_INTERRUPTED = 130;
 
@@ -42,9 +42,10 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
   // The provider takes a while to load, so it is loaded only when it is wanted.
   await using door = signIn
     ? await (await import("./demo/provider_door.ts")).providerDoor()
-    : debugTokenDoor();
+    : ownDoor();
 
   using workspace = new Workspace({
+    ...door.keys,
     nodeRed: { url: nodeRed.url, secret: randomSecret() },
     servers: { home: { name: "Demo", auth: door.auth } },
   });
@@ -61,13 +62,14 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
   await door.showCalls(workspace.mcpUrl());
   if (once) return;
 
+  const url = `${door.keys?.["publicUrl"] ?? workspace.url}/mcp/home`;
   console.log(`
 Node-RED's editor   ${nodeRed.url}
-MCP address         ${workspace.mcpUrl()}
+MCP address         ${url}
 Console             ${workspace.internalUrl}
 
 To connect Claude Code (after \`claude mcp remove demo\`, if you have run this before):
-${door.instructions(workspace.mcpUrl())}
+${await door.instructions(url, workspace)}
 
 Each call shows below. Ctrl-C stops everything. What you change in the editor is not kept.
 `);

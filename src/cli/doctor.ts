@@ -24,6 +24,7 @@ export const doctor: Command = {
     },
     json: { about: "Prints the findings as JSON." },
   },
+  usesStore: true,
   async run(invocation): Promise<number> {
     const config = invocation.loadConfig({});
     const servers = invocation.has("server") ? [invocation.server(config)] : config.servers;

@@ -17,22 +17,24 @@ import {
 } from "./command.ts";
 import { printResult } from "./output.ts";
 
-const WHOM = 'Say whom to explain: --groups a,b (or --groups "" for none), --scopes s, ' +
-  "or a token on standard input.";
+const WHOM = 'Say whom to explain: --person NAME, --groups a,b (or --groups "" for none), ' +
+  "--scopes s, or a token on standard input.";
 /** Room for a token that is too long, so that the verifier can say so. */
 const MAX_INPUT_BYTES = 4 * MAX_TOKEN_LENGTH;
 
 export const explain: Command = {
   summary: "Says what a caller may use, and why.",
   details:
-    "Give the caller's --groups and --scopes, or neither and an access token on standard input.\n" +
+    "Name a --person, or give --groups and --scopes, or an access token on standard input.\n" +
     "A token is verified step by step as the gateway would, and is never printed. No tool runs.",
   options: {
+    person: { value: "NAME", about: "A person in the store, or key:NAME for a key." },
     groups: GROUPS_OPTION,
     scopes: { value: "a,b", about: "The scopes of the caller's token. Default: none." },
     server: { value: "KEY", about: "Explains only this server. Default: all." },
     json: { about: "Prints the explanation as JSON." },
   },
+  usesStore: true,
   async run(invocation): Promise<number> {
     const config = invocation.loadConfig({});
     const servers = invocation.has("server") ? [invocation.server(config)] : config.servers;
@@ -49,7 +51,13 @@ export const explain: Command = {
 };
 
 async function subjectOf(invocation: Invocation): Promise<Subject> {
-  if (invocation.has("groups") || invocation.has("scopes")) {
+  const person = invocation.text("person");
+  const isDescribed = invocation.has("groups") || invocation.has("scopes");
+  if (person !== undefined && isDescribed) {
+    throw new UsageError("--person has groups of their own. Leave out --groups and --scopes.");
+  }
+  if (person !== undefined) return { person };
+  if (isDescribed) {
     return {
       groups: invocation.list("groups"),
       scopes: invocation.list("scopes").flatMap(splitScopes),

@@ -5,6 +5,9 @@ import type { ListenAddress } from "../net/address.ts";
 import { type Fetch, fetchText, type TextResponse } from "../net/outbound.ts";
 import { Log } from "../observe/log.ts";
 
+import { databaseFile } from "../store/folder.ts";
+import { Store } from "../store/store.ts";
+
 /** What the checks are given to work with. */
 export interface DoctorContext {
   readonly config: Config;
@@ -45,4 +48,21 @@ export async function gatewayAnswersAt(fetch: Fetch, origin: string): Promise<bo
 /** For parts of the gateway whose warnings the report gives in its own form. */
 export function silentLog(): Log {
   return new Log({ format: "text", level: "error", write(): void {} });
+}
+
+/** Undefined if there is none yet, because looking must not make one. */
+export function existingStore(config: Config): Store | undefined {
+  const { store } = config;
+  return store?.kind === "sqlite" && isMissing(databaseFile(store.folder))
+    ? undefined
+    : Store.of(config);
+}
+
+/** A file that this user may not see is not missing. Opening it gives the right error. */
+function isMissing(file: string): boolean {
+  try {
+    return !Deno.statSync(file);
+  } catch (error) {
+    return error instanceof Deno.errors.NotFound;
+  }
 }

@@ -9,6 +9,8 @@ import { type Finding, found, ok, orElse, skip, warn } from "./finding.ts";
 import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
 import { checkNodeRed, type NodeRedOutcome } from "./node_red_checks.ts";
 import { checkProvider } from "./provider_checks.ts";
+import { checkSignInPages } from "./sign_in_checks.ts";
+import { checkStore } from "./store_checks.ts";
 
 /** What all servers share comes first, and then each of `servers`. */
 export async function diagnose(
@@ -31,6 +33,10 @@ export async function diagnose(
     gateway,
     ...nodeRed,
     ...checkHeldBack(catalogue, servers),
+    ...(await checkStore(config, catalogue)).filter(({ server }) => {
+      return server === undefined || servers.some(({ key }) => key === server);
+    }),
+    ...await checkSignInPages(context, isServing),
     ...servers.flatMap((server, index) => {
       return [...checkGates(catalogue, server), ...signIns[index]!].map((finding) => ({
         ...finding,
@@ -45,7 +51,8 @@ function checkConfig(config: Config, servers: readonly ServerConfig[]): Finding[
     return found("warn", "config", warning);
   });
   for (const { key } of servers.filter((server) => !hasSignIn(server))) {
-    const fix = "Add an issuer or a debugToken, unless this file is only for stdio and call.";
+    const fix =
+      "Add signIn, an issuer or a debugToken, unless this file is only for stdio and call.";
     doubts.push(
       warn("config", `servers.${key}.auth has no way to sign in, so serve will not start.`, fix),
     );
@@ -62,12 +69,12 @@ async function checkSignIn(
   const findings = await Promise.all([
     server.auth.issuer
       ? checkProvider(server, context)
-      : skip(["discovery"], "There is no issuer."),
+      : skip(server.auth.signIn ? [] : ["discovery"], "There is no issuer."),
     checkPublicUrl(server, context, isServing),
   ]);
   return findings.flat();
 }
 
 function hasSignIn({ auth }: ServerConfig): boolean {
-  return Boolean(auth.issuer || auth.debugToken);
+  return Boolean(auth.signIn || auth.issuer || auth.debugToken);
 }

@@ -9,11 +9,17 @@ import { type Caller, describeProblem, type Problem } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
 import { AdminClient, NodeRedError } from "../sources/node_red/admin_client.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
-import { silentLog } from "./context.ts";
+import { existingStore, silentLog } from "./context.ts";
 import { accessToTools, type ToolAccess } from "./tool_access.ts";
+import { StoreWatch } from "../auth/accounts/store_watch.ts";
+import { TokenRefusal } from "../auth/refusal.ts";
+import { storedCaller } from "./stored_caller.ts";
 
-/** Whom to explain: the holder of a token, or anyone with these groups and scopes. */
-export type Subject = { readonly token: string } | Pick<Caller, "groups" | "scopes">;
+/** The holder of a token, a person or `key:NAME` in the store, or anyone with these groups. */
+export type Subject =
+  | { readonly token: string }
+  | { readonly person: string }
+  | Pick<Caller, "groups" | "scopes">;
 
 export interface Explanation {
   /** False if no server takes the token, or if Node-RED could not be read. */
@@ -28,8 +34,12 @@ export interface ServerExplanation {
   readonly url: string;
   /** Only where a token was given. */
   readonly token?: Verification;
-  /** Absent where the token is refused. */
-  readonly caller?: Partial<Pick<Caller, "sub" | "client">> & Pick<Caller, "groups" | "scopes">;
+  /** Why a person or a key cannot come in here. */
+  readonly refusal?: Problem;
+  /** Absent where they, or the token, are refused. */
+  readonly caller?:
+    & Partial<Pick<Caller, "sub" | "client">>
+    & Pick<Caller, "groups" | "scopes" | "tools">;
   readonly tools: readonly ToolAccess[];
 }
 
@@ -47,11 +57,15 @@ export async function explainAccess(
   fetch: Fetch,
 ): Promise<Explanation> {
   const providers = new ProviderPool({ fetch, log: silentLog() });
+  await using store = "groups" in subject ? undefined : existingStore(config);
+  const watch = store && new StoreWatch(store, silentLog(), Date.now);
+  await watch?.look();
   const [{ flows, problem }, identities] = await Promise.all([
     readFlows(config, fetch),
     Promise.all(servers.map((server): Identity | Promise<Identity> => {
+      if ("person" in subject) return identify(storedCaller(store, subject.person, server));
       return "token" in subject
-        ? verify(subject.token, server, config, providers)
+        ? verify(subject.token, server, config, providers, watch)
         : { caller: subject };
     })),
   ]);
@@ -70,7 +84,7 @@ export async function explainAccess(
   };
 }
 
-type Identity = Pick<ServerExplanation, "token" | "caller"> & {
+type Identity = Pick<ServerExplanation, "token" | "refusal" | "caller"> & {
   /** Rules may look at them. They are never printed. */
   claims?: Caller["claims"];
 };
@@ -80,11 +94,13 @@ async function verify(
   server: ServerConfig,
   config: Config,
   providers: ProviderPool,
+  watch: StoreWatch | undefined,
 ): Promise<Identity> {
   const options = {
     servers: config.servers,
     ownIssuer: config.publicUrl,
     providers,
+    watch,
     log: silentLog(),
     toolScopes: () => [],
   };
@@ -95,8 +111,21 @@ async function verify(
     const { code, message, fix } = outcome.refusal;
     return { token: { accepted: false, steps, refusal: { code, message, fix } } };
   }
-  const { sub, client, groups, scopes, claims } = outcome.caller;
-  return { token: { accepted: true, steps }, caller: { sub, client, groups, scopes }, claims };
+  return { token: { accepted: true, steps }, ...identityOf(outcome.caller) };
+}
+
+async function identify(caller: Promise<Caller>): Promise<Identity> {
+  try {
+    return identityOf(await caller);
+  } catch (error) {
+    if (!(error instanceof TokenRefusal)) throw error;
+    const { code, message, fix } = error;
+    return { refusal: { code, message, fix } };
+  }
+}
+
+function identityOf({ sub, client, groups, scopes, tools, claims }: Caller): Identity {
+  return { caller: { sub, client, groups, scopes, ...tools && { tools } }, claims };
 }
 
 async function readFlows(

@@ -19,8 +19,9 @@ export function formatExplanation({ servers, problem }: Explanation): string {
   return paragraphs.map((lines) => lines.map(printable).join("\n")).join("\n\n");
 }
 
-function serverLines({ server, url, token, caller, tools }: ServerExplanation): string[] {
+function serverLines({ server, url, token, refusal, caller, tools }: ServerExplanation): string[] {
   const lines = [`${server}  ${url}`, ...token ? verificationLines(token) : []];
+  if (refusal) lines.push(`  FAIL  ${refusal.message}`, `        → ${refusal.fix}`);
   if (!caller) return lines;
   const who = caller.sub === undefined ? "The caller" : `"${caller.sub}"`;
   const client = caller.client === undefined ? "" : `, through the client "${caller.client}",`;

@@ -20,6 +20,9 @@ export type Check =
   | "pkce"
   | "clock"
   | "shim"
+  | "store"
+  | "people"
+  | "sign-in"
   | "gateway"
   | "public-url";
 

@@ -1,5 +1,6 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "assert";
 import { startDemo } from "../support/demo.ts";
+import { acceptInvitation } from "../support/household.ts";
 
 Deno.test("demo --once shows an answer and a refusal", async () => {
   await using demo = startDemo(["--once"]);
@@ -15,6 +16,13 @@ Deno.test("demo --once --sign-in shows that admin may do what family may not", a
     demo.output,
     /as "family"[^]*"wine"}\n {2}refused[^]*as "admin"[^]*"wine"}\n {2}answer/,
   );
+});
+
+Deno.test("the demo prints an invitation that leads to its tools", async () => {
+  await using demo = startDemo([]);
+  await demo.ready(() => demo.output.includes("Ctrl-C"));
+  const you = await acceptInvitation(/http\S+\/invite\/\w+/.exec(demo.output)[0]);
+  assertStringIncludes((await you.get("/account")).text, "clear_list");
 });
 
 Deno.test("demo names a flag that it does not know", async () => {

@@ -35,6 +35,10 @@ Deno.test("the systemd unit loads the credentials that it reads, and waits for a
     secrets: credentials.map(([name]) => name),
   });
   assertEquals(config.nodeRed.secret, SECRET);
+  assertEquals(
+    parse(example("systemd/flowgate.yaml")).store,
+    `/var/lib/${unitValues("StateDirectory")}`,
+  );
   assert(Number(unitValues("TimeoutStopSec")) > secondsToStop(config));
 });
 
@@ -49,6 +53,9 @@ Deno.test("the Compose file fits what init --docker prints", async () => {
   assertEquals(gateway.ports, [`${new URL(config.publicUrl).host}:${config.listen.port}`]);
   assertEquals(services[nodeRedUrl.hostname].ports, [`127.0.0.1:1880:${nodeRedUrl.port}`]);
   assert(parseInt(gateway.stop_grace_period) > secondsToStop(config));
+
+  const withSignIn = (await workspace.run(["init", "--docker", "--sign-in"])).stdout;
+  assertEquals(gateway.volumes[1], `./data:${(await checked(withSignIn)).store.folder}`);
 
   const dockerfile = Deno.readTextFileSync(
     `${ROOT}examples/deploy/docker/${gateway.build.context}/${gateway.build.dockerfile}`,
@@ -81,6 +88,7 @@ Deno.test("the Kubernetes manifests fit the configuration that they hold", async
   const pod = deployment.spec.template.spec;
   const [container] = pod.containers;
   const env = Object.fromEntries(container.env.map(({ name, valueFrom }) => {
+    if (valueFrom.secretKeyRef?.key === "store") return [name, "postgres://flowgate:x@db/flowgate"];
     return [name, valueFrom.fieldRef?.fieldPath === "status.podIP" ? "10.1.2.3" : SECRET];
   }));
   const config = await checked(configMap.data["flowgate.yaml"], { env });
@@ -95,5 +103,6 @@ Deno.test("the Kubernetes manifests fit the configuration that they hold", async
     config.listen.port,
   ]);
   assert(config.limits.drainSeconds > 0);
+  assertEquals(config.store.kind, "postgres");
   assert(pod.terminationGracePeriodSeconds > secondsToStop(config));
 });

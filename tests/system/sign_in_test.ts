@@ -47,7 +47,6 @@ Deno.test("behind Caddy with the example's rules, the shim works and nothing els
   ];
   const rootDocuments = [
     "oauth-protected-resource",
-    "oauth-authorization-server",
     "openid-configuration",
   ];
   for (
@@ -67,6 +66,8 @@ Deno.test("behind Caddy with the example's rules, the shim works and nothing els
       path,
     );
   }
+  // This is for built-in sign-in, which no server here uses.
+  assertEquals(await answer("/.well-known/oauth-authorization-server"), [404, "gateway"]);
   assertEquals((await answer("/mcp/..%2Fhealthz"))[0], 404);
   assertEquals(await statusOf(`${site.gateway.internalUrl}/healthz`), 200);
 });

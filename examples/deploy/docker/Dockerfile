@@ -8,6 +8,8 @@ RUN deno task compile
 
 FROM debian:bookworm-slim
 COPY --from=build /source/dist/flowgate /usr/local/bin/flowgate
+# For the store. A new named volume takes this owner.
+RUN install -d -m 700 -o 65534 -g 65534 /data
 USER 65534:65534
 # Every command finds flowgate.yaml here without --config.
 WORKDIR /etc/flowgate

@@ -6,11 +6,13 @@ services:
     build:
       context: ../../..
       dockerfile: examples/deploy/docker/Dockerfile
-    # The owner of config/flowgate.yaml, so that nobody else need read it.
+    # The owner of config/ and data/, so that nobody else need read them.
     user: ${CONFIG_OWNER:-1000:1000}
     volumes:
       # The folder, because a mount of one file goes stale when an editor replaces that file.
       - ./config:/etc/flowgate:ro
+      # The store, and all that flowgate can write.
+      - ./data:/data
     ports:
       # For a TLS proxy on this host. 8781 stays unpublished: Node-RED reaches it by name.
       - 127.0.0.1:8780:8780

@@ -3,6 +3,7 @@
 listen: 127.0.0.1:8780
 publicUrl: https://mcp.example.com
 trustedProxies: [127.0.0.1]
+store: /var/lib/flowgate # the systemd unit makes this; without it, name a folder of your own
 
 internal:
   listen: 192.168.1.20:8781 # the add-on sends callbacks here
@@ -24,7 +25,6 @@ nodeRed:
 servers:
   home:
     auth:
-      issuer: https://id.example.com
-      clientId: mcp
+      signIn: true
     access:
       defaultGroups: [admin]

@@ -1,4 +1,4 @@
-# Two replicas. They need a Service named node-red, and a Secret named flowgate with the two keys used below.
+# Two replicas. They need PostgreSQL, a Service named node-red, and a Secret named flowgate with the keys used below.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -8,6 +8,7 @@ data:
     listen: 0.0.0.0:8780
     publicUrl: https://mcp.example.com
     trustedProxies: [10.0.0.0/8] # narrow this to your ingress controller's addresses
+    store: ${FLOWGATE_STORE} # postgres://…, which the replicas share
     internal:
       listen: 0.0.0.0:8781
       url: http://${FLOWGATE_POD_IP}:8781 # a callback must reach the replica that holds the call
@@ -21,8 +22,7 @@ data:
     servers:
       home:
         auth:
-          issuer: https://id.example.com
-          clientId: mcp
+          signIn: true
         access:
           defaultGroups: [admin]
 ---
@@ -62,6 +62,9 @@ spec:
             - name: FLOWGATE_CONSOLE_TOKEN
               valueFrom:
                 secretKeyRef: { name: flowgate, key: console-token }
+            - name: FLOWGATE_STORE
+              valueFrom:
+                secretKeyRef: { name: flowgate, key: store }
           ports:
             - { name: mcp, containerPort: 8780 }
             - { name: internal, containerPort: 8781 }

@@ -4,6 +4,7 @@
 listen: 127.0.0.1:8780
 publicUrl: https://mcp.example.com
 trustedProxies: [127.0.0.1]
+store: /var/lib/flowgate # the unit's StateDirectory
 
 nodeRed:
   url: http://127.0.0.1:1880
@@ -12,7 +13,6 @@ nodeRed:
 servers:
   home:
     auth:
-      issuer: https://id.example.com
-      clientId: mcp
+      signIn: true
     access:
       defaultGroups: [admin]

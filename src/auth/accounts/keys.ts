@@ -7,6 +7,7 @@ import { allKeys, deleteKey, insertKey, type Key } from "../../store/keys.ts";
 import { checkGroups, checkName, endAfter, loginOf } from "./names.ts";
 import type { Access, Directory } from "./people.ts";
 import { hashOf, newBearer } from "./secrets.ts";
+import type { Db } from "../../store/tables.ts";
 
 export interface KeyAccess extends Access {
   server: ServerConfig;
@@ -52,19 +53,24 @@ export async function listKeys({ store, config, now }: Directory): Promise<KeyOv
   });
 }
 
-/** Also takes `key:NAME`, as the log spells it. Returns the name. */
+/** Returns the name. */
 export function removeKey({ store }: Directory, name: string): Promise<string> {
   return store.write(async (db) => {
-    const keys = await allKeys(db);
-    const key = named(keys, name.replace(/^key:/, ""));
-    if (!key) {
-      const hint = suggestion(name, keys.map(({ name }) => name));
-      const message = `No key is named ${JSON.stringify(name)}.${hint}`;
-      throw new ProblemError("no-key", message, "See keys list.");
-    }
+    const key = await requireKey(db, name);
     await deleteKey(db, key.name);
     return key.name;
   });
+}
+
+/** Also takes `key:NAME`, as the log spells it. */
+export async function requireKey(db: Db, typed: string): Promise<Key> {
+  const keys = await allKeys(db);
+  const name = typed.replace(/^key:/, "");
+  const key = named(keys, name);
+  if (key) return key;
+  const hint = suggestion(name, keys.map(({ name }) => name));
+  const message = `No key is named ${JSON.stringify(name)}.${hint}`;
+  throw new ProblemError("no-key", message, "See keys list.");
 }
 
 function named(keys: readonly Key[], name: string): Key | undefined {

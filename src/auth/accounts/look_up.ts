@@ -3,7 +3,7 @@
 import type { ServerConfig } from "../../config/config.ts";
 import type { Caller } from "../../model.ts";
 import { findGrant, findToken } from "../../store/grants.ts";
-import { findKey } from "../../store/keys.ts";
+import { findKey, type Key } from "../../store/keys.ts";
 import { findPerson } from "../../store/people.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Use } from "../../store/uses.ts";
@@ -11,6 +11,7 @@ import { quoted, TokenRefusal } from "../refusal.ts";
 import { hashOf, kindOfBearer } from "./secrets.ts";
 import { callerOf, whyShutOut } from "./standing.ts";
 
+const MAKE_ANOTHER = "Make another with flowgate keys add.";
 const SIGN_IN_AGAIN = "The client must sign in again.";
 
 export interface Holder {
@@ -36,15 +37,19 @@ export function shutOut(sub: string, cause: "blocked" | "ended"): TokenRefusal {
 
 async function lookUpKey(db: Db, hash: string, server: ServerConfig, now: number): Promise<Holder> {
   const key = await findKey(db, hash);
-  const fix = "Make another with flowgate keys add.";
-  if (!key) throw new TokenRefusal("unknown", "The key is unknown, or has been removed.", fix);
-  const { name, groups, tools, expiresAt } = key;
+  if (key) return holderOfKey(key, server, now);
+  throw new TokenRefusal("unknown", "The key is unknown, or has been removed.", MAKE_ANOTHER);
+}
+
+/** Throws `TokenRefusal`. */
+export function holderOfKey(key: Key, server: ServerConfig, now: number): Holder {
+  const { name, hash, groups, tools, expiresAt } = key;
   if (expiresAt !== null && expiresAt <= now) {
-    throw new TokenRefusal("ended", `The key ${quoted(name)} has expired.`, fix);
+    throw new TokenRefusal("ended", `The key ${quoted(name)} has expired.`, MAKE_ANOTHER);
   }
   if (key.server !== server.key) {
     const message = `The key ${quoted(name)} is for the server ${key.server}.`;
-    throw new TokenRefusal("audience", message, fix);
+    throw new TokenRefusal("audience", message, MAKE_ANOTHER);
   }
   const caller: Caller = {
     ...callerOf({ sub: `key:${name}`, name, groups }),

@@ -1,0 +1,52 @@
+// Whether every part of built-in sign-in can be reached through `publicUrl`.
+
+import { PASSKEY_SCRIPT } from "../auth/server/pages/layout.ts";
+import { usesSignIn } from "../config/sign_in.ts";
+import { messageOf } from "../model.ts";
+import { localUrl } from "../net/address.ts";
+import { type DoctorContext, fetchPage } from "./context.ts";
+import { fail, type Finding, ok, orElse, skip, warn } from "./finding.ts";
+
+const METADATA = "/.well-known/oauth-authorization-server";
+
+export async function checkSignInPages(
+  { config, fetch }: DoctorContext,
+  isServing: boolean,
+): Promise<Finding[]> {
+  if (!usesSignIn(config)) return [];
+  if (!isServing) return skip(["sign-in"], "No gateway is serving here.");
+  const { publicUrl } = config;
+  // The proxy's rule, an address under it, and what only flowgate would answer there.
+  const probes: [rule: string, path: string, sign: string][] = [
+    [METADATA, METADATA, `"issuer":${JSON.stringify(publicUrl)}`],
+    ["/oauth/*", "/oauth/authorize", PASSKEY_SCRIPT],
+    ["/oauth/*", "/oauth/register", "method_not_allowed"],
+    ["/oauth/*", "/oauth/token", "method_not_allowed"],
+    ["/oauth/*", "/oauth/revoke", "method_not_allowed"],
+    ["/invite/*", "/invite/doctor", PASSKEY_SCRIPT],
+    ["/account", "/account", PASSKEY_SCRIPT],
+    ["/account/*", PASSKEY_SCRIPT, "PublicKeyCredential"],
+  ];
+  const problems = new Map<string, Finding>();
+  try {
+    for (const [rule, path, sign] of probes) {
+      const { status, text } = await fetchPage(fetch, publicUrl + path);
+      if (text.includes(sign) || problems.has(rule)) continue;
+      const message =
+        `${publicUrl}${path} answered with status ${status}, and not as flowgate would.`;
+      const fix = `Have the proxy send ${rule} to ${localUrl(config.listen)}, and pass its error ` +
+        "pages on unchanged. If the configuration has changed, reload the gateway.";
+      problems.set(rule, fail("sign-in", message, fix));
+    }
+  } catch (error) {
+    const message = `${publicUrl} cannot be reached from here: ${messageOf(error)}.`;
+    return [fail("sign-in", message, "Check publicUrl, its DNS record and the proxy.")];
+  }
+  const findings = [...problems.values()];
+  if (publicUrl.startsWith("https:") && config.trustedProxies.length === 0) {
+    const message =
+      "All visitors share the proxy's address, so one who guesses passwords slows all.";
+    findings.push(warn("sign-in", message, "Add the proxy's address to trustedProxies."));
+  }
+  return orElse(findings, ok("sign-in", `The pages and endpoints answer at ${publicUrl}.`));
+}

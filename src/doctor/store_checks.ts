@@ -1,0 +1,103 @@
+// Whether the store can be used, and whether the people and keys in it can get at their tools.
+
+import { decide, isOpen } from "../access/decide.ts";
+import { type KeyOverview, listKeys } from "../auth/accounts/keys.ts";
+import { hostWarnings, listPeople, type PersonOverview } from "../auth/accounts/overview.ts";
+import type { Catalogue } from "../catalogue/catalogue.ts";
+import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
+import type { Config } from "../config/config.ts";
+import { usesSignIn } from "../config/sign_in.ts";
+import { suggestion } from "../config/values.ts";
+import { StoreError } from "../store/store_error.ts";
+import { existingStore } from "./context.ts";
+import { count, type Finding, found, ok, orElse, someOf, warn } from "./finding.ts";
+
+interface Contents {
+  people: PersonOverview[];
+  keys: KeyOverview[];
+}
+
+export async function checkStore(config: Config, catalogue: Catalogue): Promise<Finding[]> {
+  if (!config.store) return [];
+  let contents: Contents = { people: [], keys: [] };
+  let state = "The store does not exist yet. serve, people and keys each make it.";
+  await using store = existingStore(config);
+  try {
+    if (store) {
+      const directory = { store, config, now: Date.now };
+      contents = { people: await listPeople(directory), keys: await listKeys(directory) };
+      // It changes nothing, but takes the writer's lock.
+      await store.write(() => Promise.resolve());
+      state = `The store can be used, and holds ${count(contents.keys.length, "key")}.`;
+    }
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+    return [found("fail", "store", error)];
+  }
+  const servers = catalogue.loaded ? [...catalogue.servers.values()] : undefined;
+  return [
+    ok("store", state),
+    ...usesSignIn(config) ? checkPeople(config, contents.people, servers) : [],
+    ...contents.keys.flatMap((key) => checkKey(key, servers)),
+    ...servers?.flatMap((offered) => checkScopes(offered, contents.keys)) ?? [],
+  ];
+}
+
+/** `servers` is undefined if the tools are not known. */
+function checkPeople(
+  config: Config,
+  people: readonly PersonOverview[],
+  servers: readonly ServerCatalogue[] | undefined,
+): Finding[] {
+  const doubts = hostWarnings(config, people).map((problem) => found("warn", "people", problem));
+  const named = (some: readonly PersonOverview[]): string => someOf(some.map(({ name }) => name));
+  const admitted = people.filter(({ status }) => status === "active" || status === "invited");
+  if (admitted.length === 0) {
+    const fix = "Invite someone with flowgate people add NAME --groups a,b.";
+    doubts.push(warn("people", "Nobody can sign in.", fix));
+  }
+  const lockedOut = people.filter(({ status, formerHost }) =>
+    status === "locked-out" && !formerHost
+  );
+  if (lockedOut.length > 0) {
+    const message = `There is no way to sign in, and no open invitation, for ${named(lockedOut)}.`;
+    doubts.push(warn("people", message, "Send a new link with flowgate people invite NAME."));
+  }
+  const withoutTools = admitted.filter(({ groups }) => {
+    return servers?.every((offered) => !offered.server.auth.signIn || !usable(offered, groups)[0]);
+  });
+  if (withoutTools.length > 0) {
+    const message = `No tool is open to ${named(withoutTools)}.`;
+    doubts.push(warn("people", message, "flowgate explain --person NAME says why."));
+  }
+  return orElse(doubts, ok("people", `These can sign in: ${named(admitted)}.`));
+}
+
+function checkKey(key: KeyOverview, servers: readonly ServerCatalogue[] | undefined): Finding[] {
+  const doubt = (text: string): Finding =>
+    warn("store", `The key "${key.name}" ${text}`, "Remove it, and add it again.");
+  if (key.status === "no-server") return [doubt(`is for the server ${key.server}, which is gone.`)];
+  const offered = servers?.find(({ server }) => server.key === key.server);
+  if (!offered || key.status === "ended") return [];
+  const names = usable(offered, key.groups);
+  return (key.tools ?? []).filter((tool) => !names.includes(tool)).map((tool) => {
+    return doubt(`names "${tool}", which is not a tool of its groups.${suggestion(tool, names)}`);
+  });
+}
+
+function checkScopes(offered: ServerCatalogue, keys: readonly KeyOverview[]): Finding[] {
+  const { server, entries } = offered;
+  if (!server.auth.signIn && !keys.some((key) => key.server === server.key)) return [];
+  const withoutGroups = new Set(usable(offered, []));
+  const names = entries.filter((entry) => withoutGroups.has(entry.name) && !isOpen(server, entry))
+    .map(({ name }) => name);
+  if (names.length === 0) return [];
+  const message = `Only scopes guard ${someOf(names)}, and keys and built-in tokens hold them all.`;
+  return [{ ...warn("open-tools", message, "Give each its groups."), server: server.key }];
+}
+
+function usable({ server, entries }: ServerCatalogue, groups: readonly string[]): string[] {
+  const caller = { groups, scopes: "every" } as const;
+  return entries.filter((entry) => decide(server, entry, caller).verdict === "allowed")
+    .map(({ name }) => name);
+}
