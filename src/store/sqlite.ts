@@ -21,7 +21,7 @@ const BUSY_MS = 5;
 const CODES: [RegExp, StoreErrorCode][] = [
   [/is locked|locking protocol/, "store-locked"],
   [/disk is full/, "store-full"],
-  [/malformed|not a database/, "store-damaged"],
+  [/malformed|not a database|no such table/, "store-damaged"],
   [/readonly|unable to open/, "store-forbidden"],
 ];
 

@@ -9,6 +9,7 @@ import { localUrl } from "../../src/net/address.ts";
 import { Log } from "../../src/observe/log.ts";
 import { checkedConfig, configFile } from "./config.ts";
 import { answerConsole } from "../../src/console/page.ts";
+import { createFetch } from "../../src/net/outbound.ts";
 
 export class TestGateway implements AsyncDisposable {
   /** Each line of the log, parsed. */
@@ -37,7 +38,9 @@ export class TestGateway implements AsyncDisposable {
       now,
       fetchDocument: (url, init) => {
         const standIn = this.documents.get(String(url));
-        return standIn ? fetch(standIn, init) : Promise.reject(new Error("it cannot be reached"));
+        return standIn
+          ? createFetch(undefined)(standIn, init)
+          : Promise.reject(new Error("it cannot be reached"));
       },
     });
     this.url = localUrl(config.listen);
