@@ -36,6 +36,8 @@ const FLOWS = tab(
 
 export interface Rig extends AsyncDisposable {
   issuer: Issuer;
+  /** For what a target starts itself. */
+  stack: AsyncDisposableStack;
   /** Throws if the reply or the log shows a problem of the gateway's own. */
   send(
     path: string,
@@ -78,6 +80,7 @@ export async function startRig(): Promise<Rig> {
   const started = stack.move();
   return {
     issuer,
+    stack: started,
     [Symbol.asyncDispose]: () => started.disposeAsync(),
     async send(path, init, listener = "public"): Promise<{ status: number; text: string }> {
       const request = new Request(config.publicUrl + path, init);

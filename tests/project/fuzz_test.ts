@@ -21,6 +21,7 @@ import { findFlowWarnings } from "../../src/sources/node_red/flow_warnings.ts";
 const OUTCOMES = {
   requests: ["result", "tool error", "JSON-RPC error", "document", "status 400"],
   tokens: ["passed the gate", "signed in, and denied", "refused"],
+  "sign-in": ["consent accepted", "exchange accepted", "exchange refused", "invitation refused"],
   configuration: ["accepted", "refused", "not YAML"],
   flows: ["all served", "some held back"],
   "old-flows": ["converted", "refused"],

@@ -14,7 +14,7 @@ import { OAuthApp } from "../support/oauth_app.ts";
 import { sleep, until } from "../support/process.ts";
 import { openStore, storeTest } from "../support/store.ts";
 import { Visitor } from "../support/visitor.ts";
-import { Authenticator } from "./authenticator.ts";
+import { Authenticator } from "../support/passkey.ts";
 import { assertOutage } from "./outage.ts";
 
 storeTest(

@@ -12,7 +12,7 @@ import { DAY_MS, MINUTE_MS } from "../../src/net/time.ts";
 import { acceptInvitation, PASSWORD, startHousehold } from "../support/household.ts";
 import { freePort } from "../support/process.ts";
 import { storeTest } from "../support/store.ts";
-import { Authenticator } from "./authenticator.ts";
+import { Authenticator } from "../support/passkey.ts";
 
 const SIGN_IN = "/account/sign-in";
 const isSignedIn = async (visitor) => (await visitor.get("/account")).text.includes("Sign out");

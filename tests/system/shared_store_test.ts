@@ -1,7 +1,7 @@
 // Two replicas on one PostgreSQL, and a database that goes away.
 
 import { assert, assertEquals, assertFalse, assertStringIncludes } from "assert";
-import { Authenticator } from "../sign_in/authenticator.ts";
+import { Authenticator } from "../support/passkey.ts";
 import { assertOutage } from "../sign_in/outage.ts";
 import { Workspace } from "../support/cli.ts";
 import { acceptInvitation, PASSWORD, signInKeys, startHousehold } from "../support/household.ts";
@@ -95,8 +95,10 @@ Deno.test("a database that goes away", async (t) => {
     assertStringIncludes(stderr, "Check that the database is running");
     assertFalse(stderr.includes(DATABASE_PASSWORD));
 
-    const serving = workspace.serve();
-    await until("unready", async () => await statusOf(`${workspace.internalUrl}/readyz`) === 503);
+    const lines = [];
+    const serving = workspace.serve({}, (line) => lines.push(line));
+    await until("the error", () => lines.join().includes("store-unreachable"));
+    assertEquals(await statusOf(`${workspace.internalUrl}/readyz`), 503);
     await database.start();
     await using gateway = await serving;
     assert(await gateway.waitFor("The store can be read again"));
