@@ -93,7 +93,7 @@ export class Gateway {
   async start(): Promise<void> {
     this.#warn();
     const watch = this.#services.signIn?.watch;
-    await Promise.all([this.#catalogue.refresh(), this.#public.warmUp(), watch?.start()]);
+    await Promise.all([this.#catalogue.start(), this.#public.warmUp(), watch?.start()]);
   }
 
   /** Resolves after a fresh look at Node-RED and the store, without waiting for the next poll. */

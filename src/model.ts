@@ -99,6 +99,8 @@ export interface NodePlace {
   readonly tab: string;
   /** The name that the node's author gave it, or empty. */
   readonly label: string;
+  /** The key of its Node-RED, if that is one of `nodeReds`. */
+  readonly nodeRed?: string;
 }
 
 /** Something wrong, as data. Programs look at `code`, and never at the text. */
@@ -136,7 +138,8 @@ export interface NodeProblem extends Problem {
   /** Absent where the node belongs to no server. */
   readonly server: string | undefined;
   readonly name: string;
-  readonly node: NodePlace;
+  /** Absent for an HTTP tool whose route no node has. */
+  readonly node: NodePlace | undefined;
   /** The key of its source, and its id there. */
   readonly source: string;
   readonly routeId: string;

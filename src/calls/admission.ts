@@ -10,6 +10,7 @@ import type { Entry } from "../catalogue/entry.ts";
 import type { JsonObject } from "../model.ts";
 import { checkArguments } from "../schema/arguments.ts";
 import { type Call, type Refused, refused } from "./call.ts";
+import { destinationOf } from "../config/node_reds.ts";
 
 export const NOT_LOADED = "The gateway has not yet been able to read Node-RED. Try again shortly.";
 const MAX_NAME_ECHOED = 200;
@@ -31,7 +32,8 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
   const resource = call.kind === "resource" ? offered?.findResource(call.name) : undefined;
   const entry = call.kind === "resource" ? resource?.entry : offered?.find(call.kind, call.name);
   if (!offered || !entry) {
-    const refusal = catalogue.loaded
+    const destination = destinationOf(catalogue.config, call.server, call.kind, call.name);
+    const refusal = !catalogue.unread.has(destination)
       ? refused(
         "unknown",
         `Unknown ${call.kind}: ${shortName(call.name)}`,
@@ -58,6 +60,12 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
   if ("problems" in checked) {
     const message = `Invalid arguments for ${entry.name}: ${checked.problems.join("; ")}.`;
     return { entry, refusal: refused("invalid", message, "the arguments do not fit the schema") };
+  }
+
+  const unsendable = entry.whyUnsendable?.(checked.args);
+  if (unsendable) {
+    const message = `Invalid arguments for ${entry.name}: ${unsendable}.`;
+    return { entry, refusal: refused("invalid", message, "the arguments do not fit the route") };
   }
 
   const { refusal: broken, demands } = decideCall(entry, call.caller, checked.args);

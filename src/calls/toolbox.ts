@@ -2,7 +2,7 @@
 import type { InputRequests } from "@modelcontextprotocol/server";
 import type { Entry } from "../catalogue/entry.ts";
 import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
-import { Slots } from "../limits/slots.ts";
+import { CallSlots } from "./call_slots.ts";
 import type { Caller, JsonObject, Kind } from "../model.ts";
 import { randomSecret } from "../net/secret.ts";
 import type { AuditListener, CallRecord } from "../observe/audit.ts";
@@ -40,7 +40,7 @@ const NO_ROOM = {
 } as const;
 
 export class Toolbox {
-  readonly #slots = new Slots();
+  readonly #slots = new CallSlots();
   readonly #ownSecret = randomSecret();
 
   constructor(readonly catalogue: LiveCatalogue, private readonly audit: AuditListener) {}
@@ -51,9 +51,9 @@ export class Toolbox {
 
   /** What the caller may see. Undefined before the first catalogue, which is not an empty one. */
   list(server: string, caller: Caller, kind: Kind): readonly Entry[] | undefined {
-    const { current: { loaded, servers }, log } = this.catalogue;
-    if (!loaded) return undefined;
+    const { current: { servers }, log } = this.catalogue;
     const offered = servers.get(server);
+    if (offered && !offered.loaded) return undefined;
     return offered ? listFor(offered, caller, log)[kind] : [];
   }
 
@@ -78,7 +78,9 @@ export class Toolbox {
   /** Gets the confirmation and the answers that an admitted call still needs, then runs it. */
   async #converse(call: Call, { entry, args, demands }: Admitted): Promise<CallOutcome> {
     const signer = (): RequestState => {
-      const secret = this.catalogue.config.nodeRed?.secret ?? this.#ownSecret;
+      // No one Node-RED knows all the secrets, and every replica does.
+      const secrets = this.catalogue.nodeReds.flatMap(({ nodeRed }) => nodeRed.secret ?? []);
+      const secret = secrets.join(" ") || this.#ownSecret;
       return new RequestState(secret, {
         server: call.server,
         tool: entry,
@@ -134,16 +136,16 @@ export class Toolbox {
     const source = this.catalogue.source(entry.source);
     if (!source) return outdated("Its Node-RED is no longer configured.");
 
-    const { callsPerCaller, callsInFlight } = this.catalogue.config.limits;
-    const key = `${server} ${caller.sub}`;
-    const slot = this.#slots.take(key, callsPerCaller, callsInFlight);
-    if (slot !== "taken") {
-      const limit = slot === "key-full"
-        ? `callsPerCaller is ${callsPerCaller}`
-        : `callsInFlight is ${callsInFlight}`;
+    const { config, nodeReds } = this.catalogue;
+    const slot = {
+      caller: `${server} ${caller.sub}`,
+      nodeRed: nodeReds.length > 1 ? source.nodeRed?.key : undefined,
+    };
+    const limit = this.#slots.take(slot, config.limits);
+    if (limit) {
       return refused(
         "limit",
-        `Too many calls are in flight (limits.${limit}). Nothing ran; try again shortly.`,
+        `Too many calls are in flight (${limit}). Nothing ran; try again shortly.`,
       );
     }
     try {
@@ -171,7 +173,7 @@ export class Toolbox {
       if (!(error instanceof UnfitAnswer || error instanceof RangeError)) throw error;
       return flowError(error.message, "its answer is malformed");
     } finally {
-      this.#slots.release(key);
+      this.#slots.release(slot);
     }
   }
 

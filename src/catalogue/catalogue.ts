@@ -1,57 +1,83 @@
 /** All servers' tools at one moment: what is served, and what is held back and why. */
-import type { Config } from "../config/config.ts";
+import type { Config, ServerConfig } from "../config/config.ts";
 import { type NodeProblem, type Problem, problemOf } from "../model.ts";
 import { Schemas } from "../schema/schemas.ts";
-import { BuiltinSource } from "../sources/builtins/source.ts";
-import { findDeclarations } from "../sources/node_red/declarations.ts";
-import type { FlowNode } from "../sources/node_red/flows.ts";
+
 import type { Declaration, Source } from "../sources/source.ts";
 import { type Entry, entryFromDeclaration } from "./entry.ts";
 import { place } from "./placement.ts";
 import { identity, ServerCatalogue } from "./server_catalogue.ts";
+import { type NodeRedInstance, wordedProblem } from "../config/node_reds.ts";
+import { asServed, findTrespass } from "./ownership.ts";
 
 /** What a source declares at one moment. */
-export type SourceSnapshot = Pick<Source, "key" | "declarations">;
+export type SourceSnapshot = Pick<Source, "key" | "nodeRed" | "declarations">;
 
 interface Candidate extends Declaration {
   readonly source: string;
+  readonly nodeRed: NodeRedInstance | undefined;
+}
+
+interface Placed {
+  readonly candidate: Candidate;
+  readonly servers: readonly string[];
+  /** Where its author may have meant it to be. */
+  readonly mayBeOn: readonly string[];
 }
 
 /** It never changes; a new one replaces it. */
 export class Catalogue {
-  /** False until every source has been read once. */
+  /** False until a Node-RED has been read, if there is any. */
   readonly loaded: boolean;
+  /** The keys of the Node-REDs that have not been read yet. */
+  readonly unread: ReadonlySet<string>;
   readonly servers: ReadonlyMap<string, ServerCatalogue>;
   readonly problems: NodeProblem[] = [];
   readonly #schemas: Schemas;
 
-  constructor(config: Config, sources: readonly SourceSnapshot[], earlier?: Catalogue) {
-    this.loaded = sources.every(({ declarations }) => declarations !== undefined);
-    this.#schemas = new Schemas(earlier && earlier.#schemas);
-    const keys = config.servers.map(({ key }) => key);
-    const placed = sources.flatMap(({ key: source, declarations = [] }) =>
-      declarations.map((declaration) => {
-        const candidate = { ...declaration, source };
-        const placement = place(declaration, keys);
-        const severity = placement.servers.length > 0 ? "warning" : "held-back";
-        for (const problem of placement.problems) {
-          this.#report(severity, undefined, candidate, problem);
-        }
-        return { candidate, ...placement };
-      })
+  constructor(readonly config: Config, sources: readonly SourceSnapshot[], earlier?: Catalogue) {
+    const nodeReds = sources.flatMap(({ nodeRed }) => nodeRed ?? []);
+    this.unread = new Set(
+      sources.flatMap(({ nodeRed, declarations }) => nodeRed && !declarations ? nodeRed.key : []),
     );
+    const isAnyRead = (some: readonly NodeRedInstance[]): boolean =>
+      some.length === 0 || some.some(({ key }) => !this.unread.has(key));
+    this.loaded = isAnyRead(nodeReds);
+    this.#schemas = new Schemas(earlier && earlier.#schemas);
+    const placed = sources.flatMap((source) => this.#place(source));
     this.servers = new Map(config.servers.map((server) => {
       const own = placed.filter(({ servers }) => servers.includes(server.key));
-      const entries = this.#entriesOf(server.key, own.map(({ candidate }) => candidate));
+      const entries = this.#entriesOf(server, own.map(({ candidate }) => candidate));
       // A resource whose servers are in doubt may be meant for this one, so it shadows here too.
-      const doubtful = placed.filter(({ problems }) => problems.length > 0);
+      const doubtful = placed.filter(({ mayBeOn }) => mayBeOn.includes(server.key));
       const uris = [...own, ...doubtful].map(({ candidate }) => candidate)
         .filter(({ kind }) => kind === "resource").map(({ name }) => name);
-      return [server.key, new ServerCatalogue(server, entries, uris)];
+      const loaded = isAnyRead(nodeReds.filter(({ servers }) => servers.includes(server.key)));
+      return [server.key, new ServerCatalogue(server, entries, uris, loaded)];
     }));
   }
 
-  #entriesOf(server: string, candidates: readonly Candidate[]): Entry[] {
+  #place({ key: source, nodeRed, declarations = [] }: SourceSnapshot): Placed[] {
+    const all = this.config.servers.map(({ key }) => key);
+    const keys = nodeRed?.servers ?? all;
+    const withheld = all.filter((key) => !keys.includes(key));
+    return declarations.flatMap((declaration) => {
+      const candidate = {
+        ...nodeRed ? asServed(declaration, nodeRed) : declaration,
+        source,
+        nodeRed,
+      };
+      // It is neither a twin nor a shadow, or it could take the rightful one out of service.
+      const trespass = nodeRed && findTrespass(candidate, nodeRed, this.config);
+      if (trespass) return this.#holdBack(undefined, candidate, trespass);
+      const { servers, problems } = place(declaration, keys, withheld);
+      const severity = servers.length > 0 ? "warning" : "held-back";
+      for (const problem of problems) this.#report(severity, undefined, candidate, problem);
+      return [{ candidate, servers, mayBeOn: problems.length > 0 ? keys : [] }];
+    });
+  }
+
+  #entriesOf({ key: server, httpTools }: ServerConfig, candidates: readonly Candidate[]): Entry[] {
     // An invalid twin counts too: it may be the one with the tighter gate.
     const namesakes = Map.groupBy(candidates, identity);
     return candidates.flatMap((candidate) => {
@@ -61,7 +87,12 @@ export class Catalogue {
         }
         const entry = entryFromDeclaration(candidate, candidate.source, this.#schemas);
         const twin = namesakes.get(identity(candidate))!.find((other) => other !== candidate);
-        if (twin && candidate.node) return this.#holdBack(server, candidate, twinProblem(twin));
+        // What the configuration declares keeps its name, even before its Node-RED is read.
+        if (!candidate.setting) {
+          const isTaken = candidate.kind === "tool" && Object.hasOwn(httpTools, candidate.name);
+          if (isTaken) return this.#holdBack(server, candidate, TWIN_OF_HTTP_TOOL);
+          if (twin) return this.#holdBack(server, candidate, twinProblem(twin));
+        }
         for (const warning of [...candidate.warnings ?? [], ...entry.warnings]) {
           this.#report("warning", server, candidate, warning);
         }
@@ -72,7 +103,7 @@ export class Catalogue {
     });
   }
 
-  #holdBack(server: string, declaration: Candidate, ...problems: Problem[]): [] {
+  #holdBack(server: string | undefined, declaration: Candidate, ...problems: Problem[]): [] {
     for (const problem of problems) this.#report("held-back", server, declaration, problem);
     return [];
   }
@@ -80,24 +111,20 @@ export class Catalogue {
   #report(
     severity: NodeProblem["severity"],
     server: string | undefined,
-    { name, node, source, route }: Candidate,
+    { name, node, source, route, nodeRed }: Candidate,
     problem: Problem,
   ): void {
-    if (node) {
-      this.problems.push({ severity, server, name, node, source, routeId: route.id, ...problem });
-    }
+    if (!nodeRed) return;
+    const worded = wordedProblem(problem, nodeRed);
+    this.problems.push({ severity, server, name, node, source, routeId: route.id, ...worded });
   }
 }
 
-/** The catalogue of these flows, for a command that only looks and runs nothing. */
-export function catalogueOfFlows(
-  config: Config,
-  flows: readonly FlowNode[] | undefined,
-): Catalogue {
-  const builtins = new BuiltinSource(config, () => Promise.resolve(flows ?? []));
-  const nodeRed = { key: "nodeRed", declarations: flows && findDeclarations(flows) };
-  return new Catalogue(config, flows || config.nodeRed ? [builtins, nodeRed] : [builtins]);
-}
+const TWIN_OF_HTTP_TOOL: Problem = {
+  code: "twin",
+  message: "One of this server's httpTools has the same name.",
+  fix: "Change its Tool field.",
+};
 
 const NAME_LABELS = { tool: "Tool", resource: "URI", prompt: "Prompt" };
 

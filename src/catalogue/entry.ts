@@ -23,6 +23,7 @@ export interface Entry extends Tool, GateValues {
   readonly timeoutSeconds: number;
   readonly exposeClaims: boolean;
   readonly warnings: readonly Problem[];
+  readonly whyUnsendable: Declaration["whyUnsendable"];
 }
 
 /** Throws `ProblemError` if it must be held back. */
@@ -37,7 +38,11 @@ export function entryFromDeclaration(
       return parse(fields[field] ?? "");
     } catch (error) {
       const message = `Its field "${field}" cannot be used: ${messageOf(error)}.`;
-      throw new ProblemError("invalid-field", message, "Fix it and deploy.");
+      throw new ProblemError(
+        "invalid-field",
+        message,
+        declaration.setting ? `Fix ${declaration.setting}.` : "Fix it and deploy.",
+      );
     }
   }
 
@@ -81,6 +86,7 @@ export function entryFromDeclaration(
     },
     timeoutSeconds: read("timeout", timeout),
     exposeClaims: read("exposeClaims", parseFlag),
+    whyUnsendable: declaration.whyUnsendable,
     warnings: input.warnings,
   };
 }

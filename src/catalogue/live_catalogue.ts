@@ -11,12 +11,17 @@ import { NodeRedConnection } from "../sources/node_red/source.ts";
 import type { Source } from "../sources/source.ts";
 import { Catalogue } from "./catalogue.ts";
 import { nodeStates } from "./node_states.ts";
+import { type NodeRedInstance, nodeRedsOf } from "../config/node_reds.ts";
+import { httpToolsOf } from "../sources/http_in/http_tool.ts";
+import { HttpSource } from "../sources/http_in/source.ts";
+
+const STRAGGLER_MS = 500;
 
 export class LiveCatalogue {
   readonly calls = new OpenCalls();
   readonly #listeners = new Set<() => void>();
   #config: Config;
-  #nodeRed: NodeRedConnection | undefined;
+  #nodeReds: readonly NodeRedConnection[];
   #sources: readonly Source[];
   #current: Catalogue;
   readonly #states = new Map<string, NodeStates>();
@@ -27,7 +32,7 @@ export class LiveCatalogue {
    */
   constructor(config: Config, readonly log: Log, private readonly isBrief = false) {
     this.#config = config;
-    this.#nodeRed = this.#connect(undefined);
+    this.#nodeReds = nodeRedsOf(config).map((nodeRed) => this.#connect(nodeRed, undefined));
     this.#sources = this.#listSources();
     this.#current = new Catalogue(config, this.#sources);
   }
@@ -40,8 +45,13 @@ export class LiveCatalogue {
     return this.#current;
   }
 
-  get nodeRed(): NodeRedConnection | undefined {
-    return this.#nodeRed;
+  get nodeReds(): readonly NodeRedConnection[] {
+    return this.#nodeReds;
+  }
+
+  /** `key` is its key in the configuration. */
+  nodeRed(key: string): NodeRedConnection | undefined {
+    return this.#nodeReds.find(({ nodeRed }) => nodeRed.key === key);
   }
 
   source(key: string): Source | undefined {
@@ -50,20 +60,41 @@ export class LiveCatalogue {
 
   /** Reads every source now, and keeps polling from then on. It never rejects. */
   async refresh(): Promise<void> {
-    await Promise.all(this.#sources.map((source) => source.refresh()));
+    await Promise.all(this.#nodeReds.map((connection) => connection.refresh()));
+  }
+
+  /** Like `refresh`, but once one Node-RED has been read, it waits only briefly for the others. */
+  async start(): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const unsubscribe = this.subscribe(() => timer ??= setTimeout(resolve, STRAGGLER_MS));
+    await Promise.race([this.refresh(), promise]);
+    unsubscribe();
+    clearTimeout(timer);
   }
 
   configure(config: Config): void {
-    const connectionSettings = ({ nodeRed, internal, limits, caCertificates }: Config): string =>
-      JSON.stringify([nodeRed, internal.url, limits.resultBytes, caCertificates]);
-    const earlier = this.#config;
+    const settingsOf = (nodeRed: NodeRedInstance, shared: Config): string =>
+      JSON.stringify([
+        nodeRed,
+        shared.internal.url,
+        shared.limits.resultBytes,
+        shared.caCertificates,
+      ]);
+    const earlierConfig = this.#config;
     this.#config = config;
-    if (connectionSettings(config) !== connectionSettings(earlier)) {
-      const isSameNodeRed = config.nodeRed?.url === earlier.nodeRed?.url;
-      this.#nodeRed?.stop();
-      this.#nodeRed = this.#connect(isSameNodeRed ? this.#nodeRed?.flows : undefined);
-      void this.#nodeRed?.refresh();
-    }
+    const next = nodeRedsOf(config).map((nodeRed) => {
+      const earlier = this.nodeRed(nodeRed.key);
+      if (earlier && settingsOf(earlier.nodeRed, earlierConfig) === settingsOf(nodeRed, config)) {
+        return earlier;
+      }
+      const isSameNodeRed = earlier?.nodeRed.url === nodeRed.url;
+      const connection = this.#connect(nodeRed, isSameNodeRed ? earlier.flows : undefined);
+      void connection.refresh();
+      return connection;
+    });
+    for (const connection of this.#nodeReds) if (!next.includes(connection)) connection.stop();
+    this.#nodeReds = next;
     this.#sources = this.#listSources();
     this.#rebuild();
   }
@@ -75,23 +106,27 @@ export class LiveCatalogue {
   }
 
   stop(): void {
-    this.#nodeRed?.stop();
+    for (const connection of this.#nodeReds) connection.stop();
   }
 
   #listSources(): Source[] {
-    const builtins = new BuiltinSource(this.#config, () => this.#readFlows());
-    return this.#nodeRed ? [builtins, this.#nodeRed] : [builtins];
+    const config = this.#config;
+    const builtins = new BuiltinSource(config, (key) => this.#readFlows(key));
+    const httpSources = this.#nodeReds.flatMap((connection) => {
+      const tools = httpToolsOf(config, connection.nodeRed);
+      return tools.length > 0 ? [new HttpSource(config, tools, connection, this.calls)] : [];
+    });
+    return [builtins, ...httpSources, ...this.#nodeReds];
   }
 
-  #connect(flows: readonly FlowNode[] | undefined): NodeRedConnection | undefined {
-    const config = this.#config;
-    return config.nodeRed && new NodeRedConnection(config, config.nodeRed, {
-      fetch: createFetch(config.caCertificates),
+  #connect(nodeRed: NodeRedInstance, flows: readonly FlowNode[] | undefined): NodeRedConnection {
+    return new NodeRedConnection(this.#config, nodeRed, {
+      fetch: createFetch(this.#config.caCertificates),
       log: this.log,
       calls: this.calls,
       flows,
       onChange: () => this.#rebuild(),
-      states: () => this.#statesOf("nodeRed"),
+      states: () => this.#statesOf(nodeRed.setting),
     });
   }
 
@@ -102,8 +137,8 @@ export class LiveCatalogue {
     return states;
   }
 
-  async #readFlows(): Promise<readonly FlowNode[]> {
-    const nodeRed = this.#nodeRed;
+  async #readFlows(key: string): Promise<readonly FlowNode[]> {
+    const nodeRed = this.nodeRed(key);
     await nodeRed?.refresh();
     if (nodeRed?.flows && !nodeRed.problem) return nodeRed.flows;
     throw new Error("Node-RED cannot be read. The gateway's log says why.");
@@ -117,7 +152,7 @@ export class LiveCatalogue {
     for (const problem of this.#current.problems) {
       if (!this.isBrief && !known.has(JSON.stringify(problem))) this.#report(problem);
     }
-    if (this.#nodeRed?.flows) {
+    if (this.#nodeReds.some(({ flows }) => flows)) {
       const counts = [...this.#current.servers].map(([key, { entries }]) => [key, entries.length]);
       this.log.info("Read the flows", { entries: Object.fromEntries(counts) });
     }
@@ -128,6 +163,6 @@ export class LiveCatalogue {
     const { severity, server, name, node, code } = problem;
     const opening = severity === "held-back" ? "is held back" : "is served, but needs a look";
     const message = `${JSON.stringify(name)} ${opening}. ${describeProblem(problem)}`;
-    this.log.warn(message, { server, node: node.id, code });
+    this.log.warn(message, { server, nodeRed: node?.nodeRed, node: node?.id, code });
   }
 }

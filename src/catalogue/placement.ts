@@ -10,7 +10,12 @@ export interface Placement {
   readonly problems: readonly Problem[];
 }
 
-export function place({ fields, problems }: Declaration, keys: readonly string[]): Placement {
+/** `keys` are the servers that its source may serve on, and `withheld` the others. */
+export function place(
+  { fields, problems }: Declaration,
+  keys: readonly string[],
+  withheld: readonly string[] = [],
+): Placement {
   const named = [...new Set(splitList(fields["server"] ?? ""))];
   if (named.length === 0) {
     if (keys.length === 1) return { servers: keys, problems: [] };
@@ -26,10 +31,18 @@ export function place({ fields, problems }: Declaration, keys: readonly string[]
   const served = known.length > 0 ? `, so it is only on ${known.join(", ")}` : "";
   return {
     servers: known,
-    problems: unknown.map((key) => ({
-      code: "unknown-server",
-      message: `Its server "${key}" is not in the configuration${served}.`,
-      fix: suggestion(key, keys).trim() || `This gateway has: ${keys.join(", ")}.`,
-    })),
+    problems: unknown.map((key) =>
+      withheld.includes(key)
+        ? {
+          code: "foreign-server",
+          message: `Its server "${key}" is not among this Node-RED's servers${served}.`,
+          fix: "Add it to that Node-RED's servers in the configuration.",
+        }
+        : {
+          code: "unknown-server",
+          message: `Its server "${key}" is not in the configuration${served}.`,
+          fix: suggestion(key, keys).trim() || `This gateway has: ${keys.join(", ")}.`,
+        }
+    ),
   };
 }

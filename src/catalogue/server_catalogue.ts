@@ -16,9 +16,14 @@ export class ServerCatalogue {
 
   /**
    * `declaredUris` has those of held-back resources too, so that a wider template never answers in
-   * their place.
+   * their place. `loaded` is false until one of its Node-REDs has been read.
    */
-  constructor(readonly server: ServerConfig, entries: Entry[], declaredUris: readonly string[]) {
+  constructor(
+    readonly server: ServerConfig,
+    entries: Entry[],
+    declaredUris: readonly string[],
+    readonly loaded: boolean,
+  ) {
     this.entries = entries.sort((a, b) => a.name < b.name ? -1 : 1);
     const existing = this.entries.filter(({ name }) => isInAllowlist(server, name));
     for (const entry of existing) this.#byName.set(identity(entry), entry);

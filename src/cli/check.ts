@@ -4,6 +4,8 @@ import { configWarnings } from "../config/warnings.ts";
 import { describeProblem } from "../model.ts";
 import { type Command, EXIT_OK } from "./command.ts";
 import { printError, printResult } from "./output.ts";
+import { unservableHttpTools } from "../catalogue/offline_catalogue.ts";
+import { ConfigError } from "../config/problem.ts";
 
 export const check: Command = {
   summary: "Checks the configuration offline, and reports every problem at once.",
@@ -11,6 +13,8 @@ export const check: Command = {
   run(invocation): number {
     const overHttp = !invocation.has("stdio");
     const config = invocation.loadConfig({ auth: overHttp });
+    const unservable = unservableHttpTools(config);
+    if (unservable.length > 0) throw new ConfigError(invocation.configFile, unservable);
     if (overHttp) {
       for (const warning of configWarnings(config)) {
         printError(`Warning: ${describeProblem(warning)}`);

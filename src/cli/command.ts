@@ -3,7 +3,10 @@ import type { Config, ServerConfig } from "../config/config.ts";
 import type { Needs } from "../config/consistency.ts";
 import { loadConfig } from "../config/load.ts";
 import { suggestion } from "../config/values.ts";
-import { splitList } from "../model.ts";
+import { ProblemError, problemOf, splitList } from "../model.ts";
+import { MAIN, type NodeRedInstance, nodeRedsOf, wordedProblem } from "../config/node_reds.ts";
+import { ConfigError } from "../config/problem.ts";
+import { httpToolProblems } from "../sources/http_in/http_tool.ts";
 
 export const EXIT_OK = 0;
 export const EXIT_FAILED = 1;
@@ -45,9 +48,15 @@ export const SERVER_OPTION: Option = {
   value: "KEY",
   about: "Which server, if the configuration has several.",
 };
+export const INSTANCE_OPTION: Option = {
+  value: "KEY",
+  about: "Which of nodeReds. Default: nodeRed, or the only one.",
+};
 export const GROUPS_OPTION: Option = { value: "a,b", about: "The caller's groups. Default: none." };
 
 export class Invocation {
+  #nodeRed: NodeRedInstance | undefined;
+
   constructor(
     readonly operands: readonly string[],
     private readonly values: Readonly<Record<string, (string | boolean)[] | undefined>>,
@@ -75,7 +84,39 @@ export class Invocation {
   }
 
   loadConfig(needs: Needs): Config {
-    return loadConfig(this.configFile, (name) => Deno.env.get(name), needs);
+    const config = loadConfig(this.configFile, (name) => Deno.env.get(name), needs);
+    const problems = httpToolProblems(config);
+    if (problems.length > 0) throw new ConfigError(this.configFile, problems);
+    return config;
+  }
+
+  /** The one that `--instance` names, else the main or the only one. */
+  nodeRed(config: Config): NodeRedInstance {
+    const all = nodeRedsOf(config);
+    const keys = all.map(({ key }) => key);
+    const key = this.text("instance") ?? (all.length === 1 ? keys[0]! : MAIN);
+    const nodeRed = all.find((each) => each.key === key);
+    if (nodeRed) return this.#nodeRed = nodeRed;
+    const cause = this.has("instance")
+      ? `There is no Node-RED "${key}".${suggestion(key, keys)}`
+      : "There are several Node-REDs.";
+    throw new UsageError(`${cause} Choose with --instance: ${keys.join(", ")}.`);
+  }
+
+  nodeRedWithSecret(config: Config): NodeRedInstance & { secret: string } {
+    const { secret, ...nodeRed } = this.nodeRed(config);
+    if (secret) return { ...nodeRed, secret };
+    throw new UsageError(
+      `${nodeRed.setting} has no secret. httpTools need none, and nothing installed. ` +
+        "For mcp-in nodes, add one: flowgate init prints a fresh one.",
+    );
+  }
+
+  /** An error in the words of the Node-RED that the command chose. */
+  reworded(error: unknown): unknown {
+    if (!this.#nodeRed || !(error instanceof ProblemError)) return error;
+    const { code, message, fix } = wordedProblem(problemOf(error), this.#nodeRed);
+    return new ProblemError(code, message, fix);
   }
 
   /** The one that `--server` names, or the only one. */

@@ -9,6 +9,7 @@ import type { Command, CommandGroup } from "./command.ts";
 export const COMMANDS: Readonly<Record<string, () => Promise<Command | CommandGroup>>> = {
   init: async () => (await import("./init.ts")).init,
   install: async () => (await import("./install.ts")).install,
+  import: async () => (await import("./import.ts")).importRoutes,
   nodes: async () => (await import("./nodes.ts")).nodes,
   serve: async () => (await import("./serve.ts")).serve,
   people: async () => (await import("./people.ts")).people,

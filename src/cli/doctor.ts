@@ -22,13 +22,15 @@ export const doctor: Command = {
       value: "KEY",
       about: "Checks only this server, besides what all share. Default: all.",
     },
+    instance: { value: "KEY", about: "Checks only this Node-RED. Default: all." },
     json: { about: "Prints the findings as JSON." },
   },
   usesStore: true,
   async run(invocation): Promise<number> {
     const config = invocation.loadConfig({});
     const servers = invocation.has("server") ? [invocation.server(config)] : config.servers;
-    const checks = await diagnose(doctorContextOf(config), servers);
+    const nodeReds = invocation.has("instance") ? [invocation.nodeRed(config)] : undefined;
+    const checks = await diagnose(doctorContextOf(config), servers, nodeReds);
     const ok = checks.every(({ status }) => status !== "fail");
     printResult(invocation.has("json") ? formatJson({ ok, checks }) : formatFindings(checks));
     return ok ? EXIT_OK : EXIT_FAILED;

@@ -9,7 +9,7 @@ import { createFlowClient, probe } from "../sources/node_red/flow_client.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
 import { recordsSecret, withSecret, withSubflows } from "../sources/node_red/install.ts";
 import { printable } from "../observe/log.ts";
-import { type Command, EXIT_OK, SERVER_OPTION } from "./command.ts";
+import { type Command, EXIT_OK, INSTANCE_OPTION, SERVER_OPTION } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 
 export const install: Command = {
@@ -18,15 +18,17 @@ export const install: Command = {
   options: {
     example: { about: "Also adds a tab with a first tool, greet." },
     server: SERVER_OPTION,
+    instance: INSTANCE_OPTION,
   },
   async run(invocation): Promise<number> {
     const config = invocation.loadConfig({ nodeRed: true });
     const exampleServer = invocation.has("example") ? invocation.server(config).key : undefined;
-    const admin = new AdminClient(config.nodeRed!, createFetch(config.caCertificates));
+    const nodeRed = invocation.nodeRedWithSecret(config);
+    const admin = new AdminClient(nodeRed, createFetch(config.caCertificates));
     const { flows, rev } = await admin.readFlows();
 
     let plan = withSubflows({ flows, changes: [] });
-    if (!await hasSecret(flows, admin, config)) plan = await withSecret(plan, admin.config.secret);
+    if (!await hasSecret(flows, admin, config)) plan = await withSecret(plan, nodeRed.secret);
     if (exampleServer) plan = withFirstTool(plan, exampleServer);
     if (plan.changes.length === 0) {
       printResult("Node-RED is up to date. Nothing was changed.");
@@ -55,5 +57,5 @@ async function hasSecret(
     const refusal = await probe(client, first.route);
     if (!refusal || refusal.code === "secret") return !refusal;
   }
-  return await recordsSecret(flows, admin.config.secret);
+  return await recordsSecret(flows, admin.config.secret!);
 }

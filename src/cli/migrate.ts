@@ -1,22 +1,21 @@
 // `flowgate migrate`: converts flows that were made for the in-process plug-in.
 
-import { catalogueOfFlows } from "../catalogue/catalogue.ts";
+import { catalogueOfFlows } from "../catalogue/offline_catalogue.ts";
 import type { Config } from "../config/config.ts";
 import { parseConfig } from "../config/parse.ts";
 import { formatProblem } from "../config/problem.ts";
 import { type ConfigFile, configFile } from "../migrate/config_file.ts";
 import { convert, type Migration } from "../migrate/convert.ts";
 import { findWidening } from "../migrate/widening.ts";
-import { describeProblem, isJsonObject, messageOf } from "../model.ts";
+import { describeProblem } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
 import { printable } from "../observe/log.ts";
 import { AdminClient, type Deployment } from "../sources/node_red/admin_client.ts";
-import { type FlowNode, isFlowNode } from "../sources/node_red/flows.ts";
+import type { FlowNode } from "../sources/node_red/flows.ts";
 import { type Plan, withSecret, withSubflows } from "../sources/node_red/install.ts";
 import { type Command, CommandError, EXIT_OK, type Invocation, UsageError } from "./command.ts";
 import { printError, printResult } from "./output.ts";
-
-const MAX_FILE_BYTES = 64 * 1024 * 1024;
+import { readFlowFile } from "./flow_file.ts";
 
 const ALWAYS_CHANGES = [
   "Arguments are now checked against each tool's schema, " +
@@ -32,6 +31,7 @@ const ALWAYS_CHANGES = [
 interface Live extends Deployment {
   config: Config;
   admin: AdminClient;
+  secret: string;
 }
 
 export const migrate: Command = {
@@ -92,39 +92,9 @@ function actionOf(invocation: Invocation): "config" | "flows" | "apply" {
 
 async function readLive(invocation: Invocation): Promise<Live> {
   const config = invocation.loadConfig({ nodeRed: true });
-  const admin = new AdminClient(config.nodeRed!, createFetch(config.caCertificates));
-  return { ...await admin.readFlows(), config, admin };
-}
-
-function readFlowFile(file: string): FlowNode[] {
-  try {
-    const { isFile, size } = Deno.statSync(file);
-    if (!isFile || size > MAX_FILE_BYTES) {
-      throw new Error(`it is not a regular file of up to ${MAX_FILE_BYTES} bytes`);
-    }
-    const parsed: unknown = JSON.parse(
-      new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)),
-    );
-    // The admin API wraps the list.
-    const flows = isJsonObject(parsed) ? parsed["flows"] : parsed;
-    if (!Array.isArray(flows) || !flows.every(isFlowNode)) {
-      throw new Error("it is not a list of nodes");
-    }
-    return flows;
-  } catch (error) {
-    const cause = describeReadError(error);
-    throw new UsageError(
-      `Cannot read ${file}: ${cause}. Name Node-RED's flows.json, or an export of all flows.`,
-    );
-  }
-}
-
-function describeReadError(error: unknown): string {
-  if (error instanceof Deno.errors.NotFound) return "it does not exist";
-  if (error instanceof TypeError) return "it is not UTF-8 text";
-  if (!(error instanceof SyntaxError)) return messageOf(error);
-  // Only the place is kept: the rest may quote the file, which may hold a secret.
-  return `it is not JSON${/ \(line \d+ column \d+\)$/.exec(error.message)?.[0] ?? ""}`;
+  const nodeRed = invocation.nodeRedWithSecret(config);
+  const admin = new AdminClient(nodeRed, createFetch(config.caCertificates));
+  return { ...await admin.readFlows(), config, admin, secret: nodeRed.secret };
 }
 
 /**
@@ -140,13 +110,13 @@ function rehearse({ text, variables }: ConfigFile, flows: readonly FlowNode[]): 
     ...problems.map((problem) => `The configuration needs fixing: ${formatProblem(problem)}`),
     ...nodeProblems.map((problem) => {
       const state = problem.severity === "held-back" ? "will be held back" : "needs a look";
-      return `Node ${problem.node.id} (${problem.name}) ${state}. ${describeProblem(problem)}`;
+      return `Node ${problem.node?.id} (${problem.name}) ${state}. ${describeProblem(problem)}`;
     }),
   ];
 }
 
 async function apply(
-  { config, admin, flows, rev }: Live,
+  { config, admin, secret, flows, rev }: Live,
   migration: Migration,
   plan: Plan,
 ): Promise<void> {
@@ -159,7 +129,7 @@ async function apply(
     "Nothing was changed, because these nodes need the old server. Replace or delete them first:",
     migration.stranded.map(({ id, type }) => `${id} (${type})`),
   );
-  const final = await withSecret(plan, admin.config.secret);
+  const final = await withSecret(plan, secret);
   printResult(asFlowFile(flows));
   printError(
     "Standard output has the flows as they were, without credentials. " +

@@ -77,7 +77,7 @@ function runAction(
   throw new UsageError(`There is no action "${action}".${hint} See flowgate ${name} --help.`);
 }
 
-function runCommand(name: string, command: Command, args: string[]): number | Promise<number> {
+async function runCommand(name: string, command: Command, args: string[]): Promise<number> {
   const invocation = parse(name, command, args);
   if (invocation.has("help")) {
     printResult(help(name, command));
@@ -91,7 +91,11 @@ function runCommand(name: string, command: Command, args: string[]): number | Pr
     throw new UsageError(`${usage(name, command)}\nSee flowgate ${name} --help.`);
   }
   if (!command.usesStore) Deno.permissions.revokeSync({ name: "write" });
-  return command.run(invocation);
+  try {
+    return await command.run(invocation);
+  } catch (error) {
+    throw invocation.reworded(error);
+  }
 }
 
 function parse(name: string, command: Command, args: string[]): Invocation {

@@ -8,6 +8,7 @@ import type { FileConfig } from "./schema.ts";
 type FileServer = FileConfig["servers"][string];
 
 export type NodeRedConfig = NonNullable<FileConfig["nodeRed"]>;
+export type HttpToolConfig = FileServer["httpTools"][string];
 export type Limits = FileConfig["limits"];
 export type AuthConfig = FileServer["auth"];
 export type AccessConfig = FileServer["access"];
@@ -53,10 +54,9 @@ export function withDefaults(file: FileConfig): Config {
 }
 
 /** The long secrets. A password may be a common word, which could not be told from other text. */
-export function secretsOf({ nodeRed, internal, servers }: Config): string[] {
+export function secretsOf({ nodeRed, nodeReds, internal, servers }: Config): string[] {
   return [
-    nodeRed?.secret,
-    nodeRed?.token,
+    ...[nodeRed, ...Object.values(nodeReds)].flatMap((each) => [each?.secret, each?.token]),
     internal.token,
     ...servers.map(({ auth }) => auth.debugToken),
   ]

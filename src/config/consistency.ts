@@ -1,8 +1,9 @@
 /** Problems that lie between keys, each of which is fine by itself. */
 import { isLoopback } from "../net/address.ts";
-import type { Config, NodeRedConfig, ServerConfig } from "./config.ts";
+import type { Config, ServerConfig } from "./config.ts";
 import type { ConfigProblem, KeyPath } from "./problem.ts";
 import { checkSignIn } from "./sign_in.ts";
+import { checkNodeReds, nodeRedsOf } from "./node_reds.ts";
 
 /** What a command needs of the configuration beyond `servers`. */
 export interface Needs {
@@ -27,8 +28,9 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
       message: "has the same port as listen. Give it its own, which no proxy exposes.",
     };
   }
-  if (config.nodeRed) yield* checkNodeRed(config.nodeRed);
-  else if (needs.nodeRed) {
+  yield* checkNodeReds(config);
+  const nodeReds = nodeRedsOf(config);
+  if (needs.nodeRed && nodeReds.length === 0) {
     yield {
       path: ["nodeRed"],
       message: "is required by this command. Add it, with url and secret.",
@@ -38,31 +40,13 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
   for (const server of config.servers) {
     yield* checkAuth(server, needs);
     yield* checkPath(server, config.servers);
-    if (server.builtins.get_flow && !config.nodeRed) {
+    if (server.builtins.get_flow && !nodeReds.some(({ servers }) => servers.includes(server.key))) {
       yield {
         path: ["servers", server.key, "builtins", "get_flow"],
-        restsOn: [["nodeRed"]],
+        restsOn: [["nodeRed"], ["nodeReds"]],
         message: "reads Node-RED. Add the nodeRed block, or remove this tool.",
       };
     }
-  }
-}
-
-function* checkNodeRed(nodeRed: NodeRedConfig): Generator<Inconsistency> {
-  if ((nodeRed.username === undefined) !== (nodeRed.password === undefined)) {
-    const [missing, present] = nodeRed.username === undefined
-      ? ["username", "password"]
-      : ["password", "username"];
-    yield { path: ["nodeRed", missing], message: `is required with ${present}. Add it.` };
-  }
-  const logins = (["token", "username", "basicAuth"] as const).filter((key) =>
-    nodeRed[key] !== undefined
-  );
-  if (logins.length > 1) {
-    yield {
-      path: ["nodeRed", logins[1]!],
-      message: `cannot be used with ${logins[0]}: both need the Authorization header. Keep one.`,
-    };
   }
 }
 

@@ -9,6 +9,7 @@ import type { ConfigProblem, KeyPath } from "./problem.ts";
 import { fileSchema } from "./schema.ts";
 import { describeUnknownKey } from "./values.ts";
 import { expandVariables, type Sources } from "./variables.ts";
+import { restoreTypes } from "./typed_values.ts";
 
 export interface ParsedConfig {
   /**
@@ -26,11 +27,9 @@ export function parseConfig(text: string, sources: Sources, needs: Needs): Parse
   const problems: ConfigProblem[] = [];
   let tree: unknown;
   try {
-    tree = expandVariables(
-      parseYaml(text.replace(/\r\n?/g, "\n"), { schema: "failsafe" }),
-      sources,
-      problems,
-    ) ?? {};
+    const yaml = text.replace(/\r\n?/g, "\n");
+    tree = expandVariables(parseYaml(yaml, { schema: "failsafe" }), sources, problems) ?? {};
+    restoreTypes(tree, () => parseYaml(yaml));
   } catch (error) {
     return { config: undefined, problems: [{ path: [], message: describeSyntaxError(error) }] };
   }

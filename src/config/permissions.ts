@@ -3,6 +3,7 @@
 import { hostAndPort, type ListenAddress } from "../net/address.ts";
 import type { Config, ServerConfig } from "./config.ts";
 import { signInHosts } from "./sign_in.ts";
+import { nodeRedsOf } from "./node_reds.ts";
 
 /** All that the worker may touch. */
 export interface Permissions {
@@ -29,20 +30,20 @@ export function permissionsToServe(config: Config): Permissions {
  * `read_file` root.
  */
 export function permissionsToRunLocally(config: Config, server: ServerConfig): Permissions {
-  return permissions(config, config.nodeRed ? [{ ...config.internal.listen, port: 0 }] : [], [], [
-    server,
-  ]);
+  const hasNodeRed = nodeRedsOf(config).length > 0;
+  const listeners = hasNodeRed ? [{ ...config.internal.listen, port: 0 }] : [];
+  return permissions(config, listeners, [], [server]);
 }
 
 function permissions(
-  { nodeRed }: Config,
+  config: Config,
   listeners: ListenAddress[],
   providers: string[],
   servers: ServerConfig[],
 ): Permissions {
-  const nodeRedHosts = nodeRed
-    ? [nodeRed.url, nodeRed.flowUrl ?? nodeRed.url].map(hostAndPort)
-    : [];
+  const nodeRedHosts = nodeRedsOf(config).flatMap(({ url, flowUrl = url }) =>
+    [url, flowUrl].map(hostAndPort)
+  );
   return {
     net: [
       ...new Set([

@@ -9,6 +9,16 @@ const { block, flag, list, text } = value;
 const MEBIBYTE = 1024 * 1024;
 const NAME = /^[\w-]{1,64}$/;
 
+const NAMED_WELL = [
+  (record: Record<string, unknown>, context: z.RefinementCtx): void => {
+    for (const key of Object.keys(record).filter((key) => !NAME.test(key))) {
+      const message = "must be named with up to 64 letters, digits, _ and -.";
+      context.addIssue({ code: "custom", path: [key], message });
+    }
+  },
+  { when: ({ value }: { value: unknown }): boolean => isJsonObject(value) },
+] as const;
+
 /** A key with nothing under it names a thing and takes its defaults. Never used for a gate. */
 function mayBeBare<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
   return z.preprocess((input) => input === null ? {} : input, schema);
@@ -21,7 +31,7 @@ const password = z.string({ error: "must be the password, as one value." }).refi
 );
 const login = block({ username: text, password });
 
-const nodeRed = block({
+const nodeRedKeys = {
   /** The admin API, with `httpAdminRoot`. */
   url: value.baseUrl.default("http://127.0.0.1:1880"),
   /**
@@ -31,8 +41,8 @@ const nodeRed = block({
   flowUrl: value.baseUrl.optional(),
   /** The editor as the operator's browser reaches it, for links. Default: `url`. */
   editorUrl: value.baseUrl.optional(),
-  /** Shared with the subflows. */
-  secret: value.secret(32),
+  /** Shared with the subflows. `httpTools` need none. */
+  secret: value.secret(32).optional(),
   token: value.secret(1).optional(),
   username: text.optional(),
   password: password.optional(),
@@ -41,7 +51,31 @@ const nodeRed = block({
   /** Node-RED's `httpNodeAuth`. */
   flowAuth: login.optional(),
   pollSeconds: value.seconds(0.1, 3600).default(2),
+};
+
+const furtherNodeRed = block({
+  ...nodeRedKeys,
+  url: value.baseUrl,
+  /** Put before the names of its tools and prompts. */
+  prefix: value.parsed(
+    "up to 32 letters, digits, _ and -, such as garage_",
+    (input) => /^[\w-]{1,32}$/.test(input) ? input : undefined,
+  ),
+  /** Where it may serve. Default: all. */
+  servers: list(text).optional(),
 });
+
+/** Its other keys are the fields of `mcp-in`, which `sources/http_in/` reads. */
+const httpTool = z.looseObject({ route: text, nodeRed: text.optional() }, {
+  error: "must be a block of keys, such as route: GET /status.",
+});
+
+function named<Schema extends z.ZodType>(
+  schema: Schema,
+): z.ZodType<Record<string, z.output<Schema>>> {
+  const error = "must be a block of names, each with its keys indented below it.";
+  return mayBeBare(z.record(z.string(), schema, { error }).superRefine(...NAMED_WELL)).prefault({});
+}
 
 const limits = block({
   bodyBytes: value.wholeNumber(1024, 64 * MEBIBYTE).default(MEBIBYTE),
@@ -140,6 +174,7 @@ const server = block({
   /** When set, nothing else exists. */
   allow: list(text).optional(),
   builtins: mayBeBare(builtins).prefault({}),
+  httpTools: named(httpTool),
 });
 
 const SERVERS_WANTED = "must name at least one server, such as `servers: {home: {}}`. " +
@@ -165,7 +200,8 @@ export const fileSchema = block({
     /** What the console and the metrics ask for off loopback. */
     token: value.secret(32).optional(),
   })).prefault({}),
-  nodeRed: mayBeBare(nodeRed).optional(),
+  nodeRed: mayBeBare(block(nodeRedKeys)).optional(),
+  nodeReds: named(furtherNodeRed),
   limits: mayBeBare(limits).prefault({}),
   log: mayBeBare(block({
     level: value.oneOf(LEVELS).default("info"),
@@ -179,15 +215,7 @@ export const fileSchema = block({
     if (keys.length === 0) {
       context.issues.push({ code: "custom", input: context.value, message: SERVERS_WANTED });
     }
-  }).superRefine((servers, context) => {
-    for (const key of Object.keys(servers).filter((key) => !NAME.test(key))) {
-      context.addIssue({
-        code: "custom",
-        path: [key],
-        message: "must be named with up to 64 letters, digits, _ and -.",
-      });
-    }
-  }, { when: ({ value }) => isJsonObject(value) }),
+  }).superRefine(...NAMED_WELL),
 });
 
 export type FileConfig = z.output<typeof fileSchema>;

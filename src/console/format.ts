@@ -4,6 +4,7 @@ import type { Config } from "../config/config.ts";
 import type { NodePlace } from "../model.ts";
 import { printable } from "../observe/log.ts";
 import { type Content, html } from "../net/html.ts";
+import { MAIN } from "../config/node_reds.ts";
 
 /**
  * Someone else's text as one line of bounded length, with invisible and reordering marks spelt out.
@@ -30,13 +31,14 @@ export function clockTime(time: number): string {
   return new Date(time).toISOString().slice(11, 19);
 }
 
-export function editorUrl({ nodeRed }: Config): string | undefined {
+export function editorUrl(config: Config, key: string = MAIN): string | undefined {
+  const nodeRed = key === MAIN ? config.nodeRed : config.nodeReds[key];
   return nodeRed && `${nodeRed.editorUrl ?? nodeRed.url}/`;
 }
 
 /** A name, as a link that selects its node in Node-RED's editor if it has one. */
 export function nodeLink(config: Config, node: NodePlace | undefined, name: string): Content {
-  const editor = editorUrl(config);
+  const editor = editorUrl(config, node?.nodeRed);
   if (!editor || !node) return html`<span class="name">${clip(name, 120)}</span>`;
   const href = `${editor}#node/${encodeURIComponent(node.id.toWellFormed())}`;
   return html`<a class="name" href="${href}" title="Show this node in Node-RED">${

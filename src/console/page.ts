@@ -12,6 +12,7 @@ import { findProblems, problemsCard, type ShownProblem } from "./problems.ts";
 import { recentCard } from "./recent.ts";
 import { serverCard } from "./server_card.ts";
 import { FAVICON, LOGO } from "../net/logo.ts";
+import { MAIN } from "../config/node_reds.ts";
 
 const REFRESH_SECONDS = 5;
 
@@ -62,7 +63,7 @@ export function answerConsole(
           ${serverCard(
             config,
             offered,
-            current.loaded,
+            offered.loaded,
             (other) => `${address(other, live)}#server`,
           )}
           <div class="pair">
@@ -90,14 +91,16 @@ export function answerConsole(
   });
 }
 
-function nodeRedStatus({ config, nodeRed }: LiveCatalogue): Content {
-  if (!nodeRed) return undefined;
-  const [tone, state] = nodeRed.problem !== undefined
-    ? ["failed", "cannot be read"]
-    : nodeRed.readAt === undefined
-    ? ["refused", "is not read yet"]
-    : ["answered", "is up"];
-  return html`<a class="pill dot ${tone}" href="${editorUrl(config)}">Node-RED ${state}</a>`;
+function nodeRedStatus({ config, nodeReds }: LiveCatalogue): Content {
+  return nodeReds.map(({ nodeRed: { key }, problem, readAt }) => {
+    const [tone, state] = problem !== undefined
+      ? ["failed", "cannot be read"]
+      : readAt === undefined
+      ? ["refused", "is not read yet"]
+      : ["answered", "is up"];
+    const name = key === MAIN ? "Node-RED" : `Node-RED ${key}`;
+    return html`<a class="pill dot ${tone}" href="${editorUrl(config, key)}">${name} ${state}</a>`;
+  });
 }
 
 function problemCount(problems: readonly ShownProblem[]): Content {

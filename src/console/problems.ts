@@ -19,7 +19,7 @@ export interface ShownProblem {
 
 /** The gravest first. */
 export function findProblems(
-  { config, current, nodeRed }: LiveCatalogue,
+  { config, current, nodeReds }: LiveCatalogue,
   providers: ProviderPool,
 ): ShownProblem[] {
   const ofNodes = current.problems.map((
@@ -27,16 +27,19 @@ export function findProblems(
   ): ShownProblem => ({
     severity: severity === "held-back" ? "held back" : "warning",
     subject: [
-      nodeLink(config, node, name || node.label || node.id),
+      nodeLink(config, node, name || node?.label || node?.id || ""),
       server && config.servers.length > 1 && ` on ${server}`,
     ],
     message: describeProblem({ message, fix }),
   }));
-  const stale = current.loaded ? " The tools shown are those last read." : "";
+  const down = nodeReds.flatMap(({ nodeRed, problem, flows }): ShownProblem[] => {
+    if (!problem) return [];
+    const stale = flows ? " The tools shown are those last read." : "";
+    const subject = nodeReds.length > 1 && nodeRed.setting;
+    return [{ severity: "down", subject, message: describeProblem(problem) + stale }];
+  });
   return [
-    ...nodeRed?.problem === undefined
-      ? []
-      : [{ severity: "down" as const, message: describeProblem(nodeRed.problem) + stale }],
+    ...down,
     ...providerProblems(config, providers),
     ...ofNodes.filter(({ severity }) => severity === "held back"),
     ...ofNodes.filter(({ severity }) => severity === "warning"),

@@ -6,6 +6,8 @@ import type { ServerConfig } from "../config/config.ts";
 import { suggestion } from "../config/values.ts";
 import { FLOW_WARNING_CODES } from "../sources/node_red/flow_warnings.ts";
 import { describeNode, fail, type Finding, ok, orElse, skip, someOf, warn } from "./finding.ts";
+import { destinationOf } from "../config/node_reds.ts";
+import { KINDS } from "../model.ts";
 
 const UNREAD = "Node-RED's flows could not be read.";
 
@@ -45,7 +47,10 @@ function checkOpenTools({ server, entries }: ServerCatalogue): Finding {
   );
 }
 
-function checkAllow({ server, entries }: ServerCatalogue, { problems }: Catalogue): Finding[] {
+function checkAllow(
+  { server, entries }: ServerCatalogue,
+  { problems, config, unread }: Catalogue,
+): Finding[] {
   if (server.allow === undefined) {
     return [ok("allow", "There is no allow list, so every deployed tool exists.")];
   }
@@ -62,10 +67,17 @@ function checkAllow({ server, entries }: ServerCatalogue, { problems }: Catalogu
   // A name that is held back does match a node, and has its own line.
   const heldBack = problems.filter((problem) => problem.server === server.key);
   const names = new Set([...entries, ...heldBack].map(({ name }) => name));
-  const findings = server.allow.filter((name) => !names.has(name)).map((name) => {
-    const fix = `${suggestion(name, [...names])} Correct ${setting}, ` +
-      "or deploy or turn on the tool.";
-    return warn("allow", `"${name}" in the allow list matches nothing.`, fix.trim());
-  });
+  const isUnread = (name: string): boolean =>
+    KINDS.some((kind) =>
+      name.includes(":") === (kind === "resource") &&
+      unread.has(destinationOf(config, server.key, kind, name))
+    );
+  const findings = server.allow.filter((name) => !names.has(name) && !isUnread(name)).map(
+    (name) => {
+      const fix = `${suggestion(name, [...names])} Correct ${setting}, ` +
+        "or deploy or turn on the tool.";
+      return warn("allow", `"${name}" in the allow list matches nothing.`, fix.trim());
+    },
+  );
   return orElse(findings, ok("allow", "Every name in the allow list matches."));
 }

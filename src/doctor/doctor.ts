@@ -1,5 +1,5 @@
 /** Runs every check of the live system. It only reads, and no user's flow runs. */
-import { catalogueOfFlows } from "../catalogue/catalogue.ts";
+import { catalogueOfNodeReds } from "../catalogue/offline_catalogue.ts";
 import type { Config, ServerConfig } from "../config/config.ts";
 import { configWarnings } from "../config/warnings.ts";
 import { localUrl } from "../net/address.ts";
@@ -7,31 +7,31 @@ import { checkGates, checkHeldBack } from "./catalogue_checks.ts";
 import { type DoctorContext, gatewayAnswersAt } from "./context.ts";
 import { type Finding, found, ok, orElse, skip, warn } from "./finding.ts";
 import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
-import { checkNodeRed, type NodeRedOutcome } from "./node_red_checks.ts";
+import { checkNodeReds } from "./node_red_checks.ts";
 import { checkProvider } from "./provider_checks.ts";
 import { checkSignInPages } from "./sign_in_checks.ts";
 import { checkStore } from "./store_checks.ts";
+import { type NodeRedInstance, nodeRedsOf } from "../config/node_reds.ts";
 
 /** What all servers share comes first, and then each of `servers`. */
 export async function diagnose(
   context: DoctorContext,
   servers: readonly ServerConfig[],
+  nodeReds: readonly NodeRedInstance[] = nodeRedsOf(context.config),
 ): Promise<Finding[]> {
   const { config, fetch } = context;
   const isServing = await gatewayAnswersAt(fetch, localUrl(config.internal.listen));
-  const withoutNodeRed: NodeRedOutcome = {
-    findings: skip(["node-red"], "The configuration has no nodeRed block."),
-  };
-  const [gateway, { findings: nodeRed, flows }, signIns] = await Promise.all([
+
+  const [gateway, outcomes, signIns] = await Promise.all([
     checkGateway(context, isServing),
-    config.nodeRed ? checkNodeRed(config.nodeRed, context, isServing) : withoutNodeRed,
+    checkNodeReds(nodeReds, context, isServing),
     Promise.all(servers.map((server) => checkSignIn(server, context, isServing))),
   ]);
-  const catalogue = catalogueOfFlows(config, flows);
+  const catalogue = catalogueOfNodeReds(config, outcomes.flows);
   return [
     ...checkConfig(config, servers),
     gateway,
-    ...nodeRed,
+    ...outcomes.findings,
     ...checkHeldBack(catalogue, servers),
     ...(await checkStore(config, catalogue)).filter(({ server }) => {
       return server === undefined || servers.some(({ key }) => key === server);

@@ -13,8 +13,8 @@ const TOTALS: Record<Status, string> = {
 
 /** A line for each finding, with its fix under it. */
 export function formatFindings(findings: readonly Finding[]): string {
-  const subjectOf = ({ check, server }: Finding): string =>
-    server === undefined ? check : `${server}: ${check}`;
+  const subjectOf = ({ check, server, nodeRed }: Finding): string =>
+    [server ?? nodeRed, check].filter(Boolean).join(": ");
   const width = findings.reduce(
     (widest, finding) => Math.max(widest, subjectOf(finding).length),
     0,

@@ -3,7 +3,7 @@
  */
 import { ProtectedResource } from "../auth/protected_resource.ts";
 import { ProviderPool } from "../auth/verify/provider_pool.ts";
-import { catalogueOfFlows } from "../catalogue/catalogue.ts";
+import { catalogueOfNodeReds, type FlowsByNodeRed } from "../catalogue/offline_catalogue.ts";
 import type { Config, ServerConfig } from "../config/config.ts";
 import { type Caller, describeProblem, type Problem } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
@@ -14,6 +14,7 @@ import { accessToTools, type ToolAccess } from "./tool_access.ts";
 import { StoreWatch } from "../auth/accounts/store_watch.ts";
 import { TokenRefusal } from "../auth/refusal.ts";
 import { storedCaller } from "./stored_caller.ts";
+import { nodeRedsOf, worded } from "../config/node_reds.ts";
 
 /** The holder of a token, a person or `key:NAME` in the store, or anyone with these groups. */
 export type Subject =
@@ -69,7 +70,7 @@ export async function explainAccess(
         : { caller: subject };
     })),
   ]);
-  const catalogue = catalogueOfFlows(config, flows);
+  const catalogue = catalogueOfNodeReds(config, flows);
   const explained = servers.map((server, index): ServerExplanation => {
     const { claims, ...identity } = identities[index]!;
     const tools = identity.caller
@@ -129,13 +130,20 @@ function identityOf({ sub, client, groups, scopes, tools, claims }: Caller): Ide
 }
 
 async function readFlows(
-  { nodeRed }: Config,
+  config: Config,
   fetch: Fetch,
-): Promise<{ flows?: FlowNode[]; problem?: string }> {
-  try {
-    return nodeRed ? await new AdminClient(nodeRed, fetch).readFlows() : {};
-  } catch (error) {
-    if (error instanceof NodeRedError) return { problem: describeProblem(error) };
-    throw error;
-  }
+): Promise<{ flows: FlowsByNodeRed; problem: string | undefined }> {
+  const flows = new Map<string, FlowNode[]>();
+  const problems = await Promise.all(
+    nodeRedsOf(config).map(async (nodeRed) => {
+      try {
+        flows.set(nodeRed.key, (await new AdminClient(nodeRed, fetch).readFlows()).flows);
+        return [];
+      } catch (error) {
+        if (error instanceof NodeRedError) return [worded(describeProblem(error), nodeRed)];
+        throw error;
+      }
+    }),
+  );
+  return { flows, problem: problems.flat().join(" ") || undefined };
 }

@@ -13,6 +13,7 @@ export type Check =
   | "plug-in"
   | "held-back"
   | "wiring"
+  | "http-tools"
   | "open-tools"
   | "allow"
   | "discovery"
@@ -37,7 +38,9 @@ export interface Finding {
   /** Every warning and failure has one. */
   readonly fix?: string;
   readonly server?: string | undefined;
-  readonly node?: NodePlace;
+  /** The key of the Node-RED that it is about, if that is one of `nodeReds`. */
+  readonly nodeRed?: string;
+  readonly node?: NodePlace | undefined;
 }
 
 export function ok(check: Check, message: string): Finding {
@@ -78,6 +81,9 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-export function describeNode({ name, node }: { name: string; node: NodePlace }): string {
-  return `${name ? `"${name}"` : "A nameless tool"} (node ${node.id})`;
+export function describeNode(
+  { name, node }: { name: string; node: NodePlace | undefined },
+): string {
+  const where = node?.nodeRed ? ` in ${node.nodeRed}` : "";
+  return (name ? `"${name}"` : "A nameless tool") + (node ? ` (node ${node.id}${where})` : "");
 }

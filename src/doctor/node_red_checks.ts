@@ -1,15 +1,18 @@
 /** Whether the gateway can read Node-RED, and all the checks that rest on that. */
-import type { NodeRedConfig } from "../config/config.ts";
+import type { Config, NodeRedConfig } from "../config/config.ts";
 import { messageOf } from "../model.ts";
 import { AdminClient, findFlowUrl, NodeRedError } from "../sources/node_red/admin_client.ts";
 import { findDeclarations } from "../sources/node_red/declarations.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
 import { checkCalls } from "./call_checks.ts";
 import type { DoctorContext } from "./context.ts";
-import { fail, type Finding, found, ok, skip, warn } from "./finding.ts";
+import { fail, type Finding, found, ok, skip, someOf, warn } from "./finding.ts";
 import { checkPlugIn, checkSubflows, checkWiring } from "./flow_checks.ts";
+import type { FlowsByNodeRed } from "../catalogue/offline_catalogue.ts";
+import { MAIN, type NodeRedInstance, worded } from "../config/node_reds.ts";
+import { httpToolsOf } from "../sources/http_in/http_tool.ts";
 
-export interface NodeRedOutcome {
+interface NodeRedOutcome {
   findings: Finding[];
   /** Absent if they could not be read. */
   flows?: readonly FlowNode[];
@@ -21,7 +24,50 @@ const MISSING_TYPES =
   "If Node-RED's log is waiting for missing types, install or delete those nodes: " +
   "one stops every flow.";
 
-export async function checkNodeRed(
+export async function checkNodeReds(
+  nodeReds: readonly NodeRedInstance[],
+  context: DoctorContext,
+  isServing: boolean,
+): Promise<{ findings: Finding[]; flows: FlowsByNodeRed }> {
+  const flows = new Map<string, readonly FlowNode[] | undefined>();
+  if (nodeReds.length === 0) {
+    return { findings: skip(["node-red"], "The configuration has no nodeRed block."), flows };
+  }
+  const findings: Finding[] = [];
+  // One at a time, because each callback check may need the gateway's own port.
+  for (const nodeRed of nodeReds) {
+    const outcome = await checkNodeRed(nodeRed, context, isServing);
+    flows.set(nodeRed.key, outcome.flows);
+    const own = [...outcome.findings, ...warnOfOpenRoutes(nodeRed, context.config)];
+    findings.push(
+      ...own.map((finding) => nodeRed.key === MAIN ? finding : about(nodeRed, finding)),
+    );
+  }
+  return { findings, flows };
+}
+
+function about(nodeRed: NodeRedInstance, finding: Finding): Finding {
+  const { message, fix } = finding;
+  return {
+    ...finding,
+    nodeRed: nodeRed.key,
+    message: worded(message, nodeRed),
+    ...fix && { fix: worded(fix, nodeRed) },
+  };
+}
+
+function warnOfOpenRoutes(nodeRed: NodeRedInstance, config: Config): Finding[] {
+  const names = httpToolsOf(config, nodeRed).map(({ name }) => name);
+  if (names.length === 0) return [];
+  const who = nodeRed.flowAuth ? "has Node-RED's httpNodeAuth login" : "can reach Node-RED";
+  return [warn(
+    "http-tools",
+    `The routes of ${someOf(names)} are also open, past every gate, to whoever ${who}.`,
+    "Let only the gateway reach Node-RED's port, and grant nothing by X-Flowgate-Caller.",
+  )];
+}
+
+async function checkNodeRed(
   nodeRed: NodeRedConfig,
   context: DoctorContext,
   isServing: boolean,
@@ -45,11 +91,18 @@ export async function checkNodeRed(
 
   const declarations = findDeclarations(flows);
   const state = await checkRunning(admin);
+  const login = ok("login", `The flows can be read ${describeLogin(nodeRed)}.`);
+  if (!nodeRed.secret) {
+    const unused = skip(
+      ["subflows", ...CALL_CHECKS],
+      "It has no secret, and serves httpTools only.",
+    );
+    return { flows, findings: [reached, login, state, ...unused] };
+  }
   const { findings: calls, hasNoRoutes } = state.status === "fail"
     ? { findings: skip(CALL_CHECKS, "The flows are not running."), hasNoRoutes: false }
     : await checkCalls(nodeRed, flowUrl, declarations, context, isServing);
   const running = hasNoRoutes ? doubtRunning(flows) : state;
-  const login = ok("login", `The flows can be read ${describeLogin(nodeRed)}.`);
   return {
     flows,
     findings: [

@@ -84,6 +84,6 @@ function accessToHeldBack(problem: NodeProblem): ToolAccess {
     reason: describeProblem(problem),
     lists: [],
     conditions: [],
-    node: problem.node.id,
+    node: problem.node?.id,
   };
 }

@@ -5,10 +5,12 @@ import { KINDS } from "../model.ts";
 import { EXPOSITION_TYPE, family, type Sample } from "../observe/exposition.ts";
 import { VERSION } from "../version.ts";
 import type { Services } from "./context.ts";
+import { MAIN, type NodeRedInstance } from "../config/node_reds.ts";
+import type { NodeRedConnection } from "../sources/node_red/source.ts";
 
 /** `/metrics`: what has been counted, and the state of the gateway at this moment. */
 export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Response {
-  const { current: { loaded, servers, problems }, nodeRed } = toolbox.catalogue;
+  const { current: { loaded, servers, problems }, nodeReds } = toolbox.catalogue;
   const served = [...servers.values()].flatMap(({ server, entries }) =>
     KINDS.map((kind) => ({
       labels: { server: server.key, kind },
@@ -20,12 +22,10 @@ export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Respo
     labels: { severity },
     value: problems.filter((problem) => problem.severity === severity).length,
   }));
-  const age = nodeRed?.readAt === undefined
-    ? []
-    : [{ value: (Date.now() - nodeRed.readAt) / 1000 }];
-  const up = nodeRed
-    ? [{ value: Number(nodeRed.readAt !== undefined && nodeRed.problem === undefined) }]
-    : [];
+  const { main = [], further = [] } = Object.groupBy(
+    nodeReds,
+    ({ nodeRed }) => nodeRed.key === MAIN ? "main" : "further",
+  );
   const text = [
     metrics.render(),
     gauge("calls_in_flight", "Calls that are running.", [{ value: toolbox.callsInFlight }]),
@@ -33,9 +33,15 @@ export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Respo
     family("flowgate_log_lines_dropped_total", "counter", "Lines that the log had no room for.", [{
       value: log.dropped,
     }]),
-    gauge("node_red_up", "1 if the last poll of Node-RED succeeded.", up),
+    gauge("node_red_up", "1 if the last poll of Node-RED succeeded.", main.map(upSample)),
+    gauge("node_reds_up", "The same, for each of nodeReds.", further.map(upSample)),
     gauge("catalogue_loaded", "1 once there is a catalogue to serve.", [{ value: Number(loaded) }]),
-    gauge("catalogue_age_seconds", "Time since the flows were last read.", age),
+    gauge(
+      "catalogue_age_seconds",
+      "Time since the flows were last read.",
+      main.flatMap(ageSamples),
+    ),
+    gauge("node_reds_age_seconds", "The same, for each of nodeReds.", further.flatMap(ageSamples)),
     gauge("catalogue_entries", "Tools, resources and prompts that are served.", served),
     gauge("catalogue_problems", "Nodes that are held back, and warnings about others.", troubled),
     gauge("build_info", "The version, as a label.", [{ labels: { version: VERSION }, value: 1 }]),
@@ -47,4 +53,17 @@ export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Respo
 
 function gauge(name: string, help: string, samples: readonly Sample[]): string {
   return family(`flowgate_${name}`, "gauge", help, samples);
+}
+
+function upSample({ nodeRed, readAt, problem }: NodeRedConnection): Sample {
+  return { labels: labelsOf(nodeRed), value: Number(readAt !== undefined && !problem) };
+}
+
+function ageSamples({ nodeRed, readAt }: NodeRedConnection): Sample[] {
+  if (readAt === undefined) return [];
+  return [{ labels: labelsOf(nodeRed), value: (Date.now() - readAt) / 1000 }];
+}
+
+function labelsOf({ key }: NodeRedInstance): Record<string, string> {
+  return key === MAIN ? {} : { node_red: key };
 }

@@ -37,8 +37,7 @@ export class PostClient {
     private readonly caCertificates: string | undefined,
   ) {
     this.#url = new URL(baseUrl);
-    this.#headerLines = Object.entries({ host: this.#url.host, ...headers })
-      .map(([name, value]) => `${name}: ${value}\r\n`).join("");
+    this.#headerLines = linesOf({ host: this.#url.host, ...headers });
   }
 
   /**
@@ -46,12 +45,25 @@ export class PostClient {
    * request.
    */
   post(path: string, body: string, listener: ResponseListener): () => void {
+    return this.send("POST", path, {}, body, listener);
+  }
+
+  /** The same for any method, with more headers. A flow may act on a GET too. */
+  send(
+    method: string,
+    path: string,
+    headers: Record<string, string>,
+    body: string | undefined,
+    listener: ResponseListener,
+  ): () => void {
     const target = this.#url.pathname.replace(/\/$/, "") + path;
-    const head = `POST ${target} HTTP/1.1\r\n${this.#headerLines}content-length: ` +
-      `${Buffer.byteLength(body)}\r\n\r\n`;
+    const length = body === undefined ? "" : `content-length: ${Buffer.byteLength(body)}\r\n`;
+    const head = `${method} ${target} HTTP/1.1\r\n${this.#headerLines}${
+      linesOf(headers)
+    }${length}\r\n`;
     const connection = this.#idle.pop() ??
       new Connection((signal) => this.#connect(signal), this.#idle);
-    connection.send(encoder.encode(head + body), listener);
+    connection.send(encoder.encode(head + (body ?? "")), listener);
     return () => connection.abandon(listener);
   }
 
@@ -83,6 +95,10 @@ export class PostClient {
     }
     return tls;
   }
+}
+
+function linesOf(headers: Record<string, string>): string {
+  return Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`).join("");
 }
 
 class Connection {
@@ -156,6 +172,8 @@ class Connection {
       }
       if (this.#closed) return;
     }
+    // An answer with no stated length ends here (RFC 9112, section 6.3).
+    parser.finish();
     throw new Error("the connection was closed");
   }
 

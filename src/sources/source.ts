@@ -10,10 +10,13 @@ import type {
   Notice,
   Problem,
 } from "../model.ts";
+import type { NodeRedInstance } from "../config/node_reds.ts";
 
 export interface Source {
   /** Tells it from the gateway's other sources. */
   readonly key: string;
+  /** Where its tools run. Absent if the gateway runs them. */
+  readonly nodeRed?: NodeRedInstance;
   /** Undefined until it has been read once. */
   readonly declarations: readonly Declaration[] | undefined;
   /** Runs a call that has passed every gate, at most once. It never rejects. */
@@ -36,6 +39,10 @@ export interface Declaration {
   readonly warnings?: readonly Problem[];
   /** The name of the tab that it runs on. */
   readonly tabName?: string;
+  /** The key of the configuration that declares it. Absent if a node does. */
+  readonly setting?: string;
+  /** Why arguments that fit the schema still cannot be sent, if they cannot. */
+  readonly whyUnsendable?: (args: JsonObject) => string | undefined;
   readonly route: Route;
   /** Absent for a built-in tool. */
   readonly node: NodePlace | undefined;
@@ -76,4 +83,9 @@ export function tooLarge(bytes: number | string, maxBytes: number): Answer {
   const message = `The result is ${bytes} bytes, and the limit is ${maxBytes}. The tool did run. ` +
     "Ask for less, or raise limits.resultBytes.";
   return failure("too-large", message);
+}
+
+/** What a flow is told of its caller. */
+export function callerFor({ sub, name, groups, client }: Caller): JsonObject {
+  return { sub, name, groups, client };
 }

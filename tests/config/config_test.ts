@@ -57,6 +57,7 @@ servers:
   const expected = [
     'lisen is not a known key. Did you mean "listen"?',
     "nodeRed.secret must be 32 characters",
+    "nodeRed.password is required with username",
     "servers.home.auth.issuer must be an address that starts with http",
     "servers.home.auth.clientSecret is not supported",
     "servers.home.auth.debugToken needs the variable FLOWGATE_UNSET",

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { parse as parseYaml } from "yaml";
 import { readGroups, readScopes } from "../../src/access/claims.ts";
 import { decide } from "../../src/access/decide.ts";
-import { catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
+import { catalogueOfFlows } from "../../src/catalogue/offline_catalogue.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { configFile } from "../../src/migrate/config_file.ts";
 import { convert } from "../../src/migrate/convert.ts";

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { startRig } from "../../scripts/fuzz/rig.ts";
 import { fuzz, requireOwnWords } from "../../scripts/fuzz/run.ts";
 import { allTargets } from "../../scripts/fuzz/targets.ts";
-import { catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
+import { catalogueOfFlows } from "../../src/catalogue/offline_catalogue.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { formatProblem } from "../../src/config/problem.ts";
 import { checkSubflows } from "../../src/doctor/flow_checks.ts";

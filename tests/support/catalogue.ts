@@ -1,4 +1,5 @@
-import { type Catalogue, catalogueOfFlows } from "../../src/catalogue/catalogue.ts";
+import type { Catalogue } from "../../src/catalogue/catalogue.ts";
+import { catalogueOfFlows } from "../../src/catalogue/offline_catalogue.ts";
 import type { JsonObject } from "../../src/model.ts";
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { allSubflows } from "../../src/sources/node_red/subflows.ts";

@@ -10,3 +10,5 @@ await import("../migrate/migrate_test.ts");
 await import("../releases/first_release_test.ts");
 await import("../sources/node_red/install_test.ts");
 await import("../sources/node_red/logins_test.ts");
+await import("../sources/node_red/several_test.ts");
+await import("../sources/http_in/calls_test.ts");

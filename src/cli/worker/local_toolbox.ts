@@ -15,10 +15,10 @@ export async function openLocalToolbox(
   isBrief = false,
 ): Promise<Toolbox> {
   const catalogue = new LiveCatalogue(config, log, isBrief);
-  if (config.nodeRed) {
+  if (catalogue.nodeReds.length > 0) {
     const { url } = listenForCallbacks(config, catalogue.calls, log);
     catalogue.configure({ ...config, internal: { ...config.internal, url } });
-    await catalogue.refresh();
+    await catalogue.start();
   }
   return new Toolbox(catalogue, audit);
 }

@@ -6,10 +6,22 @@ import type { Builtin } from "./builtin.ts";
 import { maskSecrets } from "./mask.ts";
 
 /** The flows as they are deployed now. Rejects, with the cause, if Node-RED cannot be read. */
-export type ReadFlows = () => Promise<readonly FlowNode[]>;
+export type ReadFlows = (nodeRed: string) => Promise<readonly FlowNode[]>;
 
-/** `secrets` are the gateway's own, which are masked under any name. */
-export function getFlowTool(readFlows: ReadFlows, secrets: readonly string[]): Builtin {
+/**
+ * `nodeReds` are the keys of those that it may read. `secrets` are the gateway's own, which are
+ * masked under any name.
+ */
+export function getFlowTool(
+  readFlows: ReadFlows,
+  nodeReds: readonly string[],
+  secrets: readonly string[],
+): Builtin {
+  const instance = {
+    type: "string",
+    enum: nodeReds,
+    description: `Which Node-RED to read. Default: ${nodeReds[0]}.`,
+  };
   return {
     description:
       "Without an id, lists Node-RED's tabs. With one, returns that tab and its nodes as JSON, " +
@@ -22,11 +34,12 @@ export function getFlowTool(readFlows: ReadFlows, secrets: readonly string[]): B
           maxLength: 200,
           description: "A tab's id. Leave it out to list the tabs.",
         },
+        ...nodeReds.length > 1 && { instance },
       },
       additionalProperties: false,
     },
-    async run({ id }): Promise<Answer> {
-      const flows = await readFlows();
+    async run({ id, instance = nodeReds[0] }): Promise<Answer> {
+      const flows = await readFlows(String(instance));
       const tabs = flows.filter(({ type }) => type === "tab");
       const nodesOn = Map.groupBy(flows, (node) => node["z"]);
       // Models often send "" for an argument that they mean to leave out.

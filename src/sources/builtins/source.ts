@@ -8,6 +8,7 @@ import type { Builtin } from "./builtin.ts";
 import { echoTool } from "./echo_tool.ts";
 import { getFlowTool, type ReadFlows } from "./get_flow.ts";
 import { readFileTool } from "./read_file.ts";
+import { nodeRedsOf } from "../../config/node_reds.ts";
 
 export class BuiltinSource implements Source {
   readonly key = "builtins";
@@ -17,7 +18,11 @@ export class BuiltinSource implements Source {
   constructor(private readonly config: Config, readFlows: ReadFlows) {
     for (const { key, builtins: { echo_tool, get_flow, read_file } } of config.servers) {
       if (echo_tool) this.#add(key, "echo_tool", echo_tool, echoTool);
-      if (get_flow) this.#add(key, "get_flow", get_flow, getFlowTool(readFlows, secretsOf(config)));
+      if (get_flow) {
+        const own = nodeRedsOf(config).filter(({ servers }) => servers.includes(key));
+        const tool = getFlowTool(readFlows, own.map(({ key }) => key), secretsOf(config));
+        this.#add(key, "get_flow", get_flow, tool);
+      }
       if (read_file) this.#add(key, "read_file", read_file, readFileTool(read_file));
     }
   }
@@ -60,6 +65,7 @@ export class BuiltinSource implements Source {
       },
       gates: { groups, scopes },
       problems: [],
+      setting: `servers.${server}.builtins.${name}`,
       route: { id, checked: "" },
       node: undefined,
     });

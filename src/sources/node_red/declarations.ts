@@ -9,6 +9,7 @@ import type { Declaration } from "../source.ts";
 import { decidingFieldsOf, DECLARES, FIELDS, type SubflowName } from "./fields.ts";
 import { findFlowWarnings } from "./flow_warnings.ts";
 import { definitionIdOf, type FlowNode, markerOf, type Variable, variablesOf } from "./flows.ts";
+import { placeOf } from "./running_nodes.ts";
 
 export interface NodeDeclaration extends Declaration {
   readonly node: NodePlace;
@@ -60,14 +61,6 @@ export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] 
 
   for (const tab of flows) if (tab.type === "tab" && !tab["disabled"]) search(tab, tab.id, []);
   return declarations;
-}
-
-function placeOf(node: FlowNode): NodePlace {
-  return {
-    id: node.id,
-    tab: String(node["z"]),
-    label: typeof node["name"] === "string" ? node["name"] : "",
-  };
 }
 
 /** Its name and servers are read as far as they can be, so that it still shadows what it would. */

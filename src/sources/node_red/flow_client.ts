@@ -27,13 +27,18 @@ export function createFlowClient(
   flowUrl: string,
   caCertificates: string | undefined,
 ): PostClient {
-  const behindSameProxy = new URL(flowUrl).origin === new URL(config.url).origin;
-  const login = config.flowAuth ?? (behindSameProxy ? config.basicAuth : undefined);
   return new PostClient(flowUrl, {
     "content-type": "application/json",
-    "x-flowgate-secret": config.secret,
-    ...login && { authorization: basicAuthorization(login) },
+    "x-flowgate-secret": config.secret ?? "",
+    ...flowLogin(config, flowUrl),
   }, caCertificates);
+}
+
+/** The header that Node-RED's flow routes, or a proxy before them, ask for. */
+export function flowLogin(config: NodeRedConfig, flowUrl: string): Record<string, string> {
+  const behindSameProxy = new URL(flowUrl).origin === new URL(config.url).origin;
+  const login = config.flowAuth ?? (behindSameProxy ? config.basicAuth : undefined);
+  return login ? { authorization: basicAuthorization(login) } : {};
 }
 
 export interface NodeListener {

@@ -33,13 +33,17 @@ export class OpenCalls {
   #closed = false;
 
   /** `gatewayKey` starts the id, and tells `mcp-out` which gateway to call back. */
-  open(gatewayKey: string, { timeoutSeconds, signal, onNotice }: CallOptions): OpenCall {
+  open(
+    gatewayKey: string,
+    { timeoutSeconds, signal, onNotice }: CallOptions,
+    usualCauses = USUAL_CAUSES,
+  ): OpenCall {
     const { promise, resolve } = Promise.withResolvers<Answer>();
     const cancel = (): void =>
       call.end(failure("cancelled", "The client went away. The flow may still be running."));
     const timer = setTimeout(() => {
       const message = call.mayHaveStarted
-        ? `The flow gave no answer within ${timeoutSeconds} s. It may still be running. ${USUAL_CAUSES}`
+        ? `The flow gave no answer within ${timeoutSeconds} s. It may still be running. ${usualCauses}`
         : `Node-RED gave no answer within ${timeoutSeconds} s. ${DID_NOT_RUN}`;
       call.end(failure("timeout", message));
     }, timeoutSeconds * 1000);

@@ -1,11 +1,19 @@
 /** The tools of one Node-RED: it polls the flows for them, and sends calls to their nodes. */
-import type { Config, NodeRedConfig } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
+import { MAIN, type NodeRedInstance, worded, wordedProblem } from "../../config/node_reds.ts";
 import { type Answer, describeProblem, type Problem, problemOf } from "../../model.ts";
 import type { Fetch } from "../../net/outbound.ts";
 import type { PostClient } from "../../net/post_client.ts";
 import { randomSecret } from "../../net/secret.ts";
 import type { Log } from "../../observe/log.ts";
-import { DID_NOT_RUN, failure, type Route, type Source, type SourceCall } from "../source.ts";
+import {
+  callerFor,
+  DID_NOT_RUN,
+  failure,
+  type Route,
+  type Source,
+  type SourceCall,
+} from "../source.ts";
 import { AdminClient, type Deployment, findFlowUrl } from "./admin_client.ts";
 import { CallQueue } from "./call_queue.ts";
 import { findDeclarations, type NodeDeclaration } from "./declarations.ts";
@@ -32,7 +40,7 @@ export interface ConnectionOptions {
 }
 
 export class NodeRedConnection implements Source {
-  readonly key = "nodeRed";
+  readonly key: string;
   /** As last read. They stay while Node-RED is away. */
   flows: readonly FlowNode[] | undefined;
   declarations: readonly NodeDeclaration[] | undefined;
@@ -57,15 +65,21 @@ export class NodeRedConnection implements Source {
 
   constructor(
     private readonly config: Config,
-    readonly nodeRed: NodeRedConfig,
+    readonly nodeRed: NodeRedInstance,
     private readonly options: ConnectionOptions,
   ) {
+    this.key = nodeRed.setting;
     this.#admin = new AdminClient(nodeRed, options.fetch);
     this.#report = new EditorReport(
       `${config.internal.url} ${config.publicUrl}`,
       nodeRed.pollSeconds,
     );
     if (options.flows) this.#take(options.flows);
+  }
+
+  /** Where its flows answer, once that is known. */
+  get flowUrl(): string | undefined {
+    return this.#sender?.flowUrl;
   }
 
   /**
@@ -84,16 +98,17 @@ export class NodeRedConnection implements Source {
     if (!this.#sender) return failure("unreachable", `Node-RED cannot be reached. ${DID_NOT_RUN}`);
     const { queue } = this.#sender;
     const call = this.options.calls.open(queue.destination.gateway.key, request);
-    const { server, tool, caller: { sub, name, groups, client, claims }, capabilities, answers } =
-      request;
+    const { server, tool, caller, capabilities, answers } = request;
     const json = JSON.stringify({
       id: call.id,
       payload: request.args,
-      mcp: { server, tool, caller: { sub, name, groups, client }, capabilities, answers },
-      claims: request.exposeClaims ? claims : undefined,
+      mcp: { server, tool, caller: callerFor(caller), capabilities, answers },
+      claims: request.exposeClaims ? caller.claims : undefined,
     });
     queue.add(call, route, json);
-    return await call.ended;
+    const answer = await call.ended;
+    if (answer.as !== "failure" && answer.as !== "outdated") return answer;
+    return { ...answer, message: worded(answer.message, this.nodeRed) };
   }
 
   /** Stops polling. Calls in flight go on. */
@@ -107,15 +122,16 @@ export class NodeRedConnection implements Source {
     if (this.#stopped) return;
     clearTimeout(this.#timer);
     const { log } = this.options;
+    const fields = this.nodeRed.key === MAIN ? {} : { nodeRed: this.nodeRed.key };
     try {
       await this.#read();
-      if (this.problem) log.info("Node-RED is back");
+      if (this.problem) log.info("Node-RED is back", fields);
       this.problem = undefined;
       this.readAt = Date.now();
     } catch (error) {
-      const problem = problemOf(error);
+      const problem = wordedProblem(problemOf(error), this.nodeRed);
       if (problem.message !== this.problem?.message && !this.#stopped) {
-        log.warn(describeProblem(problem));
+        log.warn(describeProblem(problem), fields);
       }
       this.problem = problem;
     }
@@ -144,7 +160,7 @@ export class NodeRedConnection implements Source {
     this.#deployment = deployment;
     this.#polledAt = began;
     queue.noticePoll();
-    const states = this.options.states();
+    const states = this.nodeRed.secret && this.options.states();
     if (states) void this.#report.send(client, states, [...this.#sharing]);
   }
 

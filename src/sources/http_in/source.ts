@@ -1,0 +1,137 @@
+// The tools that `httpTools` makes of one Node-RED's `http in` flows.
+
+import { Buffer } from "node:buffer";
+import type { Config } from "../../config/config.ts";
+import type { NodeRedInstance } from "../../config/node_reds.ts";
+import { type Answer, messageOf } from "../../model.ts";
+import { networkCause } from "../../net/outbound.ts";
+import { PostClient, type ResponseListener } from "../../net/post_client.ts";
+import { flowLogin } from "../node_red/flow_client.ts";
+import type { FlowNode } from "../node_red/flows.ts";
+import type { OpenCall, OpenCalls } from "../node_red/open_calls.ts";
+import type { NodeRedConnection } from "../node_red/source.ts";
+import {
+  callerFor,
+  DID_NOT_RUN,
+  failure,
+  MAY_HAVE_RUN,
+  type Route,
+  type Source,
+  type SourceCall,
+  tooLarge,
+} from "../source.ts";
+import { answerOf } from "./answers.ts";
+import { declareHttpTools, type HttpDeclaration } from "./declarations.ts";
+import type { HttpTool } from "./http_tool.ts";
+
+const USUAL_CAUSES = "Usually its message reached no http response node.";
+
+export function httpSourceKey({ setting }: NodeRedInstance): string {
+  return `${setting} httpTools`;
+}
+
+export class HttpSource implements Source {
+  readonly key: string;
+  readonly nodeRed: NodeRedInstance;
+  #read: { flows: readonly FlowNode[]; byId: Map<string, HttpDeclaration> } | undefined;
+  #sender: { flowUrl: string; client: PostClient } | undefined;
+
+  /** `connection` does the polling. */
+  constructor(
+    private readonly config: Config,
+    private readonly tools: readonly HttpTool[],
+    private readonly connection: NodeRedConnection,
+    private readonly calls: OpenCalls,
+  ) {
+    this.nodeRed = connection.nodeRed;
+    this.key = httpSourceKey(this.nodeRed);
+  }
+
+  get declarations(): HttpDeclaration[] | undefined {
+    const byId = this.#byId();
+    return byId && [...byId.values()];
+  }
+
+  refresh(): Promise<void> {
+    return this.connection.refresh();
+  }
+
+  async run(route: Route, request: SourceCall): Promise<Answer> {
+    const { connection } = this;
+    // Routes that were read long ago say nothing of where a path leads now.
+    if (connection.problem || !connection.flowUrl) await connection.refresh();
+    if (connection.problem || !connection.flowUrl) {
+      return failure("unreachable", `Node-RED cannot be reached. ${DID_NOT_RUN}`);
+    }
+    const tool = this.#byId()?.get(route.id);
+    const isUnchanged = tool?.route.checked === route.checked && tool.problems.length === 0;
+    if (!isUnchanged || !tool.sender || tool.whyUnsendable?.(request.args)) {
+      return { as: "outdated", message: "The tool's route has changed." };
+    }
+
+    const { target, body } = tool.sender.request(request.args);
+    const caller = JSON.stringify(callerFor(request.caller));
+    const headers = {
+      "x-flowgate-caller": encodeURIComponent(caller),
+      ...body !== undefined && { "content-type": "application/json" },
+    };
+    const call = this.calls.open("http", request, USUAL_CAUSES);
+    if (call.isOpen) {
+      call.mayHaveStarted = true;
+      const { method } = tool.sender.template;
+      const listener = listenerFor(call, this.config.limits.resultBytes);
+      call.onEnd = this.#client(connection.flowUrl).send(method, target, headers, body, listener);
+    }
+    return await call.ended;
+  }
+
+  #byId(): Map<string, HttpDeclaration> | undefined {
+    const { flows } = this.connection;
+    if (flows && flows !== this.#read?.flows) {
+      const declared = declareHttpTools(this.tools, flows);
+      this.#read = { flows, byId: new Map(declared.map((each) => [each.route.id, each])) };
+    }
+    return this.#read?.byId;
+  }
+
+  /** It never carries the shared secret, which any flow could read from the request. */
+  #client(flowUrl: string): PostClient {
+    if (this.#sender?.flowUrl !== flowUrl) {
+      const headers = { "accept-encoding": "identity", ...flowLogin(this.nodeRed, flowUrl) };
+      const client = new PostClient(flowUrl, headers, this.config.caCertificates);
+      this.#sender = { flowUrl, client };
+    }
+    return this.#sender.client;
+  }
+}
+
+function listenerFor(call: OpenCall, maxBytes: number): ResponseListener {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  let head: [number, ReadonlyMap<string, string>];
+  return {
+    onHead: (status, headers) => void (head = [status, headers]),
+    onData(chunk): void {
+      bytes += chunk.length;
+      if (bytes <= maxBytes) chunks.push(Buffer.from(chunk));
+      else call.end(tooLarge(Number(head[1].get("content-length")) || "too many", maxBytes));
+    },
+    onEnd(): void {
+      try {
+        call.end(answerOf(...head, Buffer.concat(chunks)));
+      } catch (error) {
+        call.end(
+          failure("lost", `The flow ran, but its answer cannot be read: ${messageOf(error)}`),
+        );
+      }
+    },
+    onError(error, sent): void {
+      const cause = networkCause(error);
+      call.end(
+        sent
+          ? failure("lost", `The connection to Node-RED was lost (${cause}). ${MAY_HAVE_RUN}`)
+          : failure("unreachable", `Node-RED cannot be reached (${cause}). ${DID_NOT_RUN}`),
+      );
+    },
+  };
+}
