@@ -11,13 +11,13 @@ import {
 } from "@modelcontextprotocol/server";
 import { type Answer, isJsonObject, type JsonObject } from "../model.ts";
 import type { Entry } from "../catalogue/entry.ts";
+import { UNKNOWN_BYTES } from "./media.ts";
 
 export type Product = Extract<Answer, { as: "result" | "bytes" | "whole" }>;
 
 export class UnfitAnswer extends Error {}
 
 const DEFAULT_EMPTY_MESSAGE = "No results found.";
-const UNKNOWN_BYTES = "application/octet-stream";
 
 export function textBlock(text: string): ContentBlock {
   return { type: "text", text };

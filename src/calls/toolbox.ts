@@ -20,6 +20,7 @@ import {
 } from "./request_state.ts";
 import { UnfitAnswer } from "./results.ts";
 import { sizeOf, wellFormed } from "../net/json.ts";
+import { mayHoldBytes, withMediaTypes } from "./media.ts";
 
 /**
  * The pauses before each new decision on a call that a node would not start. They span a deploy's
@@ -165,7 +166,10 @@ export class Toolbox {
       if (call.reserve && !call.reserve(sizeOf(answer))) {
         return outcomeOf(NO_ROOM, entry, call.name);
       }
-      if (answer.as !== "ask") return outcomeOf(wellFormed(answer), entry, call.name);
+      if (answer.as !== "ask") {
+        const typed = mayHoldBytes(answer) ? await withMediaTypes(answer, entry) : answer;
+        return outcomeOf(wellFormed(typed), entry, call.name);
+      }
       if (askable) return await ask(toInputRequests(answer.questions));
       return flowError(`${tool} has a question, and ${CANNOT_ASK}`, "the client cannot be asked");
     } catch (error) {

@@ -4,11 +4,12 @@ import { type NodeProblem, type Problem, problemOf } from "../model.ts";
 import { Schemas } from "../schema/schemas.ts";
 
 import type { Declaration, Source } from "../sources/source.ts";
-import { type Entry, entryFromDeclaration } from "./entry.ts";
+import { type Entry, entryFromDeclaration, NAME_LABELS } from "./entry.ts";
 import { place } from "./placement.ts";
 import { identity, ServerCatalogue } from "./server_catalogue.ts";
 import { type NodeRedInstance, wordedProblem } from "../config/node_reds.ts";
 import { asServed, findTrespass } from "./ownership.ts";
+import { findJoinedGroups } from "./joined_groups.ts";
 
 /** What a source declares at one moment. */
 export type SourceSnapshot = Pick<Source, "key" | "nodeRed" | "declarations">;
@@ -55,6 +56,10 @@ export class Catalogue {
       const loaded = isAnyRead(nodeReds.filter(({ servers }) => servers.includes(server.key)));
       return [server.key, new ServerCatalogue(server, entries, uris, loaded)];
     }));
+    for (const { server, entry, problem } of findJoinedGroups([...this.servers.values()])) {
+      const { nodeRed } = sources.find(({ key }) => key === entry.source)!;
+      this.#report("warning", server, { ...entry, nodeRed }, problem);
+    }
   }
 
   #place({ key: source, nodeRed, declarations = [] }: SourceSnapshot): Placed[] {
@@ -111,7 +116,10 @@ export class Catalogue {
   #report(
     severity: NodeProblem["severity"],
     server: string | undefined,
-    { name, node, source, route, nodeRed }: Candidate,
+    { name, node, source, route, nodeRed }: Pick<
+      Candidate,
+      "name" | "node" | "source" | "route" | "nodeRed"
+    >,
     problem: Problem,
   ): void {
     if (!nodeRed) return;
@@ -125,8 +133,6 @@ const TWIN_OF_HTTP_TOOL: Problem = {
   message: "One of this server's httpTools has the same name.",
   fix: "Change its Tool field.",
 };
-
-const NAME_LABELS = { tool: "Tool", resource: "URI", prompt: "Prompt" };
 
 /** People change a copy's Name, which is only its label, so this names the field that counts. */
 function twinProblem({ kind, node, tabName }: Declaration): Problem {

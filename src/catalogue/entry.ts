@@ -12,6 +12,9 @@ const DEFAULT_TIMEOUT_SECONDS = 30;
 const MAX_TIMEOUT_SECONDS = 86_400;
 const NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
+/** The label, in the form, of the field that names it. */
+export const NAME_LABELS = { tool: "Tool", resource: "URI", prompt: "Prompt" };
+
 export interface Entry extends Tool, GateValues {
   readonly validate: Validator;
   readonly validateOutput: Validator | undefined;
@@ -48,11 +51,9 @@ export function entryFromDeclaration(
 
   const uri = kind === "resource" ? read("uri", (text) => new UriTemplate(text)) : undefined;
   if (!uri && !NAME.test(name)) {
-    throw new ProblemError(
-      "invalid-name",
-      "Its name must be 1 to 64 letters, digits, _ and -.",
-      "Rename it.",
-    );
+    const field = `${NAME_LABELS[kind]} field`;
+    const message = name === "" ? `Its ${field} is empty.` : `Its ${field} is not a valid name.`;
+    throw new ProblemError("invalid-name", message, "Give it 1 to 64 letters, digits, _ and -.");
   }
   const input = read("schema", (text) => inputSchema(text, uri, schemas));
   const output = read(
@@ -87,7 +88,11 @@ export function entryFromDeclaration(
     timeoutSeconds: read("timeout", timeout),
     exposeClaims: read("exposeClaims", parseFlag),
     whyUnsendable: declaration.whyUnsendable,
-    warnings: input.warnings,
+    warnings: [
+      ...input.misspellings,
+      ...output?.misspellings ?? [],
+      ...kind === "tool" ? input.portabilityProblems : [],
+    ],
   };
 }
 

@@ -3,6 +3,7 @@
 import { isJsonObject, messageOf } from "../model.ts";
 import { type FlowNode, isFlowNode } from "../sources/node_red/flows.ts";
 import { UsageError } from "./command.ts";
+import { describeJsonError } from "../migrate/json_error.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
@@ -12,7 +13,7 @@ export function readFlowFile(file: string): FlowNode[] {
     if (!isFile || size > MAX_FILE_BYTES) {
       throw new Error(`it is not a regular file of up to ${MAX_FILE_BYTES} bytes`);
     }
-    const parsed: unknown = JSON.parse(
+    const parsed = parseFlowFile(
       new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file)),
     );
     // The admin API wraps the list.
@@ -32,7 +33,14 @@ export function readFlowFile(file: string): FlowNode[] {
 function describeReadError(error: unknown): string {
   if (error instanceof Deno.errors.NotFound) return "it does not exist";
   if (error instanceof TypeError) return "it is not UTF-8 text";
-  if (!(error instanceof SyntaxError)) return messageOf(error);
-  // Only the place is kept: the rest may quote the file, which may hold a secret.
-  return `it is not JSON${/ \(line \d+ column \d+\)$/.exec(error.message)?.[0] ?? ""}`;
+  return messageOf(error);
+}
+
+function parseFlowFile(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The error's own message may have no place, and may quote a secret from the file.
+    throw new Error(`it is not JSON${describeJsonError(text)}`);
+  }
 }

@@ -6,11 +6,17 @@ import { AdminClient, findFlowUrl } from "../sources/node_red/admin_client.ts";
 import { findDeclarations } from "../sources/node_red/declarations.ts";
 import { withFirstTool } from "../sources/node_red/first_tool.ts";
 import { createFlowClient, probe } from "../sources/node_red/flow_client.ts";
-import type { FlowNode } from "../sources/node_red/flows.ts";
-import { recordsSecret, withSecret, withSubflows } from "../sources/node_red/install.ts";
+import { type FlowNode, hasEarlierSubflows, SUBFLOW_VERSION } from "../sources/node_red/flows.ts";
+import {
+  recordsSecret,
+  withSecret,
+  withSubflows,
+  withWiresRestored,
+} from "../sources/node_red/install.ts";
 import { printable } from "../observe/log.ts";
 import { type Command, EXIT_OK, INSTANCE_OPTION, SERVER_OPTION } from "./command.ts";
 import { printError, printResult } from "./output.ts";
+import { checkBeforeDeploy } from "./deploy_checks.ts";
 
 export const install: Command = {
   summary: "Adds or upgrades the subflows and the shared secret in a running Node-RED.",
@@ -27,12 +33,19 @@ export const install: Command = {
     const admin = new AdminClient(nodeRed, createFetch(config.caCertificates));
     const { flows, rev } = await admin.readFlows();
 
-    let plan = withSubflows({ flows, changes: [] });
+    let plan = withWiresRestored(withSubflows({ flows, changes: [] }));
     if (!await hasSecret(flows, admin, config)) plan = await withSecret(plan, nodeRed.secret);
     if (exampleServer) plan = withFirstTool(plan, exampleServer);
     if (plan.changes.length === 0) {
       printResult("Node-RED is up to date. Nothing was changed.");
       return EXIT_OK;
+    }
+    await checkBeforeDeploy(admin, config);
+    if (hasEarlierSubflows(flows)) {
+      printError(
+        `This upgrades the subflows to version ${SUBFLOW_VERSION}, whose tools an earlier flowgate ` +
+          "holds back. Upgrade every gateway that uses this Node-RED first.",
+      );
     }
     printError(`Deploying to ${admin.config.url}. Flows that this changes will restart.`);
     await admin.deploy(plan.flows, rev);

@@ -16,6 +16,7 @@ import { type Plan, withSecret, withSubflows } from "../sources/node_red/install
 import { type Command, CommandError, EXIT_OK, type Invocation, UsageError } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 import { readFlowFile } from "./flow_file.ts";
+import { checkBeforeDeploy } from "./deploy_checks.ts";
 
 const ALWAYS_CHANGES = [
   "Arguments are now checked against each tool's schema, " +
@@ -129,6 +130,7 @@ async function apply(
     "Nothing was changed, because these nodes need the old server. Replace or delete them first:",
     migration.stranded.map(({ id, type }) => `${id} (${type})`),
   );
+  await checkBeforeDeploy(admin, config);
   const final = await withSecret(plan, secret);
   printResult(asFlowFile(flows));
   printError(

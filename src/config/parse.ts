@@ -24,6 +24,25 @@ export interface ParsedConfig {
  * Turns the text of a configuration file into a configuration, or into all of its problems at once.
  */
 export function parseConfig(text: string, sources: Sources, needs: Needs): ParsedConfig {
+  const parsed = parseText(text, sources, needs);
+  // The other problems follow from such a space. In a file that has none, it is part of a value.
+  const oddSpace = parsed.problems.length > 0 ? findOddSpace(text) : undefined;
+  return oddSpace ? { ...parsed, problems: [oddSpace, ...parsed.problems] } : parsed;
+}
+
+/** Text that is copied from a web page often has non-breaking spaces, which YAML takes as letters. */
+function findOddSpace(text: string): ConfigProblem | undefined {
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const before = /^( *(?:-|[\w-]+:)?)(?! )\p{Zs}/u.exec(line)?.[1];
+    if (before === undefined) continue;
+    const message = `has a non-breaking or other special space at line ${index + 1}, column ` +
+      `${before.length + 1}. YAML does not take it as a space. Replace each with a plain one.`;
+    return { path: [], message };
+  }
+  return undefined;
+}
+
+function parseText(text: string, sources: Sources, needs: Needs): ParsedConfig {
   const problems: ConfigProblem[] = [];
   let tree: unknown;
   try {

@@ -1,6 +1,11 @@
 /** What the flow file alone shows. */
 import type { NodeDeclaration } from "../sources/node_red/declarations.ts";
-import { type FlowNode, markerOf, SUBFLOW_VERSION } from "../sources/node_red/flows.ts";
+import {
+  type FlowNode,
+  hasEarlierSubflows,
+  markerOf,
+  SUBFLOW_VERSION,
+} from "../sources/node_red/flows.ts";
 import { withSubflows } from "../sources/node_red/install.ts";
 import { count, describeNode, fail, type Finding, ok, orElse, someOf, warn } from "./finding.ts";
 
@@ -22,7 +27,7 @@ export function checkSubflows(flows: readonly FlowNode[]): Finding[] {
   const { changes } = withSubflows({ flows: [...flows], changes: [] });
   if (missing.length > 0) {
     findings.push(fail("subflows", `Node-RED does not have ${missing.join(" or ")}.`, INSTALL));
-  } else if (markers.some(({ name, version }) => name && version < SUBFLOW_VERSION)) {
+  } else if (hasEarlierSubflows(flows)) {
     const message = `An upgrade of the subflows to version ${SUBFLOW_VERSION} is available.`;
     const fix = `Upgrade every gateway that uses this Node-RED first. ${INSTALL}`;
     findings.push(warn("subflows", message, fix));

@@ -75,7 +75,7 @@ function fullText(error: unknown): string {
 export function networkCause(error: unknown): string {
   const text = fullText(error);
   if (/dns error|failed to lookup address/.test(text)) return "the host name does not resolve";
-  if (text.includes("UnknownIssuer")) {
+  if (/UnknownIssuer|unable to (verify the first|get local issuer)|self.signed/.test(text)) {
     return "its certificate is from an unknown authority; set caFile";
   }
   if (text.includes("Requires net access")) {

@@ -4,14 +4,15 @@
  * client never does, and it knows whether a failed request can have arrived.
  */
 import { Buffer } from "node:buffer";
-import { once } from "node:events";
+
 import parsing from "http-parser-js";
-import { withoutBrackets } from "./address.ts";
+
 import { IDLE_CONNECTION_MS } from "./outbound.ts";
+import { openSocket, type Socket } from "./socket.ts";
 
 const { HTTPParser } = parsing;
 const CONNECT_TIMEOUT_MS = 5_000;
-const READ_BUFFER_BYTES = 16 * 1024;
+
 const encoder = new TextEncoder();
 
 /** After `onEnd` or `onError`, or an abort, nothing more is called. */
@@ -62,38 +63,13 @@ export class PostClient {
       linesOf(headers)
     }${length}\r\n`;
     const connection = this.#idle.pop() ??
-      new Connection((signal) => this.#connect(signal), this.#idle);
+      new Connection((signal) => openSocket(this.#url, this.caCertificates, signal), this.#idle);
     connection.send(encoder.encode(head + (body ?? "")), listener);
     return () => connection.abandon(listener);
   }
 
   closeIdle(): void {
     for (const connection of [...this.#idle]) connection.close();
-  }
-
-  async #connect(givenUp: AbortSignal): Promise<Deno.Conn> {
-    const secure = this.#url.protocol === "https:";
-    const hostname = withoutBrackets(this.#url.hostname);
-    const socket = await Deno.connect({
-      hostname,
-      port: Number(this.#url.port || (secure ? 443 : 80)),
-    });
-    socket.setNoDelay(true);
-    if (!secure) return socket;
-    const tls = await Deno.startTls(socket, {
-      hostname,
-      caCerts: this.caCertificates ? [this.caCertificates] : [],
-    });
-    try {
-      givenUp.throwIfAborted();
-      // A peer that accepts and then says nothing would keep the handshake waiting for ever.
-      await Promise.race([tls.handshake(), once(givenUp, "abort")]);
-      givenUp.throwIfAborted();
-    } catch (error) {
-      tls.close();
-      throw error;
-    }
-    return tls;
   }
 }
 
@@ -102,7 +78,7 @@ function linesOf(headers: Record<string, string>): string {
 }
 
 class Connection {
-  #socket: Deno.Conn | undefined;
+  #socket: Socket | undefined;
   #listener: ResponseListener | undefined;
   /** What is still to be written of the current request. */
   #unsent: Uint8Array = new Uint8Array();
@@ -113,7 +89,7 @@ class Connection {
   readonly #givenUp = new AbortController();
 
   constructor(
-    connect: (givenUp: AbortSignal) => Promise<Deno.Conn>,
+    connect: (givenUp: AbortSignal) => Promise<Socket>,
     private readonly idle: Connection[],
   ) {
     const tooSlow = (): void =>
@@ -144,7 +120,7 @@ class Connection {
     else this.#givenUp.abort();
   }
 
-  async #write(socket: Deno.Conn): Promise<void> {
+  async #write(socket: Socket): Promise<void> {
     clearTimeout(this.#timer);
     try {
       while (this.#unsent.length > 0) {
@@ -159,15 +135,14 @@ class Connection {
    * Reads for the life of the socket, idle or not, so that a close is noticed before the next
    * request.
    */
-  async #run(socket: Deno.Conn): Promise<void> {
+  async #run(socket: Socket): Promise<void> {
     if (this.#closed) return socket.close();
     this.#socket = socket;
     void this.#write(socket);
     const parser = this.#createParser();
-    const buffer = Buffer.alloc(READ_BUFFER_BYTES);
-    for (let count = await socket.read(buffer); count !== null; count = await socket.read(buffer)) {
+    for (let chunk = await socket.read(); chunk; chunk = await socket.read()) {
       if (!this.#listener) return this.close();
-      if (typeof parser.execute(buffer, 0, count) !== "number") {
+      if (typeof parser.execute(chunk, 0, chunk.length) !== "number") {
         throw new Error("the answer is not HTTP");
       }
       if (this.#closed) return;

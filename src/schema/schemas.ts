@@ -1,20 +1,17 @@
 /** Reads the `schema` and `outputSchema` fields into what is published and what checks. */
 import { isJsonObject, type JsonObject, type Problem } from "../model.ts";
 import { MAX_JSON_DEPTH, nestsTooDeep } from "../net/json.ts";
-import { mapSchema, propertiesOf, withBareMapExpanded } from "./shape.ts";
+import { mapSchema, propertiesOf, withBareMapExpanded, withRequiredAsLists } from "./shape.ts";
 import { SchemaCompiler, type Validator } from "./validator.ts";
-
-const NO_ITEMS: Problem = {
-  code: "array-without-items",
-  message: 'Its schema has an array with no "items", which some clients refuse.',
-  fix: 'Add "items".',
-};
+import { findMisspellings, findPortabilityProblems } from "./lint.ts";
 
 export interface CompiledSchema {
   readonly schema: JsonObject;
   readonly validate: Validator;
   /** For the schema's author. */
-  readonly warnings: readonly Problem[];
+  readonly misspellings: readonly Problem[];
+  /** These matter only for a tool's arguments, which a model reads. */
+  readonly portabilityProblems: readonly Problem[];
 }
 
 /**
@@ -50,17 +47,14 @@ export class Schemas {
   }
 
   #compile(given: JsonObject): CompiledSchema {
-    const warnings = new Set<Problem>();
     // That keyword promises that a header mirrors the argument, and nothing here would check it.
-    const schema = mapSchema(given, ({ "x-mcp-header": _, ...part }) => {
-      if (
-        [part["type"]].flat().includes("array") && !("items" in part) && !("prefixItems" in part)
-      ) {
-        warnings.add(NO_ITEMS);
-      }
-      return part;
-    });
-    return { schema, validate: this.#compiler.compile(schema), warnings: [...warnings] };
+    const schema = mapSchema(withRequiredAsLists(given), ({ "x-mcp-header": _, ...part }) => part);
+    return {
+      schema,
+      validate: this.#compiler.compile(schema),
+      misspellings: findMisspellings(schema),
+      portabilityProblems: findPortabilityProblems(schema),
+    };
   }
 }
 

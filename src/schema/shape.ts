@@ -1,7 +1,7 @@
 /** Reading and rewriting JSON Schemas, without validating anything against them. */
 import { asText, isJsonObject, type JsonObject, mapValues } from "../model.ts";
 
-const HOLDS_SCHEMAS = new Set([
+export const HOLDS_SCHEMAS: ReadonlySet<string> = new Set([
   "additionalItems",
   "additionalProperties",
   "allOf",
@@ -18,7 +18,7 @@ const HOLDS_SCHEMAS = new Set([
   "unevaluatedItems",
   "unevaluatedProperties",
 ]);
-const NAMES_SCHEMAS = new Set([
+export const NAMES_SCHEMAS: ReadonlySet<string> = new Set([
   "$defs",
   "definitions",
   "dependencies",
@@ -32,16 +32,16 @@ export function mapSchema(
   schema: JsonObject,
   change: (schema: JsonObject) => JsonObject,
 ): JsonObject {
+  return change(mapChildren(schema, (child) => mapSchema(child, change)));
+}
+
+function mapChildren(schema: JsonObject, change: (child: JsonObject) => JsonObject): JsonObject {
   const inner = (value: unknown): unknown =>
-    Array.isArray(value)
-      ? value.map(inner)
-      : isJsonObject(value)
-      ? mapSchema(value, change)
-      : value;
-  return change(mapValues(schema, (value, keyword) => {
+    Array.isArray(value) ? value.map(inner) : isJsonObject(value) ? change(value) : value;
+  return mapValues(schema, (value, keyword) => {
     if (HOLDS_SCHEMAS.has(keyword)) return inner(value);
     return NAMES_SCHEMAS.has(keyword) && isJsonObject(value) ? mapValues(value, inner) : value;
-  }));
+  });
 }
 
 /**
@@ -55,6 +55,30 @@ export function withBareMapExpanded(schema: JsonObject): JsonObject {
   return allSchemas(schema) && !allSchemas(schema["properties"])
     ? { type: "object", properties: schema }
     : schema;
+}
+
+/**
+ * People write `"required": true` on a property, as JSON Schema once did, and one name where it
+ * wants a list.
+ */
+export function withRequiredAsLists(schema: JsonObject): JsonObject {
+  // From the outside in: an object may be required itself, and have required properties too.
+  return mapChildren(withRequiredAsList(schema), withRequiredAsLists);
+}
+
+function withRequiredAsList(schema: JsonObject): JsonObject {
+  const given = schema["required"];
+  const flagged: string[] = [];
+  const properties = mapValues(propertiesOf(schema), (property, name) => {
+    if (!isJsonObject(property) || typeof property["required"] !== "boolean") return property;
+    const { required, ...rest } = property;
+    if (required) flagged.push(name);
+    return rest;
+  });
+  const result = isJsonObject(schema["properties"]) ? { ...schema, properties } : { ...schema };
+  const listed = typeof given === "string" && Object.hasOwn(properties, given) ? [given] : given;
+  if (Array.isArray(listed)) return { ...result, required: [...new Set([...listed, ...flagged])] };
+  return flagged.length > 0 && given === undefined ? { ...result, required: flagged } : result;
 }
 
 export function propertiesOf(schema: unknown): JsonObject {

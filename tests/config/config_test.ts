@@ -1,4 +1,11 @@
-import { assert, assertEquals, assertFalse, assertStringIncludes, assertThrows } from "assert";
+import {
+  assert,
+  assertEquals,
+  assertFalse,
+  assertMatch,
+  assertStringIncludes,
+  assertThrows,
+} from "assert";
 import * as fc from "fast-check";
 import { formatProblem } from "../../src/config/problem.ts";
 import { loadConfig } from "../../src/config/load.ts";
@@ -215,4 +222,15 @@ Deno.test("a mistake beside a secret does not put the secret into the problem", 
     const { problems } = parse(inServer(`auth: ${mistake.replace("@", SECRET)}`));
     assert(problems.length > 0 && !problems.join().includes(SECRET), problems.join());
   }
+});
+
+Deno.test("a non-breaking space is named with its place, unless it is part of a value", () => {
+  for (
+    const [text, place] of [
+      ["servers:\n\u00a0\u00a0home: {}\n", "line 2, column 1"],
+      ["servers:\r\n  home:\r\n  \u00a0\u00a0path: x\r\n", "line 3, column 3"],
+      ["servers:\n  home:\u00a0{}\n", "line 2, column 8"],
+    ]
+  ) assertMatch(parse(text).problems[0], new RegExp(`non-breaking .* at ${place}`));
+  assertEquals(parse(inServer("instructions: |\n  \u00a0Be brief.")).problems, []);
 });

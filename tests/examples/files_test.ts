@@ -63,3 +63,11 @@ Deno.test("the manual names every example tool and variable, and each tab's note
     }
   }
 });
+
+Deno.test("each node that starts a flow has the copy of its wires that install restores", () => {
+  const starts = [...KEYS, "demo"].flatMap(flowOf).filter(({ type }) =>
+    /^subflow:flowgate_mcp_(in|resource|prompt)$/.test(type)
+  );
+  assert(starts.length > KEYS.length);
+  for (const { id, wires, flowgateWires } of starts) assertEquals([flowgateWires], wires, id);
+});

@@ -345,7 +345,10 @@ Deno.test("migrate FILE", async (t) => {
   await t.step("bad input names its cause, and prints no result", async () => {
     for (
       const [text, options, status, cause] of [
-        ["[\n{,}]", [], 2, "it is not JSON (line 2 column 2)"],
+        ["[\n{,}]", [], 2, "it is not JSON (line 2 column 2: value expected)"],
+        ['[\r\n{"a": 1},\r\n]', [], 2, "it is not JSON (line 3 column 1: value expected)"],
+        ['[{"a": secret}]', [], 2, "it is not JSON (line 1 column 8: invalid symbol)."],
+        ['[{"a": 1}', [], 2, "it is not JSON (line 1 column 10: close bracket expected)"],
         ['{"a": 1}', [], 2, "not a list of nodes"],
         [JSON.stringify([TAB]), [], 1, "has no mcp-server"],
         [JSON.stringify([oldServer({ requiredValue: 7 })]), [], 1, "a gate might be lost"],
@@ -454,6 +457,14 @@ Deno.test("migrate --apply, with real Node-RED", async (t) => {
     "it refuses while another node needs the old server",
     () => assertRefused("caller (mcp-call)"),
   );
+
+  await t.step("it refuses while Node-RED cannot decrypt its credentials", async () => {
+    await nodeRed.deploy(flows);
+    await nodeRed.stop();
+    Deno.writeTextFileSync(`${nodeRed.folder}/flows_cred.json`, `{"$": "${"0".repeat(64)}"}`);
+    await nodeRed.start();
+    await assertRefused("Node-RED cannot decrypt its credentials");
+  });
 
   await t.step("it prints the flows as they were, and converts them once", async () => {
     await nodeRed.deploy(flows.map((node) => ({ ...node, credentials: credentials[node.id] })));

@@ -116,7 +116,7 @@ export class NodeRed implements AsyncDisposable {
 
   #starts(): number {
     return this.process.lines.filter((line) =>
-      /Started (modified )?(flows|nodes)|Waiting for missing types/.test(line)
+      /Started (modified )?(flows|nodes)|Waiting for missing types|safe mode/.test(line)
     )
       .length;
   }

@@ -5,6 +5,8 @@ export interface Relay extends AsyncDisposable {
   url: string;
   /** How many it has taken so far. */
   connections: number;
+  /** All that clients have sent through it. */
+  sent: string;
   /** Drops the connections that are open. */
   cut(): void;
 }
@@ -18,10 +20,12 @@ export function startRelay(targetPort: number): Relay {
     const far = connect(targetPort, "127.0.0.1");
     for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
     near.pipe(far).pipe(near);
+    near.on("data", (chunk) => relay.sent += chunk);
   }).listen(port, "127.0.0.1");
   const relay: Relay = {
     url: `http://127.0.0.1:${port}`,
     connections: 0,
+    sent: "",
     cut: () => sockets.forEach((socket) => socket.destroy()),
     [Symbol.asyncDispose]() {
       relay.cut();

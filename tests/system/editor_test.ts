@@ -4,7 +4,7 @@ import { launchBrowser, openEditor } from "../support/browser.ts";
 import { Workspace } from "../support/cli.ts";
 import { nodeRedBlock } from "../support/config.ts";
 import { startNodeRed } from "../support/node_red.ts";
-import { until } from "../support/process.ts";
+import { ROOT, until } from "../support/process.ts";
 
 const TAB = "flowgate_example";
 
@@ -50,5 +50,29 @@ for (const version of [4, 5]) {
     assertStringIncludes((await greet("--groups", "guests")).stderr, "needs approval");
     assertStringIncludes((await greet("--groups", "guests", "--approve")).stdout, "Hello, Ada!");
     assertStringIncludes((await workspace.run(["install"])).stdout, "Nothing was changed");
+  });
+}
+
+for (const version of [4, 5]) {
+  Deno.test(`an example that is deployed before install on Node-RED ${version} keeps its wires`, async () => {
+    await using nodeRed = await startNodeRed({ version, stock: true });
+    using workspace = new Workspace({ nodeRed: nodeRedBlock(nodeRed) });
+    await using browser = await launchBrowser();
+    const page = await browser.newPage();
+    await page.goto(nodeRed.url);
+    await page.waitForSelector("#red-ui-loading-progress", { state: "hidden" });
+    const example = Deno.readTextFileSync(`${ROOT}examples/demo.json`);
+    await page.waitForFunction(() => globalThis.RED.workspaces.active());
+    await page.evaluate((text) => globalThis.RED.view.importNodes(text), example);
+    await page.click("#red-ui-header-button-deploy");
+    await page.getByRole("button", { name: "Confirm deploy" }).click();
+    await until("the deploy", async () => (await nodeRed.flows()).length > 1);
+
+    assertStringIncludes((await workspace.run(["install"])).stdout, "restore the wires");
+    const deployed = new Map((await nodeRed.flows()).map((node) => [node.id, node]));
+    for (const { id, wires } of JSON.parse(example)) {
+      assertEquals(deployed.get(id).wires, wires, id);
+    }
+    assertEquals((await workspace.run(["call", "current_time"])).code, 0);
   });
 }

@@ -12,3 +12,5 @@ await import("../sources/node_red/install_test.ts");
 await import("../sources/node_red/logins_test.ts");
 await import("../sources/node_red/several_test.ts");
 await import("../sources/http_in/calls_test.ts");
+await import("../sources/node_red/install_states_test.ts");
+await import("../sources/node_red/sharing_test.ts");

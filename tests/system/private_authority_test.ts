@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertFalse } from "assert";
+import { assert, assertEquals, assertFalse, assertMatch } from "assert";
 import { startCaddy } from "../support/caddy.ts";
 import { Workspace } from "../support/cli.ts";
 import { nodeRedBlock } from "../support/config.ts";
@@ -69,9 +69,28 @@ Deno.test("Node-RED and the provider behind a proxy with basic auth and a privat
       0,
   );
 
+  for (
+    const [flowUrl, caFile, cause] of [
+      [red, undefined, /unknown authority; set caFile.*did not run/],
+      [red.replace("127.0.0.1", "localhost"), file("ca"), /cannot be reached.*did not run/],
+    ]
+  ) {
+    await using misled = await startGateway({
+      nodeRed: nodeRedBlock(nodeRed, { flowUrl }),
+      caFile,
+    });
+    assertMatch((await callTool(misled.mcpUrl(), "echo")).text, cause);
+  }
+
   using trusting = new Workspace({ ...keys, caFile: file("ca") });
   await using gateway = await trusting.serve();
-  assertFalse((await callTool(trusting.mcpUrl(), "echo", {}, { token })).isError);
+  assertEquals(await callTool(trusting.mcpUrl(), "echo", {}, { token }), {
+    text: "{}",
+    isError: false,
+  });
+  const { stderr } = await trusting.run(["install", "--example"]);
+  assertMatch(stderr, /Deploying/);
+  assertFalse(stderr.includes("decrypt"), "The editor's WebSocket must be reached too.");
   trusting.configure({
     nodeRed: nodeRedBlock({ url: red }, { basicAuth: { username: "proxy", password: "wrong" } }),
   });

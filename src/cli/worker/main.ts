@@ -2,6 +2,7 @@
  * The worker's entry. Its first message is its job; any later one is an order for a running
  * `serve`.
  */
+import process from "node:process";
 import { describeProblem, ProblemError } from "../../model.ts";
 import { EXIT_FAILED } from "../command.ts";
 import { createLog, flushLog, printError } from "../output.ts";
@@ -9,6 +10,9 @@ import { runCall } from "./call_job.ts";
 import type { Exit, Job, Order } from "./messages.ts";
 import { runServe } from "./serve_job.ts";
 import { runStdio } from "./stdio_job.ts";
+
+// The worker may read no variable, and libraries that look for one, such as DEBUG, would throw.
+process.env = {};
 
 const scope = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
 

@@ -9,6 +9,7 @@ import {
   type TextResponse,
 } from "../../net/outbound.ts";
 import { type FlowNode, isFlowNode } from "./flows.ts";
+import { readRuntimeState } from "./runtime_state.ts";
 
 const TIMEOUT_MS = 10_000;
 const DEPLOY_TIMEOUT_MS = 60_000;
@@ -18,7 +19,7 @@ const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
  */
 const SIGN_IN_PAUSE_MS = 4 * 60_000;
 
-type Permission = "flows.read" | "flows.write" | "settings.read";
+type Permission = "flows.read" | "flows.write" | "settings.read" | "status.read";
 
 export class NodeRedError
   extends ProblemError<"unreachable" | "login" | "conflict" | "unexpected"> {}
@@ -60,6 +61,20 @@ export class AdminClient {
   /** `start` while flows run; `stop` or `safe` while they do not. */
   async readFlowState(): Promise<string> {
     return String(this.#json(await this.#request("/flows/state", "flows.read"))["state"]);
+  }
+
+  /** What the editor would show at the top of its page. Undefined if it cannot be read. */
+  async readRuntimeState(caCertificates: string | undefined): Promise<JsonObject | undefined> {
+    const { url, username, basicAuth } = this.config;
+    try {
+      if (username !== undefined) await this.#signIn("status.read");
+    } catch (error) {
+      if (error instanceof NodeRedError && error.code === "login") return undefined;
+      throw error;
+    }
+    const token = this.config.token ?? this.#tokens.get("status.read");
+    const authorization = basicAuth && basicAuthorization(basicAuth);
+    return await readRuntimeState(url, { token, authorization, caCertificates });
   }
 
   /** Restarts only the flows that changed. Fails if anyone has deployed since `rev` was read. */

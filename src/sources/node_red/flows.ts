@@ -51,3 +51,7 @@ export function markerOf(definition: FlowNode): Marker | undefined {
   const known = Object.hasOwn(FIELDS, name) && Number(version) <= SUBFLOW_VERSION;
   return { text, name: known ? name as SubflowName : undefined, version: Number(version) };
 }
+
+export function hasEarlierSubflows(flows: readonly FlowNode[]): boolean {
+  return flows.map(markerOf).some((marker) => marker?.name && marker.version < SUBFLOW_VERSION);
+}

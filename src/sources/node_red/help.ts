@@ -8,13 +8,59 @@ ${GATES.map(({ field, help }) => `- **${field.label}**: ${help}`).join("\n")}
 - **Time-out**: how long the client waits for an answer. The flow itself is not stopped.
 - **Topic**: \`msg.topic\`. Empty means the name.
 
-### Output
+### The message
 
 - \`msg.payload\`: the checked arguments.
 - \`msg.mcp\`: \`server\`, \`tool\` and \`caller\` (\`sub\`, \`groups\`, \`client\`).
-- \`msg._mcpCallId\`: keep it on the message, all the way to an **mcp-out** node.
+- \`msg._mcpCallId\`: keep it on the message, all the way to an **mcp-out** node.`;
 
-If it does not show up in your client after a deploy, \`flowgate doctor\` says why.`;
+const STATUS = `
+
+### Status
+
+A moment after a deploy, the status shows its name and what the gateway makes of it: green is served, yellow has a warning, and red is held back, with the reason. Grey means that no gateway has seen it. \`flowgate doctor\` says more.`;
+
+const TOOL_RECIPES = `
+
+### Arguments
+
+An argument is optional unless it has \`"required": true\`. An \`enum\` lists the only values allowed.
+
+\`\`\`json
+{
+  "room": {
+    "type": "string",
+    "enum": ["hall", "cellar"],
+    "required": true
+  },
+  "level": {
+    "type": "integer",
+    "description": "In percent.",
+    "maximum": 100,
+    "default": 50
+  }
+}
+\`\`\`
+
+A whole JSON Schema works too.
+
+### Rules
+
+With this, only adults may name the cellar:
+
+\`\`\`json
+[{
+  "argument": "room",
+  "in": ["cellar"],
+  "groups": ["adults"]
+}]
+\`\`\`
+
+\`notIn\` guards every value but those listed. \`"equalsClaim": "sub"\` lets callers name only themselves.
+
+### Answering
+
+Put the answer in \`msg.payload\`, and wire it to an **mcp-out**. For an image, send its bytes as a Buffer, as an **http request** node does when it is set to return one. Wire a Catch node to an **mcp-out** that is set to error, so that failures are reported at once.`;
 
 export const HELP: Readonly<Record<SubflowName, string>> = {
   "mcp-in": `Starts a flow when an MCP client calls this tool through flowgate.
@@ -23,8 +69,8 @@ export const HELP: Readonly<Record<SubflowName, string>> = {
 
 - **Tool**: its name; up to 64 letters, digits, \`_\` and \`-\`.
 - **Description**: tells the model when to use it.
-- **Arguments**: a JSON Schema, or just its properties: \`{"room": {"type": "string"}}\`.
-- **Output**: a JSON Schema for the result, if clients should get structured data.${SHARED_FIELDS}`,
+- **Arguments**: what the model may pass; see below.
+- **Output**: a JSON Schema for the result, if clients should get structured data.${SHARED_FIELDS}${TOOL_RECIPES}${STATUS}`,
 
   "mcp-resource": `Starts a flow when an MCP client reads this resource through flowgate.
 
@@ -33,7 +79,7 @@ Answer with text, a Buffer or JSON. A payload of null means "not found".
 ### Fields
 
 - **URI**: such as \`home://rooms\`, or a template such as \`home://rooms/{room}\`, whose variables are the arguments.
-- **Arguments**: an optional JSON Schema for those variables. Its \`enum\` values are offered as completions.${SHARED_FIELDS}`,
+- **Arguments**: an optional JSON Schema for those variables. Its \`enum\` values are offered as completions.${SHARED_FIELDS}${STATUS}`,
 
   "mcp-prompt": `Starts a flow when an MCP client gets this prompt through flowgate.
 
@@ -42,7 +88,7 @@ Answer with text, content blocks, or a list of \`{role, content}\`.
 ### Fields
 
 - **Prompt**: its name; up to 64 letters, digits, \`_\` and \`-\`.
-- **Arguments**: a JSON Schema, or just its properties. Its \`enum\` values are offered as completions.${SHARED_FIELDS}`,
+- **Arguments**: a JSON Schema, or just its properties. Each is optional unless it has \`"required": true\`. Its \`enum\` values are offered as completions.${SHARED_FIELDS}${STATUS}`,
 
   "mcp-out": `Answers the call that an **mcp-in**, **mcp-resource** or **mcp-prompt** node started.
 
@@ -50,7 +96,7 @@ The message needs \`msg._mcpCallId\`. The first answer wins; a second is harmles
 
 ### Send as
 
-- **result**: \`msg.payload\` as text, JSON or content blocks; a Buffer by \`msg.mimeType\`; or all of \`msg.mcpResult\`.
+- **result**: \`msg.payload\` as text, JSON or content blocks; a Buffer as an image, a sound or a file, by its bytes or \`msg.mimeType\`; or all of \`msg.mcpResult\`.
 - **error**: \`msg.error.message\`, or else the payload. Wire a Catch node to one, and failures are reported at once.
 - **progress**: a rising number, with \`msg.total\` and \`msg.message\`. The call stays open.
 - **log**: the payload, at \`msg.level\`. The call stays open.

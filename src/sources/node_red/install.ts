@@ -41,6 +41,26 @@ export function withSubflows({ flows, changes }: Plan): Plan {
 }
 
 /**
+ * The editor saves a node whose subflow it does not have with no outputs, but with its other
+ * properties. So the examples hold a copy of their wires, for those who import before they install.
+ */
+export function withWiresRestored({ flows, changes }: Plan): Plan {
+  const tabOf = new Map(flows.map((node) => [node.id, node["z"]]));
+  let count = 0;
+  const restored = flows.map((node) => {
+    const { wires, flowgateWires: copy, z } = node;
+    const hasLostWires = Array.isArray(wires) && wires.length === 0 && Array.isArray(copy);
+    // A second import has other ids, and its copy then names the nodes of the first.
+    const targets = hasLostWires ? copy.filter((id) => tabOf.has(id) && tabOf.get(id) === z) : [];
+    if (targets.length === 0) return node;
+    count++;
+    return { ...node, wires: [targets] };
+  });
+  const change = `restore the wires of ${count} node(s) that were deployed before their subflow`;
+  return { flows: restored, changes: count > 0 ? [...changes, change] : changes };
+}
+
+/**
  * A copy keeps its name and its defaults: someone may have put a gate there, which its instances
  * rely on.
  */

@@ -18,9 +18,10 @@ import { Withdrawals } from "./withdrawals.ts";
 const MAX_SHARED_CHARACTERS = 256 * 1024;
 /**
  * After `renew` a greeting is repeated beside the calls, and after `expire` before them. Version 1
- * would start a call however late, so it must have shown a moment ago that it is not frozen.
+ * would start a call however late, so it must have shown a moment ago that it is not frozen: just
+ * now, unless other calls are under way.
  */
-const GREETING_MS = { 1: { renew: 500, expire: 1_000 }, 2: { renew: 2_000, expire: 30_000 } };
+const GREETING_MS = { 1: { renew: 250, expire: 500 }, 2: { renew: 2_000, expire: 30_000 } };
 /** A greeting that arrives as its node stops is never answered. Each further try waits longer. */
 const FIRST_PATIENCE_MS = 500;
 /** How long a node keeps a greeting open to show whether a proxy buffers. */
@@ -72,8 +73,11 @@ export class Lane implements Sender {
     const greeted = this.#greeted;
     const age = greeted ? performance.now() - greeted.at : Infinity;
     const { renew, expire } = GREETING_MS[this.version];
-    const mustWait = !greeted || (age > expire && !isJustGreeted);
-    if (age > renew) void this.#greet(calls[this.#silences % calls.length]!.route.id, mustWait);
+    const isAlone = this.version === 1 && this.requests.size === 0;
+    const mustWait = !greeted || ((age > expire || isAlone) && !isJustGreeted);
+    if (mustWait || age > renew) {
+      void this.#greet(calls[this.#silences % calls.length]!.route.id, mustWait);
+    }
     if (mustWait) return;
 
     this.#ready = [];

@@ -1,5 +1,5 @@
-// Sends what the flow says to the gateway. Nothing here throws: a Catch node that is wired to mcp-out
-// would send the error round in a loop.
+// Sends what the flow says to the gateway. Nothing here throws: a Catch node that is wired to
+// mcp-out would send the error round in a loop.
 
 const as = String(env.get("as") || "result").trim().toLowerCase();
 const emptyMessage = env.get("emptyMessage");
@@ -66,8 +66,8 @@ function causeOf(thrown) {
 function lineOf(id, msg) {
   try {
     const event = { id, ...eventOf(msg) };
-    const first = Array.isArray(event.payload) ? event.payload[0] : undefined;
-    const mayHoldBlocks = event.as === "whole" || first?.type || first?.role;
+    const mayHoldBlocks = event.as === "whole" ||
+      (Array.isArray(event.payload) && event.payload.every((item) => item?.type || item?.role));
     return JSON.stringify(event, mayHoldBlocks ? withBase64 : undefined);
   } catch (error) {
     const message = `The flow's answer cannot be written as JSON: ${causeOf(error)}`;

@@ -1,0 +1,74 @@
+/** Gives the bytes in a flow's answer their media type, and the form that MCP wants. */
+import { Buffer } from "node:buffer";
+
+import type { Entry } from "../catalogue/entry.ts";
+import { type Answer, isJsonObject, type JsonObject } from "../model.ts";
+
+export const UNKNOWN_BYTES = "application/octet-stream";
+/** A model's API may refuse any other image or sound, so those stay opaque. */
+const COMMON_TYPE = /^(image\/(png|jpeg|gif|webp)|audio\/(mpeg|wav|ogg|flac)|application\/pdf)$/;
+/** Base64 for the first 4 KB, which tell every common type. */
+const HEAD_CHARACTERS = 5_464;
+
+export function mayHoldBytes(answer: Answer): boolean {
+  return answer.as === "bytes" || answer.as === "whole" ||
+    (answer.as === "result" && Array.isArray(answer.payload));
+}
+
+/** It changes the blocks in place. */
+export async function withMediaTypes<Given extends Answer>(
+  answer: Given,
+  entry: Entry,
+): Promise<Given> {
+  if (answer.as === "bytes") {
+    const mimeType = await mediaTypeOf(answer.base64, answer.mimeType ?? entry.mimeType);
+    return { ...answer, mimeType };
+  }
+  if (answer.as === "result" && !entry.outputSchema) await completeBlocks(answer.payload);
+  if (answer.as === "whole" && isJsonObject(answer.result)) {
+    const { content, contents, messages } = answer.result;
+    for (const list of [content, contents, messages]) await completeBlocks(list);
+  }
+  return answer;
+}
+
+async function completeBlocks(list: unknown): Promise<void> {
+  for (const item of Array.isArray(list) ? list.filter(isJsonObject) : []) {
+    const block = "role" in item && isJsonObject(item["content"]) ? item["content"] : item;
+    const { type, resource } = block;
+    const holder = type === "resource" && isJsonObject(resource) ? resource : block;
+    if (type === "image" || type === "audio") await completeBytes(block, "data");
+    else if (typeof holder["uri"] === "string") await completeBytes(holder, "blob");
+  }
+}
+
+async function completeBytes(holder: JsonObject, key: "data" | "blob"): Promise<void> {
+  const { [key]: given, mimeType: declared } = holder;
+  // Version 1 of mcp-out sends a Buffer as JSON writes it.
+  const numbers = isJsonObject(given) && given["type"] === "Buffer" && given["data"];
+  const base64 = Array.isArray(numbers) && numbers.every(Number.isInteger)
+    ? Buffer.from(numbers).toString("base64")
+    : given;
+  if (typeof base64 !== "string") return;
+  holder[key] = base64;
+  const mimeType = await mediaTypeOf(base64, typeof declared === "string" ? declared : undefined);
+  if (mimeType) holder["mimeType"] = mimeType;
+}
+
+/** An image's bytes outrank its label too, because a model's API refuses one that is mislabelled. */
+async function mediaTypeOf(
+  base64: string,
+  declared: string | undefined,
+): Promise<string | undefined> {
+  const label = declared?.trim().toLowerCase() ?? "";
+  const isUnlabelled = label === "" || label.startsWith(UNKNOWN_BYTES);
+  if (!isUnlabelled && !label.startsWith("image/")) return declared;
+  const head = Buffer.from(base64.slice(0, HEAD_CHARACTERS), "base64");
+  // Loaded only now, so that no thread but the worker ever does: it reads the environment.
+  const { fileTypeFromBuffer } = await import("file-type");
+  // It throws on some files that are cut short, as this one is.
+  const found = await fileTypeFromBuffer(head).catch(() => undefined);
+  const type = found?.mime.split(";")[0] ?? "";
+  const decides = COMMON_TYPE.test(type) && (isUnlabelled || type.startsWith("image/"));
+  return decides ? type : declared || undefined;
+}

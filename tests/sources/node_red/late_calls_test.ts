@@ -1,0 +1,85 @@
+// A Node-RED that freezes, and peers that speak unusual HTTP or none.
+import { assertEquals, assertMatch } from "assert";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { PostClient } from "../../../src/net/post_client.ts";
+import { greet } from "../../../src/sources/node_red/flow_client.ts";
+import { nodeRedBlock } from "../../support/config.ts";
+import { tab, tool } from "../../support/flows.ts";
+import { startGateway } from "../../support/gateway.ts";
+import { holdingTool, runs, untilRunning } from "../../support/held_calls.ts";
+import { callTool } from "../../support/mcp.ts";
+import { startNodeRed } from "../../support/node_red.ts";
+import { onVersion1, VERSION_1_SUBFLOWS } from "../../support/version_1.ts";
+import { until } from "../../support/process.ts";
+
+/** A function node shares its `Date` with all of Node-RED. */
+const SHIFT_CLOCK = `const { now } = Date;
+const { hours } = msg.payload;
+Date.now = () => now() + hours * 3_600_000;
+return msg;`;
+
+Deno.test("a call that timed out while Node-RED was frozen does not start", async (t) => {
+  await using nodeRed = await startNodeRed({
+    flows: tab(
+      VERSION_1_SUBFLOWS,
+      onVersion1([...holdingTool("brief_1", { timeout: 0.4 }), ...holdingTool("work_1")]),
+      holdingTool("brief_2", { timeout: 0.4 }),
+      holdingTool("work_2"),
+      tool("shift_clock", {}, SHIFT_CLOCK),
+    ),
+  });
+  // Its clock is an hour ahead, then an hour behind.
+  for (const [version, hours] of [[1, 0], [2, 1], [2, -2]]) {
+    await t.step(`version ${version}, with the clock moved by ${hours} h`, async () => {
+      const keys = { nodeRed: nodeRedBlock(nodeRed) };
+      {
+        await using earlier = await startGateway(keys);
+        await callTool(earlier.mcpUrl(), "shift_clock", { hours });
+      }
+      await using gateway = await startGateway(keys);
+      const call = async (name, id) =>
+        (await callTool(gateway.mcpUrl(), `${name}_${version}`, { id })).text;
+      await call("brief", "warm");
+      nodeRed.process.signal("SIGSTOP");
+      const late = await call("brief", "late").finally(() => nodeRed.process.signal("SIGCONT"));
+      assertMatch(late, /no answer within 0.4 s/);
+      assertEquals(await call("work", `next${hours}`), `next${hours}`);
+      await untilRunning(nodeRed, `next${hours}`);
+      assertEquals(runs(nodeRed).filter((id) => id === "late"), []);
+    });
+  }
+});
+
+async function startPeer(onSocket) {
+  const server = createServer((socket) => onSocket(socket.on("error", () => {})));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    host: `127.0.0.1:${server.address().port}`,
+    [Symbol.asyncDispose]: () => new Promise((resolve) => server.close(resolve)),
+  };
+}
+
+Deno.test("interim answers, and a charset in the content type, are passed over", async () => {
+  await using peer = await startPeer((socket) =>
+    socket.once("data", () =>
+      socket.end(
+        "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nlink: </a>\r\n\r\n" +
+          "HTTP/1.1 200 OK\r\ncontent-type: Application/X-NDJSON; charset=utf-8\r\n" +
+          'content-length: 8\r\nconnection: close\r\n\r\n{"a":1}\n',
+      ))
+  );
+  assertEquals(await greet(new PostClient(`http://${peer.host}`, {}), "node", {}), {
+    answer: { a: 1 },
+  });
+});
+
+Deno.test("the socket of a TLS handshake that stalls is closed", async () => {
+  const sockets = [];
+  await using peer = await startPeer((socket) => sockets.push(socket.resume()));
+  const { refusal } = await greet(new PostClient(`https://${peer.host}`, {}), "node", {}, 500);
+  assertEquals(refusal.code, "silent");
+  await until("the socket to close", () => sockets[0].closed, 10).finally(() =>
+    sockets[0].destroy()
+  );
+});

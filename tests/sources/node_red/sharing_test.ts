@@ -1,0 +1,185 @@
+// Calls to different nodes share a request, and nothing else.
+import { assert, assertEquals, assertMatch } from "assert";
+import { checkedConfig, configFile, nodeRedBlock } from "../../support/config.ts";
+import { tab, tool } from "../../support/flows.ts";
+import { startGateway } from "../../support/gateway.ts";
+import {
+  holdingTool,
+  release,
+  releaseRoute,
+  runs,
+  untilRunning,
+} from "../../support/held_calls.ts";
+import { SECRET, startNodeRed } from "../../support/node_red.ts";
+import { until } from "../../support/process.ts";
+import { startRelay } from "../../support/relay.ts";
+import { trustedCaller } from "../../../src/model.ts";
+import { allSubflows } from "../../../src/sources/node_red/subflows.ts";
+import { callTool } from "../../support/mcp.ts";
+import { LiveCatalogue } from "../../../src/catalogue/live_catalogue.ts";
+import { Log } from "../../../src/observe/log.ts";
+
+const flows = (first = holdingTool("first")) =>
+  tab(
+    first,
+    holdingTool("second"),
+    holdingTool("gated", { groups: "admin" }),
+    tool("throws", {}, 'throw new Error("Stuck.");'),
+    releaseRoute(),
+  );
+
+/** It goes past the gates and polls only when told, so its checks can be stale. */
+async function connect(nodeRed) {
+  const relay = startRelay(nodeRed.port);
+  const config = checkedConfig(
+    configFile({ nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url, pollSeconds: 600 }) }),
+  );
+  const catalogue = new LiveCatalogue(
+    config,
+    new Log({ format: "json", level: "error", now: Date.now, write() {} }),
+  );
+  await catalogue.refresh();
+  const source = catalogue.nodeRed;
+  const routeOf = (name) => source.declarations.find((other) => other.name === name).route;
+  const call = async (name, args, route = routeOf(name)) => {
+    const answer = await source.run(route, {
+      server: "home",
+      tool: name,
+      caller: trustedCaller("ann", []),
+      args,
+      timeoutSeconds: 20,
+      signal: new AbortController().signal,
+      onNotice() {},
+    });
+    return answer.payload ?? `${answer.as}: ${answer.message}`;
+  };
+  // The node that is called first receives the shared requests.
+  await call("first", { id: "warm" });
+  return {
+    relay,
+    source,
+    routeOf,
+    call,
+    /** The number of calls in each request that holds this text. */
+    requestsWith: (text) =>
+      relay.sent.split("POST /").filter((request) => request.includes(text))
+        .map((request) => request.split('"startBy"').length - 1),
+    async [Symbol.asyncDispose]() {
+      catalogue.stop();
+      await relay[Symbol.asyncDispose]();
+    },
+  };
+}
+
+Deno.test("calls that share a request", async (t) => {
+  await using nodeRed = await startNodeRed({ flows: flows() });
+  const countRuns = (id) => runs(nodeRed).filter((other) => other === id).length;
+
+  await t.step("a slow or throwing node holds no other back", async () => {
+    await using link = await connect(nodeRed);
+    const slow = link.call("first", { id: "slow", held: true });
+    const others = [link.call("throws", {}), link.call("second", { id: "quick" })];
+    assertEquals(await Promise.all(others), ["error: Error: Stuck.", "quick"]);
+    await release(nodeRed, "slow");
+    assertEquals([await slow, link.requestsWith('"quick"')], ["slow", [3]]);
+  });
+
+  await t.step("a check that leaves out a gate that the node has is refused", async () => {
+    await using link = await connect(nodeRed);
+    const route = link.routeOf("gated");
+    const { groups: _, ...others } = JSON.parse(route.checked);
+    const partial = { ...route, checked: JSON.stringify(others) };
+    assertMatch(await link.call("gated", { id: "unchecked" }, partial), /^outdated/);
+    assertEquals(await link.call("gated", { id: "checked" }), "checked");
+    await untilRunning(nodeRed, "checked");
+    assertEquals(countRuns("unchecked"), 0);
+  });
+
+  const [start, code] = holdingTool("first");
+  const changes = {
+    stale: holdingTool("first", { groups: "ops" }),
+    stopped: [{ ...start, d: true }, code],
+  };
+  for (const [name, first] of Object.entries(changes)) {
+    await t.step(`a ${name} node refuses only its own call`, async () => {
+      await nodeRed.deploy(flows());
+      await using link = await connect(nodeRed);
+      await nodeRed.deploy(flows(first), "nodes");
+      const [own, other] = await Promise.all([
+        link.call("first", { id: "own" }),
+        link.call("second", { id: name }),
+      ]);
+      assertMatch(own, /^outdated/);
+      await untilRunning(nodeRed, name);
+      assertEquals([other, countRuns(name), countRuns("own")], [name, 1, 0]);
+    });
+  }
+
+  await t.step("a redeploy of the receiving node ends only its own calls", async () => {
+    await nodeRed.deploy(flows());
+    await using link = await connect(nodeRed);
+    const [own, other] = ["first", "second"].map((id) => link.call(id, { id, held: true }));
+    await untilRunning(nodeRed, "first", "second");
+    await nodeRed.deploy(flows(holdingTool("first", { description: "New." })), "nodes");
+    assertMatch(await own, /redeployed.*may have run/);
+    await release(nodeRed, "first", "second");
+    assertEquals([await other, link.requestsWith('"id":"second"')], ["second", [2]]);
+  });
+
+  await t.step("a deploy that restarts a node in mid-flow ends the call soon after", async () => {
+    await nodeRed.deploy(flows());
+    await using link = await connect(nodeRed);
+    const [cut, other] = ["first", "second"].map((name) =>
+      link.call(name, { id: `mid-${name}`, held: true })
+    );
+    await untilRunning(nodeRed, "mid-first", "mid-second");
+    await link.source.refresh();
+    await nodeRed.deploy(flows([start, { ...code, func: `${code.func};` }]), "nodes");
+    await link.source.refresh();
+    assertMatch(await cut, /redeployed.*may have run/);
+    await release(nodeRed, "mid-second");
+    assertEquals(await other, "mid-second");
+  });
+
+  await t.step("an answer whose stream has closed goes by callback", async () => {
+    const paths = [];
+    await using receiver = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen() {} },
+      (request) => {
+        paths.push(new URL(request.url).pathname);
+        return new Response();
+      },
+    );
+    await using relay = startRelay(nodeRed.port);
+    await using gateway = await startGateway({
+      nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url }),
+      internal: { url: `http://127.0.0.1:${receiver.addr.port}` },
+    });
+    const call = callTool(gateway.mcpUrl(), "second", { id: "closed", held: true });
+    await untilRunning(nodeRed, "closed");
+    relay.cut();
+    await call;
+    await release(nodeRed, "closed");
+    assertMatch(await until("the callback", () => paths[0]), /^\/callback\//);
+  });
+});
+
+Deno.test("where nodes cannot find each other, each answers on its own route", async () => {
+  const apart = allSubflows().map((node) => ({
+    ...node,
+    initialize: node.initialize?.replace('Symbol.for("flowgate")', "Symbol()"),
+  }));
+  await using nodeRed = await startNodeRed({
+    stock: true,
+    flows: [...apart, ...flows()],
+    env: { FLOWGATE_SECRET: SECRET },
+  });
+  await using link = await connect(nodeRed);
+  const calls = [link.call("first", { id: "a" }), link.call("second", { id: "b" })];
+  assertEquals(await Promise.all(calls), ["a", "b"]);
+  assert(link.requestsWith('"id":"b"').length > 1);
+  await untilRunning(nodeRed, "a", "b");
+  assertEquals(runs(nodeRed).sort(), ["a", "b", "warm"]);
+  await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed) });
+  assertEquals((await callTool(gateway.mcpUrl(), "second", { id: "c", callback: true })).text, "c");
+});
