@@ -39,7 +39,7 @@ async function connect(nodeRed) {
     new Log({ format: "json", level: "error", now: Date.now, write() {} }),
   );
   await catalogue.refresh();
-  const source = catalogue.nodeRed;
+  const source = catalogue.source("nodeRed");
   const routeOf = (name) => source.declarations.find((other) => other.name === name).route;
   const call = async (name, args, route = routeOf(name)) => {
     const answer = await source.run(route, {
