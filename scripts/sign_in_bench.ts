@@ -9,7 +9,7 @@ import { Workspace } from "../tests/support/cli.ts";
 import { checkedConfig, configFile, nodeRedBlock } from "../tests/support/config.ts";
 import { tab, tool } from "../tests/support/flows.ts";
 import { signInKeys } from "../tests/support/household.ts";
-import { startIssuer } from "../tests/support/issuer.ts";
+import { createKey, startIssuer } from "../tests/support/issuer.ts";
 import { bearer, framed } from "../tests/support/mcp.ts";
 import { startNodeRed } from "../tests/support/node_red.ts";
 import { sleep } from "../tests/support/process.ts";
@@ -29,6 +29,8 @@ const [rounds, seconds] = [Number(values.rounds), Number(values.seconds)];
 const flows = tab(tool("echo", { server: "home, work", groups: "family" }));
 await using nodeRed = await startNodeRed({ flows });
 await using issuer = await startIssuer();
+// Signing 10,000 tokens with RSA would take half a minute.
+issuer.keys = [await createKey("ES256")];
 using data = new Workspace();
 const keys = signInKeys(data.folder, {
   nodeRed: nodeRedBlock(nodeRed, { pollSeconds: 2 }),
@@ -111,9 +113,10 @@ await using gateway = await workspace.serve();
 const loads = [loadOf("home", own), loadOf("work", jwts)];
 const rates: number[][] = [[], []];
 for (const load of loads) {
-  // Each run starts at the first token, so one run must get through them all.
-  let warmUp = 4;
-  while ((await runWrk(load, warmUp)).replies < own.length) warmUp *= 2;
+  // Each token is verified once, and then remembered, as a client's token is in use.
+  for (let done = 0; done < own.length;) {
+    done += (await runWrk({ ...load, requests: load.requests.slice(done) }, 2)).replies;
+  }
 }
 for (let round = 0; round < rounds; round++) {
   for (const index of round % 2 ? [1, 0] : [0, 1]) {

@@ -12,6 +12,11 @@ import { createKey, startIssuer } from "../support/issuer.ts";
 import { callTool, connect, connectV1, MODERN, rpc, textOf, toolNames } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 import { ROOT, until } from "../support/process.ts";
+import { acceptInvitation, signInKeys } from "../support/household.ts";
+import { OAuthApp } from "../support/oauth_app.ts";
+import { Authenticator } from "../support/passkey.ts";
+import { Postgres } from "../support/postgres.ts";
+import { Visitor } from "../support/visitor.ts";
 
 const BUILT = Deno.env.get("FLOWGATE_BINARY") || `${ROOT}dist/flowgate`;
 
@@ -126,6 +131,30 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
 
   await t.step("has logged nothing but JSON", () => {
     assertEquals(gateway.lines.filter((line) => !line.startsWith("{")), []);
+  });
+
+  // The offline binary's runtime has no SQLite.
+  await t.step("signs people in by password and by passkey, on PostgreSQL", async () => {
+    await using database = await Postgres.create();
+    using home = new Workspace(signInKeys(await database.newDatabase()));
+    const invite = async (name) => {
+      const { code, stdout, stderr } = await home.run(
+        ["people", "add", name, "--groups", "family"],
+        { env },
+      );
+      assertEquals(code, 0, stderr);
+      return stdout.trim();
+    };
+    await using _gateway = await home.serve(env);
+    const [ada, link] = [await acceptInvitation(await invite("ada")), await invite("bo")];
+    const [bo, passkey] = [new Visitor(ada.origin), new Authenticator(ada.origin)];
+    for (const action of [link, "/account/sign-in"]) {
+      assertEquals((await bo.post(action, await passkey.answer(bo, action))).status, 303);
+    }
+    for (const person of [ada, bo]) {
+      const token = (await new OAuthApp(ada.origin).connect(person)).access_token;
+      assertEquals(await toolNames(home.mcpUrl(), { token }), ["echo_tool"]);
+    }
   });
 
   await t.step("fetches keys from another port only once that port is listed", async () => {

@@ -3,9 +3,12 @@ import { cpSync, existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileSchema } from "../../src/config/schema.ts";
 import { Workspace } from "../support/cli.ts";
-import { connect, textOf } from "../support/mcp.ts";
+import { textOf } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 import { Child, freePort, ROOT, statusOf } from "../support/process.ts";
+import { acceptInvitation } from "../support/household.ts";
+import { allow } from "../support/oauth_app.ts";
+import { signIn, Wallet } from "../support/sign_in.ts";
 
 /** Deno's own shell, so that the test needs no other. */
 const SHELL = [Deno.execPath(), "task", "--eval"];
@@ -20,7 +23,10 @@ Deno.test("the first steps lead from a stock Node-RED to a first call", async ()
       /^\d\. /m,
     ).slice(1);
   assertEquals(steps.length, 5);
-  const [init, install, call, serve] = steps.map((step) => /```sh\s+(.*)/.exec(step)?.[1]);
+  const commands = steps.map((step) => /```sh\s+(.*)/.exec(step)[1]);
+  for (const command of commands) assertStringIncludes(read("README.md"), command);
+  const [init, install, invite, serve, add] = commands;
+  const [call] = /deno task flowgate call .*/.exec(read("docs/get-started.md"));
 
   await using nodeRed = await startNodeRed({ stock: true });
   using clone = new Workspace();
@@ -39,22 +45,23 @@ Deno.test("the first steps lead from a stock Node-RED to a first call", async ()
 
   // The only liberty: free ports in place of the usual ones.
   await shell(init.replace("http://127.0.0.1:1880", nodeRed.url));
-  const internalPort = freePort();
+  const [port, internalPort] = [freePort(), freePort()];
   const config = Deno.readTextFileSync(`${clone.folder}/flowgate.yaml`)
-    .replaceAll(":8780", `:${freePort()}`).replaceAll(":8781", `:${internalPort}`);
+    .replaceAll(":8780", `:${port}`).replaceAll(":8781", `:${internalPort}`);
   clone.write("flowgate.yaml", config);
   await shell(install);
   assertStringIncludes(await shell(call), "Hello, Ada!");
 
+  const [link] = /http\S+\/invite\/\w+/.exec(await shell(invite));
   const gateway = new Child([...SHELL, serve], options);
   try {
     await gateway.ready(async () =>
       await statusOf(`http://127.0.0.1:${internalPort}/readyz`) === 200
     );
     assertEquals(await statusOf(`http://127.0.0.1:${internalPort}`), 200);
-    const [, url, token] = /claude mcp add .* (http\S+) --header "Authorization: Bearer (\w+)"\n$/
-      .exec(config);
-    await using client = await connect(url, { token });
+    const me = await acceptInvitation(link);
+    const wallet = new Wallet({ visit: (url) => allow(me, url) });
+    await using client = await signIn(add.split(" ").at(-1).replace(":8780", `:${port}`), wallet);
     assertStringIncludes(
       textOf(await client.callTool({ name: "greet", arguments: { name: "Ada" } })),
       "Hello, Ada!",

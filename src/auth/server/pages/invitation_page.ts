@@ -26,7 +26,7 @@ export function invitationPage(
       <p>Choose how you will sign in. Then you can connect an app such as Claude or ChatGPT.</p>
       ${alert(problem)} ${methodForms(context, { passkey, password })}
     </section>
-    <p class="aside">This link works once, and only for you. Do not pass it on.</p>
+    <p class="aside">This link works once. Do not pass it on: whoever uses it signs in as you.</p>
   `;
   return page(context, { title: "Your invitation", body, problem });
 }
