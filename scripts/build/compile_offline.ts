@@ -35,7 +35,8 @@ async function findBaseDeno(): Promise<string> {
 
 /** Writes `loader`, which applies the patches before any of the source runs. */
 async function stage(entry: string, name: string, loader: string): Promise<void> {
-  const output = `--output=${STAGE}/${name}.js`;
+  // As TypeScript, so that Deno 1.41 translates `using`, which its engine lacks.
+  const output = `--output=${STAGE}/${name}.ts`;
   await runOrExit(Deno.execPath(), [
     "bundle",
     "--quiet",
@@ -46,7 +47,7 @@ async function stage(entry: string, name: string, loader: string): Promise<void>
   ]);
   await Deno.writeTextFile(
     `${STAGE}/${loader}`,
-    `import "./patches.js";\nimport "./${name}.js";\n`,
+    `import "./patches.js";\nimport "./${name}.ts";\n`,
   );
 }
 

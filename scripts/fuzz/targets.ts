@@ -12,10 +12,10 @@ export async function allTargets(
   rig: Rig,
 ): Promise<[name: string, percent: number, Target<unknown>][]> {
   return [
-    ["requests", 35, await requestsTarget(rig)],
+    ["requests", 40, await requestsTarget(rig)],
     ["tokens", 20, tokensTarget(rig)],
     ["sign-in", 5, await signInTarget(rig.stack)],
-    ["configuration", 20, configurationTarget()],
+    ["configuration", 15, configurationTarget()],
     ["flows", 15, flowsTarget()],
     ["old-flows", 5, oldFlowsTarget()],
   ];

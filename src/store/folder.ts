@@ -1,6 +1,7 @@
 // Makes the folder and the file of a SQLite store, for whoever owns the place where they lie.
 
-import { closeSync, constants, existsSync, fchownSync, fstatSync, openSync } from "node:fs";
+// `fchownSync` is not imported by name, because the offline test binary's runtime lacks it.
+import fs, { closeSync, constants, existsSync, fstatSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../model.ts";
 import { StoreError } from "./store_error.ts";
@@ -41,7 +42,7 @@ function makeFolder(folder: string): void {
 function handOver(descriptor: number, parent: string): number {
   try {
     const { uid, gid } = Deno.statSync(parent);
-    if (fstatSync(descriptor).uid === 0 && uid && gid !== null) fchownSync(descriptor, uid, gid);
+    if (fstatSync(descriptor).uid === 0 && uid && gid !== null) fs.fchownSync(descriptor, uid, gid);
     return fstatSync(descriptor).uid;
   } finally {
     closeSync(descriptor);
