@@ -278,7 +278,7 @@ storeTest("a client id that is a URL", async (store, t) => {
   });
 });
 
-Deno.test("a redirect is allowed only if a browser would go to a trusted place", () => {
+Deno.test("a redirect is allowed only if a browser would go to a trusted place", async () => {
   const allowed = (uri) => isAllowedRedirect(uri, ["app.example"]);
   for (
     const uri of ["http://[::1]:5/x", "http://localhost", "https://app.example/x", "cursor://a/b"]
@@ -301,7 +301,7 @@ Deno.test("a redirect is allowed only if a browser would go to a trusted place",
 
   const start = fc.constantFrom("http://localhost", "https://app.example", "https://", "http:", "");
   const piece = fc.constantFrom("localhost", "x.example", "app.example", "80", ..."@:/\\.?#%\t ");
-  fc.assert(
+  await fc.assert(
     fc.property(start, fc.array(piece, { maxLength: 5 }), (first, rest) => {
       const uri = first + rest.join("");
       return !allowed(uri) || ["localhost", "app.example"].includes(new URL(uri).hostname);

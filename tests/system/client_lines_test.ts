@@ -46,7 +46,7 @@ Deno.test("the lines to paste, as a shell reads them", async (t) => {
     assertEquals(code.headers, { Authorization: `Bearer \${input:${code.inputs[0].id}}` });
   });
 
-  await t.step("any client id arrives as one word", () => {
+  await t.step("any client id arrives as one word", async () => {
     const unit = fc.constantFrom(
       "a",
       " ",
@@ -62,10 +62,10 @@ Deno.test("the lines to paste, as a shell reads them", async (t) => {
       "#",
       "\n",
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ unit, minLength: 1 }), (clientId) => {
         assertEquals(wordsOf({ issuer, clientId }), {
-          claude: [...plain.claude, "--client-id", clientId, "--callback-port", "8080"],
+          claude: [...plain.claude, "--client-id", clientId, "--callback-port", "8790"],
           codex: [...plain.codex, "--oauth-client-id", clientId],
           code: { ...plain.code, oauth: { clientId } },
         });
