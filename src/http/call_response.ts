@@ -1,6 +1,7 @@
 // Sends the answer to a call: with early headers if it is slow, and piece by piece if it is large.
 
 import type { Lease } from "../limits/byte_budget.ts";
+import { Deadline } from "../net/deadline.ts";
 
 /**
  * After this the headers go out. Clients and proxies give up on a silent request, and Deno notices
@@ -26,11 +27,12 @@ export async function sendAnswer(
   answer: Promise<Response>,
   options: SendOptions,
 ): Promise<Response> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let deadline: Deadline | undefined;
   const prompt = await new Promise<Response | undefined>((resolve, reject) => {
-    timer = setTimeout(() => resolve(undefined), BEGIN_AFTER_MS);
+    deadline = new Deadline(BEGIN_AFTER_MS, () => resolve(undefined));
     answer.then(resolve, reject);
-  }).finally(() => clearTimeout(timer));
+  });
+  deadline?.cancel();
 
   if (prompt && !options.lease.isHeld() && !isStream(prompt)) return prompt;
   if (prompt) return new Response(prompt.body && paced(prompt.body, options), prompt);

@@ -3,6 +3,7 @@
 import { readText, TooLargeError } from "../net/body.ts";
 import { HttpError, tooManyRequests } from "./http_error.ts";
 import { FREE_BYTES } from "../limits/byte_budget.ts";
+import { Deadline } from "../net/deadline.ts";
 
 export interface BodyLimits {
   maxBytes: number;
@@ -22,7 +23,7 @@ export async function readBody(
   const declared = request.headers.has("transfer-encoding")
     ? null
     : request.headers.get("content-length");
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let deadline: Deadline | undefined;
   try {
     if (Number(declared) > maxBytes) throw new TooLargeError(maxBytes);
     const makeRoom = (bytes: number): void => {
@@ -30,11 +31,10 @@ export async function readBody(
     };
     makeRoom(Number(declared));
     return await new Promise<string>((resolve, reject) => {
-      const tooSlow = `The body did not arrive within ${seconds} s (limits.uploadSeconds).`;
-      timer = setTimeout(
-        () => reject(new HttpError(408, "request_timeout", tooSlow, CLOSE)),
-        seconds * 1000,
-      );
+      deadline = new Deadline(seconds * 1000, () => {
+        const tooSlow = `The body did not arrive within ${seconds} s (limits.uploadSeconds).`;
+        reject(new HttpError(408, "request_timeout", tooSlow, CLOSE));
+      });
       // request.text() is the faster, but keeps a second copy for as long as the request lives.
       const isSmall = declared !== null && Number(declared) <= FREE_BYTES;
       const onBytes = declared === null ? makeRoom : undefined;
@@ -52,7 +52,7 @@ export async function readBody(
       CLOSE,
     );
   } finally {
-    clearTimeout(timer);
+    deadline?.cancel();
   }
 }
 

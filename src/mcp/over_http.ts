@@ -1,6 +1,5 @@
 /** One POST from a verified caller, with no session: any replica answers any request. */
 import {
-  classifyInboundRequest,
   createMcpHandler,
   isJSONRPCRequest,
   type JSONRPCRequest,
@@ -15,6 +14,7 @@ import { createServer } from "./server.ts";
 import type { BegunCall, Channel } from "./context.ts";
 import { answerByShortcut } from "./shortcut.ts";
 import type { Subscriber, Subscriptions } from "./subscriptions.ts";
+import { classify } from "./classify.ts";
 
 export const MAX_BATCH = 32;
 const SLOW_METHODS = new Set<unknown>(["tools/call", "resources/read", "prompts/get"]);
@@ -42,11 +42,7 @@ export function answerOverHttp(
     return accepted();
   }
   const stated = request.headers.get("mcp-protocol-version") ?? undefined;
-  const { kind } = classifyInboundRequest({
-    httpMethod: "POST",
-    body: frame,
-    ...stated && { protocolVersionHeader: stated },
-  });
+  const kind = classify(frame, stated);
   if (pin === MODERN || (!pin && kind !== "legacy")) {
     if (kind !== "modern") return answerModern(exchange);
     return shortcut(

@@ -25,6 +25,8 @@ const PLAIN_NAME = /^[\w-]+$/;
 
 const listings = new WeakMap<Entry, Partial<Record<Revision, string>>>();
 
+const lastLists: Partial<Record<Revision, { entries: readonly Entry[]; text: string }>> = {};
+
 export type AnswerBySdk = (begun?: BegunCall) => Promise<Response>;
 
 /**
@@ -50,7 +52,7 @@ export function answerByShortcut(
   ) {
     return answerBySdk();
   }
-  const tools = `"tools":[${entries.map((entry) => listingOf(entry, revision)).join(",")}]`;
+  const tools = toolsMember(entries, revision);
   return reply(
     mcp,
     frame,
@@ -77,6 +79,17 @@ function isPlain(
     (method === "tools/call" && typeof name === "string" && PLAIN_NAME.test(name) &&
       mirrors("mcp-name", name) &&
       (args === undefined || isJsonObject(args)));
+}
+
+/** Callers mostly see the same tools. Only the last list is kept, as one for each would be large. */
+function toolsMember(entries: readonly Entry[], revision: Revision): string {
+  const last = lastLists[revision];
+  const isSame = last?.entries.length === entries.length &&
+    entries.every((entry, index) => entry === last.entries[index]);
+  if (isSame) return last.text;
+  const text = `"tools":[${entries.map((entry) => listingOf(entry, revision)).join(",")}]`;
+  lastLists[revision] = { entries, text };
+  return text;
 }
 
 function listingOf(entry: Entry, revision: Revision): string {

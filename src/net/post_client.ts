@@ -9,6 +9,7 @@ import parsing from "http-parser-js";
 
 import { IDLE_CONNECTION_MS } from "./outbound.ts";
 import { openSocket, type Socket } from "./socket.ts";
+import { Deadline } from "./deadline.ts";
 
 const { HTTPParser } = parsing;
 const CONNECT_TIMEOUT_MS = 5_000;
@@ -84,7 +85,7 @@ class Connection {
   #unsent: Uint8Array = new Uint8Array();
   #reusable = false;
   #closed = false;
-  #timer: ReturnType<typeof setTimeout>;
+  #deadline: Deadline;
 
   readonly #givenUp = new AbortController();
 
@@ -94,7 +95,7 @@ class Connection {
   ) {
     const tooSlow = (): void =>
       this.#fail(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
-    this.#timer = setTimeout(tooSlow, CONNECT_TIMEOUT_MS);
+    this.#deadline = new Deadline(CONNECT_TIMEOUT_MS, tooSlow);
     connect(this.#givenUp.signal).then((socket) => this.#run(socket)).catch((error: unknown) =>
       this.#fail(error)
     );
@@ -114,14 +115,14 @@ class Connection {
     if (this.#closed) return;
     this.#closed = true;
     this.#listener = undefined;
-    clearTimeout(this.#timer);
+    this.#deadline.cancel();
     if (this.idle.includes(this)) this.idle.splice(this.idle.indexOf(this), 1);
     if (this.#socket) this.#socket.close();
     else this.#givenUp.abort();
   }
 
   async #write(socket: Socket): Promise<void> {
-    clearTimeout(this.#timer);
+    this.#deadline.cancel();
     try {
       while (this.#unsent.length > 0) {
         this.#unsent = this.#unsent.subarray(await socket.write(this.#unsent));
@@ -181,7 +182,7 @@ class Connection {
     this.#listener = undefined;
     if (this.#reusable && this.#unsent.length === 0) {
       this.idle.push(this);
-      this.#timer = setTimeout(() => this.close(), IDLE_CONNECTION_MS);
+      this.#deadline = new Deadline(IDLE_CONNECTION_MS, () => this.close());
     } else this.close();
     listener.onEnd();
   }

@@ -4,6 +4,7 @@
 import { type Answer, isJsonObject, type JsonObject, type Notice } from "../../model.ts";
 import { DID_NOT_RUN, failure, type SourceCall, tooLarge } from "../source.ts";
 import { Turns } from "../../limits/turns.ts";
+import { Deadline } from "../../net/deadline.ts";
 
 const USUAL_CAUSES = "Usually its message reached no mcp-out, a node failed with no Catch node " +
   "to report it, or a new message lost msg._mcpCallId.";
@@ -41,17 +42,17 @@ export class OpenCalls {
     const { promise, resolve } = Promise.withResolvers<Answer>();
     const cancel = (): void =>
       call.end(failure("cancelled", "The client went away. The flow may still be running."));
-    const timer = setTimeout(() => {
+    const deadline = new Deadline(timeoutSeconds * 1000, () => {
       const message = call.mayHaveStarted
         ? `The flow gave no answer within ${timeoutSeconds} s. It may still be running. ${usualCauses}`
         : `Node-RED gave no answer within ${timeoutSeconds} s. ${DID_NOT_RUN}`;
       call.end(failure("timeout", message));
-    }, timeoutSeconds * 1000);
+    });
     const call: OpenCall = {
       id: `${gatewayKey}.${crypto.randomUUID()}`,
       ended: promise,
       notify: onNotice,
-      deadline: performance.now() + timeoutSeconds * 1000,
+      deadline: deadline.at,
       isOpen: true,
       mayHaveStarted: false,
       onEnd: undefined,
@@ -59,7 +60,7 @@ export class OpenCalls {
         if (!call.isOpen) return;
         call.isOpen = false;
         this.#calls.delete(call.id);
-        clearTimeout(timer);
+        deadline.cancel();
         signal.removeEventListener("abort", cancel);
         resolve(outcome);
         call.onEnd?.();
