@@ -11,7 +11,7 @@ ${GATES.map(({ field, help }) => `- **${field.label}**: ${help}`).join("\n")}
 ### The message
 
 - \`msg.payload\`: the checked arguments.
-- \`msg.mcp\`: \`server\`, \`tool\` and \`caller\` (\`sub\`, \`groups\`, \`client\`).
+- \`msg.mcp\`: \`server\`, \`tool\` and \`caller\` (\`sub\`, \`groups\`, \`client\`; for people and keys also \`name\`, for display).
 - \`msg._mcpCallId\`: keep it on the message, all the way to an **mcp-out** node.`;
 
 const STATUS = `
