@@ -27,7 +27,7 @@ const spellings = (
   `["${value}"]`,
 ];
 
-Deno.test("no spelling of an argument gets a value past a rule", () => {
+Deno.test("no spelling of an argument gets a value past a rule", async () => {
   const listed = fc.subarray(VALUES, { minLength: 1 });
   const tests = fc.oneof(
     fc.record({ in: listed }),
@@ -36,7 +36,7 @@ Deno.test("no spelling of an argument gets a value past a rule", () => {
   );
   const sent = [...VALUES.flatMap(spellings), "", "null", "[]", "-0", null];
   const seen = { admitted: 0, stopped: 0 };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...SCHEMAS), tests, (x, test) => {
       const catalogue = catalogueOf([
         tool("t", { schema: { x }, rules: [{ argument: "x", ...test }] }),

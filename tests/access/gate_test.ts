@@ -38,7 +38,7 @@ Deno.test("scopes come from scope, else scp", () => {
   ]);
 });
 
-Deno.test("a caller is allowed exactly when every list that is not empty is met", () => {
+Deno.test("a caller is allowed exactly when every list that is not empty is met", async () => {
   const names = fc.subarray(["a", "A", "ab", "b", "a b", "*"]);
   const gated = fc.record({ groups: names, scopes: names });
   const access = fc.record({
@@ -48,7 +48,7 @@ Deno.test("a caller is allowed exactly when every list that is not empty is met"
     stepUp: fc.boolean(),
   });
   const allow = fc.constantFrom(undefined, [], ["t"], ["T"], ["x", "t"]);
-  fc.assert(
+  await fc.assert(
     fc.property(access, allow, gated, gated, (access, allow, tool, caller) => {
       const met = (list, held) =>
         list.length === 0 || new Set(list).intersection(new Set(held)).size > 0;
@@ -161,12 +161,12 @@ const wrapped = (value) =>
     [v, [v], ["web", v], JSON.stringify([v]), JSON.stringify(["web", v]), [[v]]][way]
   );
 
-Deno.test("no spelling of a guarded value, or of its argument, gets round an `in` rule", () => {
+Deno.test("no spelling of a guarded value, or of its argument, gets round an `in` rule", async () => {
   for (const shape of SHAPES) {
     const admitted = admitter({ in: ["db"] }, shape);
     const asked = (value) => shape.type === "array" ? [value] : value;
     assert(admitted({ container: asked("web") }) && admitted({ container: asked("db") }, ["ops"]));
-    fc.assert(
+    await fc.assert(
       fc.property(wrapped(spellingOf("db")), spellingOf("container"), (value, key) => {
         for (const sent of [{ [key]: value }, { container: asked("web"), [key]: value }]) {
           // Where the schema takes text, JSON inside it stays text, and names no container.
@@ -190,7 +190,7 @@ Deno.test("no spelling of a guarded value, or of its argument, gets round an `in
   assert(byNumber({ container: 8 }));
 });
 
-Deno.test("whatever is sent, a flow behind `notIn` or `equalsClaim` gets only the exact value", () => {
+Deno.test("whatever is sent, a flow behind `notIn` or `equalsClaim` gets only the exact value", async () => {
   const anything = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
     wrapped(fc.oneof(fc.constant("me"), spellingOf("me"))),
@@ -199,7 +199,7 @@ Deno.test("whatever is sent, a flow behind `notIn` or `equalsClaim` gets only th
     for (const shape of SHAPES) {
       const admitted = admitter(rule, shape);
       let passed = 0;
-      fc.assert(
+      await fc.assert(
         fc.property(anything, (container) => {
           const args = admitted({ container });
           if (args) passed++;

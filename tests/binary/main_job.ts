@@ -57,7 +57,9 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
     assertStringIncludes(await run("check"), "valid");
     const { nodeRed: block, servers: { home } } = parse(printed);
     servers = { home: { ...home, auth: issuer.auth() } };
-    workspace.configure(configFile({ nodeRed: { ...block, pollSeconds: 0.2 }, servers }));
+    // The offline binary's runtime waits at shutdown for connections that have sent nothing.
+    const limits = { shutdownSeconds: 2 };
+    workspace.configure(configFile({ nodeRed: { ...block, pollSeconds: 0.2 }, limits, servers }));
   });
 
   await t.step("install gives a stock Node-RED a tool that call can run", async () => {

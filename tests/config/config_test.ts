@@ -164,7 +164,7 @@ Deno.test("a file as people save or type it means the same as a clean one", () =
   for (const variant of variants) assertEquals(parse(variant), parse(clean));
 });
 
-Deno.test("whatever a variable holds stays one value", () => {
+Deno.test("whatever a variable holds stays one value", async () => {
   const text = `nodeRed:\n  secret: \${file:secret}\n  username: u\n  password: ` +
     `\${FLOWGATE_X}\n${inServer("")}`;
   const yamlish = fc.array(
@@ -173,7 +173,7 @@ Deno.test("whatever a variable holds stays one value", () => {
       minLength: 1,
     },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.oneof(fc.string({ minLength: 1 }), yamlish.map((parts) => parts.join(""))),
       (value) => {

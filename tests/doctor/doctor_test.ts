@@ -529,7 +529,7 @@ Deno.test("a path to an mcp-out is followed wherever a message can go", async (t
     assertFalse(nodesThatReachAnAnswer(flows(to())).has("inner"));
   });
 
-  await t.step("a damaged flow file with no mcp-out has no path", () => {
+  await t.step("a damaged flow file with no mcp-out has no path", async () => {
     const id = fc.constantFrom("a", "b", "c");
     const junk = fc.oneof(fc.jsonValue(), fc.array(id), fc.array(fc.array(id)));
     const type = fc.constantFrom(
@@ -552,8 +552,11 @@ Deno.test("a path to an mcp-out is followed wherever a message can go", async (t
       out: junk,
       env: junk,
     });
-    fc.assert(fc.property(fc.array(damaged), (flows) => nodesThatReachAnAnswer(flows).size === 0), {
-      seed: 7,
-    });
+    await fc.assert(
+      fc.property(fc.array(damaged), (flows) => nodesThatReachAnAnswer(flows).size === 0),
+      {
+        seed: 7,
+      },
+    );
   });
 });

@@ -165,7 +165,7 @@ Deno.test("migrate turns on nothing that the old release had off", () => {
   );
 });
 
-Deno.test("migrate lets in exactly whom the old gates did", () => {
+Deno.test("migrate lets in exactly whom the old gates did", async () => {
   const value = fc.constantFrom("a", "b", "A", "a b", "admin", "1");
   const typed = (item) =>
     fc.option(fc.array(item, { maxLength: 3 }).map((items) => items.join(",")), { nil: undefined });
@@ -194,7 +194,7 @@ Deno.test("migrate lets in exactly whom the old gates did", () => {
     return wanted.length === 0 || wanted.some((item) => [held].flat().includes(item));
   };
   const counts = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(fields, gate, callers, (old, own, callers) => {
       const { server, tools } = migrated(oldServer(old), oldIn("tool", { requiredValue: own }));
       for (const claims of callers) {

@@ -2,9 +2,9 @@ import { assertEquals } from "assert";
 import * as fc from "fast-check";
 import { countValues, limitPassed } from "../../src/net/json.ts";
 
-Deno.test("counting the values of JSON text gives what counting the parsed value gives", () => {
+Deno.test("counting the values of JSON text gives what counting the parsed value gives", async () => {
   const awkward = fc.array(fc.string({ unit: fc.constantFrom(...'"\\,[]{} a') }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), awkward, fc.constantFrom(0, 2), (value, texts, indent) => {
       const text = JSON.stringify([value, texts, {}], null, indent).replaceAll("{}", "{ }");
       const count = countValues(JSON.parse(text));

@@ -64,12 +64,12 @@ Deno.test("an unforeseen error's detail stays in the log, under the id that the 
   assertFalse(told.includes("a detail"));
 });
 
-Deno.test("no text can break a line or act on a terminal, and JSON gives it back unchanged", () => {
+Deno.test("no text can break a line or act on a terminal, and JSON gives it back unchanged", async () => {
   const awkward = ["\n", "\r", "\x1b", "\x7f", "\x9b", "\u2028", "\u202e", "\u{e0041}"];
   const texts = fc.string({
     unit: fc.constantFrom(...awkward, "\\", '"', " ", "=", "a", "é", "😀"),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(texts, fc.constantFrom("json", "text"), (text, format) => {
       const { log, lines } = capture({ format });
       log.info(text, { sub: text });

@@ -237,9 +237,9 @@ Deno.test("a histogram's buckets are cumulative, and include their bound", () =>
   );
 });
 
-Deno.test("any text stays inside its label", () => {
+Deno.test("any text stays inside its label", async () => {
   const text = fc.string({ unit: fc.constantFrom("a", "n", '"', "\\", "\n", "}", ",", " ", "é") });
-  fc.assert(
+  await fc.assert(
     fc.property(text, (tool) => {
       const series = [
         ...parse(family("flowgate_x", "gauge", "X.", [{ labels: { tool }, value: 1 }])).keys(),
@@ -252,11 +252,11 @@ Deno.test("any text stays inside its label", () => {
   );
 });
 
-Deno.test("the console's percentiles are within 5% of the exact ones", () => {
+Deno.test("the console's percentiles are within 5% of the exact ones", async () => {
   const durations = fc.array(fc.double({ min: 0.1, max: 86_400_000, noNaN: true }), {
     minLength: 1,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(durations, fc.constantFrom(0.5, 0.95), (durations, share) => {
       const tally = new Tally(0);
       for (const duration of durations) tally.time(duration);

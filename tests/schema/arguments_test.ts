@@ -151,13 +151,13 @@ Deno.test("inputs that stall a naive validator get their answer", () => {
   assertEquals(check(forking, { x: [[[]]] }), { x: [[[]]] });
 });
 
-Deno.test("without a schema, any JSON object reaches the flow as it was sent", () => {
+Deno.test("without a schema, any JSON object reaches the flow as it was sent", async () => {
   const schemas = new Schemas();
   const keys = fc.oneof(
     fc.string(),
     fc.constantFrom("__proto__", "constructor", "mcp", "_mcpCallId"),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(keys, fc.jsonValue())), (entries) => {
       const text = JSON.stringify(Object.fromEntries(entries));
       assertEquals(JSON.stringify(check({}, JSON.parse(text), schemas)), text);
@@ -166,9 +166,9 @@ Deno.test("without a schema, any JSON object reaches the flow as it was sent", (
   );
 });
 
-Deno.test("a URI template gives back what was put into it, and nothing for another shape", () => {
+Deno.test("a URI template gives back what was put into it, and nothing for another shape", async () => {
   const template = new UriTemplate("home://rooms/{room}/files/{+path}");
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.string({ minLength: 1, unit: "grapheme" }),
       fc.string({ minLength: 1 }),

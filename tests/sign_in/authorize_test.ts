@@ -177,6 +177,14 @@ storeTest("registration is public, limited, and held to clientHosts", async (sto
   assertEquals((await app.refresh(refresh_token)).body.error, "invalid_grant");
 });
 
+storeTest("a redirect that a browser would read as a path of ours is refused", async (store) => {
+  await using home = await startHousehold(store, { signIn: { clientHosts: "app.example" } });
+  for (const [start, status] of [["https://", 201], ["https:/", 400], ["https:", 400]]) {
+    const redirect_uris = [`${start}app.example/../back`];
+    assertEquals((await home.app().register({ redirect_uris })).status, status, start);
+  }
+});
+
 storeTest("a client id that is a URL", async (store, t) => {
   await using home = await startHousehold(store, { signIn: { clientHosts: "app.example" } });
   const ada = await home.member();

@@ -18,7 +18,8 @@ export function isAllowedRedirect(uri: string, clientHosts: readonly string[]): 
   const url = uri.length <= MAX_URI_LENGTH && /^[\x21-\x7e]+$/.test(uri) && URL.parse(uri);
   if (!url || /[#\\]/.test(uri) || url.username || url.password) return false;
   if (LOOPBACK.test(uri) || KNOWN_CALLBACKS.some((callback) => callback.test(uri))) return true;
-  if (url.protocol === "https:") return clientHosts.includes(url.host);
+  // Without both slashes, a browser would read it as a path on our own host.
+  if (url.protocol === "https:") return /^https:\/\//i.test(uri) && clientHosts.includes(url.host);
   return KNOWN_SCHEMES.includes(url.protocol) || clientHosts.includes(url.protocol);
 }
 
