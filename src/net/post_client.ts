@@ -22,6 +22,8 @@ export interface ResponseListener {
   onHead(status: number, headers: ReadonlyMap<string, string>): void;
   /** The chunk is valid only until this returns. */
   onData(chunk: Uint8Array): void;
+  /** Asked between reads. Nothing more is read until what it returns has resolved. */
+  pause?(): Promise<unknown> | undefined;
   onEnd(): void;
   /** `sent` is false only if no byte of the request was written. */
   onError(error: unknown, sent: boolean): void;
@@ -146,6 +148,8 @@ class Connection {
       if (typeof parser.execute(chunk, 0, chunk.length) !== "number") {
         throw new Error("the answer is not HTTP");
       }
+      const pause = this.#listener?.pause?.();
+      if (pause) await pause;
       if (this.#closed) return;
     }
     // An answer with no stated length ends here (RFC 9112, section 6.3).

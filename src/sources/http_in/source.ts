@@ -23,8 +23,12 @@ import {
 import { answerOf } from "./answers.ts";
 import { declareHttpTools, type HttpDeclaration } from "./declarations.ts";
 import type { HttpTool } from "./http_tool.ts";
+import { FREE_BYTES } from "../../limits/byte_budget.ts";
+import { Turns } from "../../limits/turns.ts";
 
 const USUAL_CAUSES = "Usually its message reached no http response node.";
+/** A large answer takes memory before it can be counted, so only a few are read at a time. */
+export const LARGE_ANSWERS_AT_ONCE = 4;
 
 export function httpSourceKey({ setting }: NodeRedInstance): string {
   return `${setting} httpTools`;
@@ -35,6 +39,7 @@ export class HttpSource implements Source {
   readonly nodeRed: NodeRedInstance;
   #read: { flows: readonly FlowNode[]; byId: Map<string, HttpDeclaration> } | undefined;
   #sender: { flowUrl: string; client: PostClient } | undefined;
+  readonly #largeAnswers = new Turns(LARGE_ANSWERS_AT_ONCE);
 
   /** `connection` does the polling. */
   constructor(
@@ -79,7 +84,7 @@ export class HttpSource implements Source {
     if (call.isOpen) {
       call.mayHaveStarted = true;
       const { method } = tool.sender.template;
-      const listener = listenerFor(call, this.config.limits.resultBytes);
+      const listener = listenerFor(call, this.config.limits.resultBytes, this.#largeAnswers);
       call.onEnd = this.#client(connection.flowUrl).send(method, target, headers, body, listener);
     }
     return await call.ended;
@@ -105,9 +110,10 @@ export class HttpSource implements Source {
   }
 }
 
-function listenerFor(call: OpenCall, maxBytes: number): ResponseListener {
+function listenerFor(call: OpenCall, maxBytes: number, turns: Turns): ResponseListener {
   const chunks: Buffer[] = [];
   let bytes = 0;
+  let hasAskedForTurn = false;
   let head: [number, ReadonlyMap<string, string>];
   return {
     onHead: (status, headers) => void (head = [status, headers]),
@@ -115,6 +121,11 @@ function listenerFor(call: OpenCall, maxBytes: number): ResponseListener {
       bytes += chunk.length;
       if (bytes <= maxBytes) chunks.push(Buffer.from(chunk));
       else call.end(tooLarge(Number(head[1].get("content-length")) || "too many", maxBytes));
+    },
+    pause(): Promise<unknown> | undefined {
+      if (bytes <= FREE_BYTES || hasAskedForTurn) return undefined;
+      hasAskedForTurn = true;
+      return turns.take().then((endTurn) => void call.ended.then(endTurn));
     },
     onEnd(): void {
       try {
