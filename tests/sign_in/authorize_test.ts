@@ -111,6 +111,17 @@ storeTest("consent", async (store, t) => {
     assertEquals([twice.status, twice.location], [400, undefined]);
   });
 
+  await t.step(
+    "an error goes back only after sign-in, so no link forwards a stranger",
+    async () => {
+      const stranger = home.visitor();
+      const page = await stranger.get(app.authorizeUrl({ response_type: "token" }));
+      assertEquals([page.status, page.location], [200, undefined]);
+      const back = await stranger.press(page, "Sign in", { username: "ada", password: PASSWORD });
+      assertEquals(back.location.searchParams.get("error"), "unsupported_response_type");
+    },
+  );
+
   await t.step("scopes, and the spelling of resource, are no reason to refuse", async () => {
     const resource = `${app.resource.replace("localhost", "LOCALHOST")}/`;
     assert(await app.code(ada, { scope: "openid made:up", resource }));
@@ -279,6 +290,11 @@ storeTest("a client id that is a URL", async (store, t) => {
       ["https://vscode.dev/oauth/client-metadata.json", "https://vscode.dev/redirect"],
     ];
     for ([app.id, app.redirectUri] of known) {
+      const { text } = await ada.get(app.authorizeUrl());
+      assertEquals(
+        text.includes("Any program on your device"),
+        app.redirectUri.startsWith("http:"),
+      );
       assertEquals(await home.statusOf((await app.connect(ada)).access_token), 200);
       const redirect_uri = "http://127.0.0.1:4711/other";
       assertEquals((await ada.get(app.authorizeUrl({ redirect_uri }))).status, 400);

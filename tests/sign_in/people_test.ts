@@ -90,6 +90,10 @@ storeTest("a change to a person reaches what they already hold", async (store, t
     const guest = await connected("guest", 0.01);
     home.skippedMs += 15 * MINUTE_MS;
     assertEquals(await guest.standing(), OUT);
+    const invite = () => invitePerson(directory, "guest", { reset: false });
+    await assertRejects(invite, ProblemError, "a link would not work");
+    await setAccess(directory, "guest", { days: 1 });
+    assertEquals((await home.visitor().get((await invite()).link)).status, 200);
   });
 
   await t.step("a name that is taken, reserved, unfit or unknown is refused", async () => {

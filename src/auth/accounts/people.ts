@@ -81,6 +81,10 @@ export function invitePerson(
   requireSignIn(directory.config);
   return directory.store.write(async (db) => {
     const person = await requirePerson(db, name);
+    if (person.expiresAt !== null && person.expiresAt <= directory.now()) {
+      const message = `The access of ${person.sub} has ended, so a link would not work.`;
+      throw new ProblemError("ended", message, "First extend it with people set NAME --days N.");
+    }
     if (reset) await people.resetPerson(db, person.sub);
     return invite(db, directory, person);
   });

@@ -50,11 +50,14 @@ async function withRequest(
   answer: (request: AuthorizationRequest, session: Session) => Response | Promise<Response>,
 ): Promise<Response> {
   const callback = await readCallback(context);
+  // Even an error waits for the sign-in, or a link here would forward anyone (RFC 9700, 4.11.2).
+  const session = await findSession(context);
   let request: AuthorizationRequest;
   try {
     request = readRequest(context, callback);
   } catch (error) {
     if (!(error instanceof SignInError)) throw error;
+    if (!session) return askToSignIn(context, "to connect an app");
     const { events, address } = context;
     events.refused(error.code, {
       address,
@@ -63,7 +66,6 @@ async function withRequest(
     });
     return redirectBack(context, callback, errorFields(error));
   }
-  const session = await findSession(context);
   if (session) return answer(request, session);
   return askToSignIn(context, `to connect an app to ${request.server.name}`);
 }

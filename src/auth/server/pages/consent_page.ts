@@ -8,6 +8,8 @@ import { clientName, destination } from "./client_parts.ts";
 import { hidden, signOutForm } from "./form_parts.ts";
 import { page } from "./layout.ts";
 import { toolList, toolsOf } from "./tool_list.ts";
+import { publisherOf } from "../clients/client.ts";
+import { redirectsToLoopback } from "../clients/redirects.ts";
 
 export function consentPage(
   context: SignInContext,
@@ -15,6 +17,9 @@ export function consentPage(
   person: Person,
 ): Response {
   const here = context.url.pathname + context.url.search;
+  // A document vouches for a name, but not for who listens on loopback (MCP, "Localhost Redirect
+  // URI Risks").
+  const mayBeBorrowed = publisherOf(client.id) !== undefined && redirectsToLoopback(redirectUri);
   const body = html`
     <section class="card">
       <h1>Connect this app to ${server.name}?</h1>
@@ -22,7 +27,10 @@ export function consentPage(
         <dt>App</dt>
         <dd>${clientName(client.id, client.name)}</dd>
         <dt>Returns to</dt>
-        <dd>${destination(redirectUri)}</dd>
+        <dd>
+          ${destination(redirectUri)} ${mayBeBorrowed &&
+            html`<p class="quiet">Any program on your device could use this app's name.</p>`}
+        </dd>
         <dt>Server</dt>
         <dd>${server.url}</dd>
       </dl>
