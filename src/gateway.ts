@@ -22,6 +22,8 @@ import { StoreWatch } from "./auth/accounts/store_watch.ts";
 import { createSignInServices } from "./auth/server/context.ts";
 import { Store } from "./store/store.ts";
 import { StoreError } from "./store/store_error.ts";
+import { type Archive, archiveOf } from "./history/archive.ts";
+import { History } from "./history/history.ts";
 
 export interface GatewayOptions {
   log: Log;
@@ -29,6 +31,8 @@ export interface GatewayOptions {
   now?: () => number;
   /** Fetches the metadata documents of clients, in place of the network. */
   fetchDocument?: Fetch | undefined;
+  /** The history on another thread. Default: on this one. */
+  archive?: Archive | undefined;
 }
 
 /** The whole gateway as two functions from Request to Response. It opens no socket of its own. */
@@ -41,6 +45,8 @@ export class Gateway {
 
   constructor(config: Config, options: GatewayOptions) {
     const { log, answerConsole, now = Date.now, fetchDocument } = options;
+    const limits = (): Config["history"] => this.config.history;
+    const history = new History(options.archive ?? archiveOf(config), { log, now, limits });
     const metrics = new Metrics();
     const activity = new Activity(now);
     const audit = new Audit(log, [metrics, activity]);
@@ -62,6 +68,7 @@ export class Gateway {
       audit,
       metrics,
       activity,
+      history,
       toolbox,
       signIn,
       providers: new ProviderPool({ fetch, log, now }),
@@ -92,6 +99,7 @@ export class Gateway {
    */
   async start(): Promise<void> {
     this.#warn();
+    this.#services.history.recorder?.start();
     const watch = this.#services.signIn?.watch;
     await Promise.all([this.#catalogue.start(), this.#public.warmUp(), watch?.start()]);
   }
@@ -151,6 +159,7 @@ export class Gateway {
 
   /** The last step, once no request is open. */
   async closeStore(): Promise<void> {
+    await this.#services.history.recorder?.close();
     await this.#services.signIn?.store.close();
   }
 

@@ -46,7 +46,11 @@ export interface Caller {
   readonly name?: string;
   /** The OAuth client that holds the token, if the token says. */
   readonly client: string | undefined;
+  /** For display, where flowgate itself signed the client in. */
+  readonly clientName?: string;
   readonly groups: readonly string[];
+  /** Why the token gave no groups, if that looks like a mistake in the set-up. */
+  readonly groupsHint?: string;
   /** `every` unless an outside provider issued the token. */
   readonly scopes: readonly string[] | "every";
   readonly claims: Readonly<JsonObject>;

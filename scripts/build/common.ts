@@ -14,6 +14,9 @@ export const UNSTABLE_FLAGS: string[] = project.unstable.map((name) => `--unstab
 /** It is started by its URL, so no import leads a bundler to it. */
 export const WORKER_ENTRY = "src/cli/worker/main.ts";
 
+/** Only a SQLite store starts it. */
+export const HISTORY_ENTRY = "src/cli/worker/history_thread.ts";
+
 /** Runs a command, and ends this process too if it fails. */
 export async function runOrExit(
   command: string,

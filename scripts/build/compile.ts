@@ -2,7 +2,7 @@
  * The release build. Arguments, such as `--target`, go before the entry: after it they would be
  * built in.
  */
-import { runOrExit, RUNTIME_FLAGS, UNSTABLE_FLAGS, WORKER_ENTRY } from "./common.ts";
+import { HISTORY_ENTRY, runOrExit, RUNTIME_FLAGS, UNSTABLE_FLAGS, WORKER_ENTRY } from "./common.ts";
 
 const namesOutput = Deno.args.some((argument) => /^(-o|--output)/.test(argument));
 
@@ -12,6 +12,7 @@ await runOrExit(Deno.execPath(), [
   ...RUNTIME_FLAGS,
   ...UNSTABLE_FLAGS,
   `--include=${WORKER_ENTRY}`,
+  `--include=${HISTORY_ENTRY}`,
   "--exclude-unused-npm",
   // Otherwise the binary would save compiled code in the temporary folder.
   "--no-code-cache",

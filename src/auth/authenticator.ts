@@ -171,7 +171,8 @@ export class Authenticator {
     const hint = groupsHint(claims, this.server);
     if (hint) log.once(`groups ${key} ${hint.cause}`, "warn", hint.message, { server: key, sub });
     trace?.("groups", hint?.message ?? `the claim "${access.claim}" gives ${quoted(groups)}`);
-    return { sub, client, groups, scopes: readScopes(claims), claims, expiresAt };
+    const caller = { sub, client, groups, scopes: readScopes(claims), claims, expiresAt };
+    return hint ? { ...caller, groupsHint: hint.message } : caller;
   }
 
   #refuse(refusal: TokenRefusal): Authentication {

@@ -2,6 +2,7 @@
  * Why a token is not accepted. The caller learns none of this; the log and `explain` get all of it.
  */
 import { ProblemError } from "../model.ts";
+import type { Who } from "../observe/audit.ts";
 
 export type TokenRefusalCode =
   | "no-issuer"
@@ -34,6 +35,14 @@ export type TokenRefusalCode =
 
 /** Neither its message nor its fix holds the token. */
 export class TokenRefusal extends ProblemError<TokenRefusalCode> {
+  /** Whose token it is. Absent unless a signature or the store vouches for that. */
+  who: Who | undefined;
+
+  of(who: Who | undefined): this {
+    this.who = who;
+    return this;
+  }
+
   /**
    * A 401 makes a client throw its token away, so it is never the answer to the provider or the
    * store being away.

@@ -7,7 +7,7 @@ import type { Demand, Denial } from "../access/gate.ts";
 import { findNearMiss } from "../access/near_miss.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
 import type { Entry } from "../catalogue/entry.ts";
-import type { JsonObject } from "../model.ts";
+import { describeProblem, type JsonObject } from "../model.ts";
 import { checkArguments } from "../schema/arguments.ts";
 import { type Call, type Refused, refused } from "./call.ts";
 import { destinationOf } from "../config/node_reds.ts";
@@ -37,7 +37,7 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
       ? refused(
         "unknown",
         `Unknown ${call.kind}: ${shortName(call.name)}`,
-        "it does not exist, or is not in allow",
+        whyAbsent(catalogue, call),
       )
       : refused("unavailable", NOT_LOADED);
     return { entry: undefined, refusal };
@@ -59,7 +59,8 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
   );
   if ("problems" in checked) {
     const message = `Invalid arguments for ${entry.name}: ${checked.problems.join("; ")}.`;
-    return { entry, refusal: refused("invalid", message, "the arguments do not fit the schema") };
+    const refusal = refused("invalid", message, "the arguments do not fit the schema");
+    return { entry, refusal: { ...refusal, detail: checked.problems.join("; ") } };
   }
 
   const unsendable = entry.whyUnsendable?.(checked.args);
@@ -76,6 +77,19 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
     };
   }
   return { entry, args: checked.args, reason: decision.reason, demands };
+}
+
+/** For the operator. The caller hears the same whichever it is. */
+function whyAbsent({ problems, servers }: Catalogue, { server, kind, name }: Call): string {
+  const heldBack = problems.find((problem) =>
+    problem.severity === "held-back" && problem.name === name &&
+    (problem.server ?? server) === server
+  );
+  if (heldBack) return `it is held back. ${describeProblem(heldBack)}`;
+  const exists = servers.get(server)?.entries.some((entry) =>
+    entry.kind === kind && entry.name === name
+  );
+  return exists ? "it is not in the server's allow list" : "it does not exist, or is not in allow";
 }
 
 /** A caller may send a name of any length, and it comes back in errors and audit lines. */

@@ -36,6 +36,8 @@ export interface Refused {
   message: string;
   /** For the audit line, which must not repeat arguments. */
   reason: string;
+  /** For the audit line too. It may name arguments, and never quotes their values. */
+  detail?: string | undefined;
   /** With `stepUp`, the scopes that the client should sign in again for. */
   stepUpTo?: readonly string[] | undefined;
   /** A likely mistake in the set-up, for the operator alone. */

@@ -36,13 +36,14 @@ export function flowError(message: string, reason: string): CallOutcome {
 export function verdictOf(
   outcome: CallOutcome,
   allowedBecause: string,
-): Pick<CallRecord, "decision" | "outcome" | "reason" | "hint"> {
+): Pick<CallRecord, "decision" | "outcome" | "reason" | "detail" | "hint"> {
   switch (outcome.is) {
     case "refused":
       return {
         decision: "refused",
         outcome: outcome.outcome,
         reason: outcome.reason,
+        detail: outcome.detail,
         hint: outcome.hint && describeProblem(outcome.hint),
       };
     case "failed":

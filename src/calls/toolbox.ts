@@ -5,7 +5,7 @@ import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
 import { CallSlots } from "./call_slots.ts";
 import type { Caller, JsonObject, Kind } from "../model.ts";
 import { randomSecret } from "../net/secret.ts";
-import type { AuditListener, CallRecord } from "../observe/audit.ts";
+import { type AuditListener, type CallRecord, heldBy, whoIs } from "../observe/audit.ts";
 import { type Admission, admit, type Admitted, shortName } from "./admission.ts";
 import { type Call, type CallOutcome, refused } from "./call.ts";
 import { listFor } from "./listing.ts";
@@ -186,12 +186,14 @@ export class Toolbox {
       server: call.server,
       kind: call.kind,
       tool: admission.entry?.name ?? shortName(call.name),
-      sub: call.caller.sub,
-      client: call.caller.client,
+      ...whoIs(call.caller),
       ...verdictOf(outcome, admission.refusal ? "" : admission.reason),
       durationMs: Math.round((performance.now() - started) * 10) / 10,
     };
     if (outcome.is !== "refused" && outcome.confirmed) record.confirmed = true;
+    if (record.outcome === "denied" || record.outcome === "rule") {
+      Object.assign(record, heldBy(call.caller), { fix: call.caller.groupsHint });
+    }
     if (this.catalogue.config.log.arguments) {
       record.arguments = call.kind === "resource" ? call.name : call.arguments;
     }

@@ -19,6 +19,7 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command | CommandGr
   check: async () => (await import("./check.ts")).check,
   doctor: async () => (await import("./doctor.ts")).doctor,
   explain: async () => (await import("./explain.ts")).explain,
+  history: async () => (await import("./history.ts")).history,
   backup: async () => (await import("./backup.ts")).backup,
   migrate: async () => (await import("./migrate.ts")).migrate,
   version: async () => (await import("./version.ts")).version,

@@ -40,7 +40,7 @@ export const init: Command = {
       throw new UsageError("--public-url must be https:// or loopback with --sign-in.");
     }
     const rest = signIn ? withSignIn(docker, publicUrl) : servers(preset, publicUrl);
-    printResult([listeners(docker, publicUrl), nodeRed(nodeRedUrl), rest].join("\n\n"));
+    printResult([listeners(docker, publicUrl, signIn), nodeRed(nodeRedUrl), rest].join("\n\n"));
     return EXIT_OK;
   },
 };
@@ -71,11 +71,13 @@ function address(
   return data;
 }
 
-function listeners(docker: boolean, publicUrl: string): string {
+function listeners(docker: boolean, publicUrl: string, signIn: boolean): string {
   const host = docker ? "0.0.0.0" : "127.0.0.1";
   const reachedByName = `
   url: http://flowgate:8781 # how Node-RED reaches this container
   token: ${randomSecret()} # the password of the console and the metrics`;
+  const admin = `
+  adminToken: ${randomSecret()} # the console's password for people, history and jobs`;
   return `# flowgate's configuration. It holds secrets, so keep it to yourself. \`flowgate check\` checks it.
 # A value may also be \${FLOWGATE_NAME} from the environment, or \${file:PATH}.
 
@@ -86,7 +88,7 @@ trustedProxies: [${docker ? "172.16.0.0/12" : "127.0.0.1"}] # whose X-Forwarded-
 internal:
   listen: ${host}:8781 # callbacks, health, metrics and the console; never expose this${
     docker ? reachedByName : ""
-  }`;
+  }${signIn ? admin : ""}`;
 }
 
 function nodeRed(url: string): string {

@@ -2,7 +2,7 @@
  * A checked configuration with its defaults worked out. It is plain data, so that it can be sent to
  * the worker.
  */
-import { type ListenAddress, localUrl } from "../net/address.ts";
+import { localUrl } from "../net/address.ts";
 import type { FileConfig } from "./schema.ts";
 
 type FileServer = FileConfig["servers"][string];
@@ -26,7 +26,7 @@ export interface ServerConfig extends Omit<FileServer, "path" | "name" | "public
 
 export interface Config extends Omit<FileConfig, "publicUrl" | "internal" | "servers"> {
   publicUrl: string;
-  internal: { listen: ListenAddress; url: string; token?: string | undefined };
+  internal: FileConfig["internal"] & { url: string };
   /** The text of `caFile`. */
   caCertificates?: string;
   servers: ServerConfig[];
@@ -58,6 +58,7 @@ export function secretsOf({ nodeRed, nodeReds, internal, servers }: Config): str
   return [
     ...[nodeRed, ...Object.values(nodeReds)].flatMap((each) => [each?.secret, each?.token]),
     internal.token,
+    internal.adminToken,
     ...servers.map(({ auth }) => auth.debugToken),
   ]
     .filter((secret) => secret !== undefined);

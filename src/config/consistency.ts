@@ -28,6 +28,13 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
       message: "has the same port as listen. Give it its own, which no proxy exposes.",
     };
   }
+  const { token, adminToken } = config.internal;
+  if (adminToken !== undefined && adminToken === token) {
+    yield {
+      path: ["internal", "adminToken"],
+      message: "is the same as internal.token, which must stay read-only. Give it its own value.",
+    };
+  }
   yield* checkNodeReds(config);
   const nodeReds = nodeRedsOf(config);
   if (needs.nodeRed && nodeReds.length === 0) {

@@ -199,6 +199,14 @@ export const fileSchema = block({
     url: value.origin.optional(),
     /** What the console and the metrics ask for off loopback. */
     token: value.secret(32).optional(),
+    /** What the console asks for, even on loopback, for people, history, jobs and any change. */
+    adminToken: value.secret(32).optional(),
+  })).prefault({}),
+  /** The audit lines in the store. */
+  history: mayBeBare(block({
+    /** 0 stores none, and deletes those that are there. */
+    days: value.wholeNumber(0, 36_500).default(90),
+    megabytes: value.wholeNumber(1, 1_000_000).default(500),
   })).prefault({}),
   nodeRed: mayBeBare(block(nodeRedKeys)).optional(),
   nodeReds: named(furtherNodeRed),

@@ -12,6 +12,7 @@ import type { Metrics } from "../observe/metrics.ts";
 import type { Toolbox } from "../calls/toolbox.ts";
 import type { ByteBudget } from "../limits/byte_budget.ts";
 import type { SignInServices } from "../auth/server/context.ts";
+import type { History } from "../history/history.ts";
 
 /** What lasts as long as the gateway, through every reload. */
 export interface Services {
@@ -20,6 +21,7 @@ export interface Services {
   readonly audit: AuditListener;
   readonly metrics: Metrics;
   readonly activity: Activity;
+  readonly history: History;
   readonly toolbox: Toolbox;
   readonly providers: ProviderPool;
   readonly subscriptions: Subscriptions;

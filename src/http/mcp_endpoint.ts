@@ -11,6 +11,8 @@ import { readBody } from "./request_body.ts";
 import type { RequestContext } from "./context.ts";
 import { bytesInFlight, type Lease } from "../limits/byte_budget.ts";
 import { sendAnswer } from "./call_response.ts";
+import { whoIs } from "../observe/audit.ts";
+import { traceRequest } from "./traces.ts";
 
 const PROVIDER_RETRY_SECONDS = "10";
 
@@ -58,6 +60,8 @@ async function answerCaller(
   if (Array.isArray(frame) && frame.length > 1 && frame.length <= MAX_BATCH) {
     chargeBatch(context, caller, frame.length);
   }
+
+  traceRequest(context, caller, frame);
 
   let stepUpTo: readonly string[] | undefined;
   const onStepUp = (scopes: readonly string[]): void => void (stepUpTo = scopes);
@@ -109,7 +113,7 @@ async function signIn(context: RequestContext): Promise<Caller> {
   const authentication = await resource.authenticate(tokenIn(authorization));
   if ("caller" in authentication) return authentication.caller;
 
-  const { code, status, message } = authentication.refusal;
+  const { code, status, message, fix, who } = authentication.refusal;
   const address = context.address();
   const wait = limits.requestsPerMinute &&
     rates.signIns.take(address, limits.failedSignInsPerMinute);
@@ -117,7 +121,9 @@ async function signIn(context: RequestContext): Promise<Caller> {
     server: server.key,
     stage: "sign-in",
     code,
+    ...who,
     reason: message,
+    fix,
     address,
     flood: wait > 0,
   });
@@ -169,12 +175,12 @@ function chargeBatch(context: RequestContext, caller: Caller, size: number): voi
 
 function chargeCaller(
   context: RequestContext,
-  { sub }: Caller,
+  caller: Caller,
   requests: number,
   extraWait = 0,
 ): void {
   const { server, config: { limits }, services: { audit, rates } } = context;
-  const key = `${server.key} ${sub}`;
+  const key = `${server.key} ${caller.sub}`;
   const wait = limits.requestsPerMinute &&
     rates.callers.take(key, limits.requestsPerMinute, requests);
   if (wait === 0) return;
@@ -187,7 +193,7 @@ function chargeCaller(
     code: "rate",
     reason,
     address: context.address(),
-    sub,
+    ...whoIs(caller),
     flood,
   });
   throw tooManyRequests(reason, wait + extraWait);

@@ -9,7 +9,7 @@ import { MAIN, type NodeRedInstance } from "../config/node_reds.ts";
 import type { NodeRedConnection } from "../sources/node_red/source.ts";
 
 /** `/metrics`: what has been counted, and the state of the gateway at this moment. */
-export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Response {
+export function answerMetrics({ metrics, toolbox, bytes, log, history }: Services): Response {
   const { current: { loaded, servers, problems }, nodeReds } = toolbox.catalogue;
   const served = [...servers.values()].flatMap(({ server, entries }) =>
     KINDS.map((kind) => ({
@@ -33,6 +33,11 @@ export function answerMetrics({ metrics, toolbox, bytes, log }: Services): Respo
     family("flowgate_log_lines_dropped_total", "counter", "Lines that the log had no room for.", [{
       value: log.dropped,
     }]),
+    family("flowgate_history_rows_dropped_total", "counter", "Lines that the store did not take.", [
+      {
+        value: history.recorder?.dropped ?? 0,
+      },
+    ]),
     gauge("node_red_up", "1 if the last poll of Node-RED succeeded.", main.map(upSample)),
     gauge("node_reds_up", "The same, for each of nodeReds.", further.map(upSample)),
     gauge("catalogue_loaded", "1 once there is a catalogue to serve.", [{ value: Number(loaded) }]),

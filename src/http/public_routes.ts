@@ -15,6 +15,7 @@ import type { RequestContext, Services } from "./context.ts";
 import { type App, type Connection, createApp, dispatch } from "./app.ts";
 import { createSignInApp } from "../auth/server/app.ts";
 import { readBody } from "./request_body.ts";
+import { traceOrigin } from "./traces.ts";
 
 interface ServerRoute {
   server: ServerConfig;
@@ -94,8 +95,8 @@ export class PublicRoutes {
     let sharedWith: string | undefined;
     let response: Response;
     try {
-      sharedWith = this.#checkOrigin(request, server);
       const address = (): string => this.#proxies.clientAddress(request, peer);
+      sharedWith = this.#checkOrigin(request, server, address);
       response = request.method === "OPTIONS"
         ? preflight(request, methods)
         : await answer({ request, config, server, resource, services, address });
@@ -148,7 +149,7 @@ export class PublicRoutes {
   }
 
   /** The request's origin, if it has one that is allowed. */
-  #checkOrigin(request: Request, server: ServerConfig): string | undefined {
+  #checkOrigin(request: Request, server: ServerConfig, address: () => string): string | undefined {
     const origin = request.headers.get("origin") ?? undefined;
     if (origin === undefined || isAllowedOrigin(origin, this.config, server)) return origin;
     const message =
@@ -158,6 +159,7 @@ export class PublicRoutes {
       server: server.key,
       origin: origin.slice(0, 200),
     });
+    traceOrigin({ server, config: this.config, services: this.services, address }, origin);
     throw new HttpError(
       403,
       "forbidden_origin",

@@ -12,6 +12,8 @@ export interface LogOptions {
   format: "text" | "json";
   level: Level;
   now?: () => number;
+  /** Hears each audit line, whether or not it could be written. */
+  onAudit?: (time: number, message: string, fields: Fields) => void;
 }
 
 /** How long `once` stays quiet about a cause. */
@@ -94,9 +96,12 @@ export class Log {
 
   /**
    * Audit lines are written at every level, so that turning the noise down never loses the record.
+   * `fix` is for the history alone: the log gives each cause's fix once, and not on every line.
    */
-  audit(message: string, fields: Fields): void {
-    this.#write("audit", message, fields);
+  audit(message: string, fields: Fields, fix?: string): void {
+    const time = this.#now();
+    this.#write("audit", message, fields, time);
+    this.#options.onAudit?.(time, message, fix === undefined ? fields : { ...fields, fix });
   }
 
   #now(): number {
@@ -107,18 +112,20 @@ export class Log {
     if (this.shows(level)) this.#write(level, message, fields);
   }
 
-  #write(level: string, message: string, fields: Fields): void {
-    if (!this.#writeLine(level, message, fields)) {
+  #write(level: string, message: string, fields: Fields, time = this.#now()): void {
+    if (!this.#writeLine(level, message, fields, time)) {
       this.dropped++;
       this.#droppedUnsaid++;
     } else if (this.#droppedUnsaid > 0) {
       const notice = "Log lines were dropped, because standard error was full or not being read";
-      if (this.#writeLine("error", notice, { lines: this.#droppedUnsaid })) this.#droppedUnsaid = 0;
+      if (this.#writeLine("error", notice, { lines: this.#droppedUnsaid }, time)) {
+        this.#droppedUnsaid = 0;
+      }
     }
   }
 
-  #writeLine(level: string, message: string, fields: Fields): boolean {
-    const time = new Date(this.#now()).toISOString();
+  #writeLine(level: string, message: string, fields: Fields, at: number): boolean {
+    const time = new Date(at).toISOString();
     const line = this.#options.format === "json"
       ? JSON.stringify({ time, level, message, ...fields })
       : `${time.slice(11, 19)} ${level.toUpperCase().padEnd(5)} ${message}${formatFields(fields)}`;
@@ -126,7 +133,7 @@ export class Log {
   }
 }
 
-function formatFields(fields: Fields): string {
+export function formatFields(fields: Fields): string {
   return Object.entries(fields).filter(([, value]) => value !== undefined).map(([name, value]) => {
     const plain = typeof value === "string" && /^[\w./:@-]+$/.test(value);
     return ` ${name}=${plain ? value : JSON.stringify(value)}`;

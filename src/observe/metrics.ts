@@ -85,6 +85,12 @@ export class Metrics implements AuditListener {
         "Requests past a rate limit.",
         refusals("limit", "limit"),
       ),
+      family(
+        "flowgate_requests_refused_total",
+        "counter",
+        "Requests from a wrong origin, in a wrong version, or that listed no tool.",
+        refusals("request", "reason"),
+      ),
     ].join("");
   }
 
@@ -94,7 +100,10 @@ export class Metrics implements AuditListener {
       const tools = { tool: new Map(), resource: new Map(), prompt: new Map() };
       this.#servers.set(
         server,
-        series = { tools, refusals: { "sign-in": new Map(), limit: new Map() } },
+        series = {
+          tools,
+          refusals: { "sign-in": new Map(), limit: new Map(), request: new Map() },
+        },
       );
     }
     return series;

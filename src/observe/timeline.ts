@@ -10,6 +10,14 @@ const STEPS = 30 * STEPS_PER_DOUBLING;
 
 export type Tone = "answered" | "failed" | "refused";
 
+/** Undefined for an audit line that records a change, and no call or refusal. */
+export function toneOf(
+  { decision, outcome }: { decision?: unknown; outcome?: unknown },
+): Tone | undefined {
+  if (decision !== "allowed") return decision === "refused" ? "refused" : undefined;
+  return outcome === "ok" || outcome === "asked" ? "answered" : "failed";
+}
+
 export class Tally implements Record<Tone, number> {
   answered = 0;
   failed = 0;

@@ -106,6 +106,36 @@ export interface KeyRow {
   usedAt: number | null;
 }
 
+/** Audit lines that differ only in their time, duration and arguments. */
+export interface HistorySeriesRow {
+  id: number;
+  /** Of `shared`. */
+  hash: string;
+  count: number;
+  /** About how much of the disk it takes, with its lines. */
+  bytes: number;
+  firstAt: number;
+  lastAt: number;
+  // These are for searching, and are in lower case.
+  sub: string;
+  name: string;
+  server: string;
+  tool: string;
+  outcome: string;
+  tone: string;
+  words: string;
+  /** The fields that its lines share, as JSON. */
+  shared: string;
+}
+
+export interface HistoryRow {
+  id: number;
+  time: number;
+  seriesId: number;
+  /** The other fields, as JSON. */
+  own: string;
+}
+
 export interface Tables {
   migrations: { number: number };
   /** One row. It counts the changes that take access away, so that replicas notice them. */
@@ -120,6 +150,8 @@ export interface Tables {
   grants: GrantRow;
   tokens: TokenRow;
   keys: KeyRow;
+  historySeries: HistorySeriesRow;
+  history: HistoryRow;
 }
 
 /** What every query takes. `Store.read` and `Store.write` hand it out. */

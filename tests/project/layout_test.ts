@@ -5,7 +5,7 @@ import { ROOT } from "../support/process.ts";
 
 /** Each may import those after it, and none before it. */
 const LAYERS = `cli console doctor migrate gateway.ts http auth mcp calls catalogue sources access
-  schema store limits config observe net model.ts version.ts`.split(/\s+/);
+  schema history store limits config observe net model.ts version.ts`.split(/\s+/);
 
 const sources = readdirSync(`${ROOT}src`, { recursive: true }).filter((path) =>
   path.endsWith(".ts")

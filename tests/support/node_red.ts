@@ -94,11 +94,14 @@ export class NodeRed implements AsyncDisposable {
     flows: readonly JsonObject[],
     type: "full" | "flows" | "nodes" = "full",
   ): Promise<void> {
-    this.process.lines.length = 0;
+    const earlier = this.process.lines.splice(0).slice(-40);
     const response = await fetch(`${this.url}/flows`, {
       method: "POST",
       headers: { "content-type": "application/json", "node-red-deployment-type": type },
       body: JSON.stringify(this.#withSubflows(flows)),
+    }).catch((cause: unknown) => {
+      const output = [...earlier, this.process.output].join("\n");
+      throw new Error(`Node-RED did not take the deploy:\n${output}`, { cause });
     });
     const answer = await response.text();
     if (!response.ok) throw new Error(`The deploy failed with ${response.status}: ${answer}`);

@@ -10,6 +10,7 @@ import type { Use } from "../../store/uses.ts";
 import { quoted, TokenRefusal } from "../refusal.ts";
 import { hashOf, kindOfBearer } from "./secrets.ts";
 import { callerOf, whyShutOut } from "./standing.ts";
+import { whoIs } from "../../observe/audit.ts";
 
 const MAKE_ANOTHER = "Make another with flowgate keys add.";
 const SIGN_IN_AGAIN = "The client must sign in again.";
@@ -44,12 +45,13 @@ async function lookUpKey(db: Db, hash: string, server: ServerConfig, now: number
 /** Throws `TokenRefusal`. */
 export function holderOfKey(key: Key, server: ServerConfig, now: number): Holder {
   const { name, hash, groups, tools, expiresAt } = key;
+  const who = { sub: `key:${name}`, name, client: undefined };
   if (expiresAt !== null && expiresAt <= now) {
-    throw new TokenRefusal("ended", `The key ${quoted(name)} has expired.`, MAKE_ANOTHER);
+    throw new TokenRefusal("ended", `The key ${quoted(name)} has expired.`, MAKE_ANOTHER).of(who);
   }
   if (key.server !== server.key) {
     const message = `The key ${quoted(name)} is for the server ${key.server}.`;
-    throw new TokenRefusal("audience", message, MAKE_ANOTHER);
+    throw new TokenRefusal("audience", message, MAKE_ANOTHER).of(who);
   }
   const caller: Caller = {
     ...callerOf({ sub: `key:${name}`, name, groups }),
@@ -71,17 +73,19 @@ async function lookUpAccessToken(
   if (!token || !grant || !person) {
     throw new TokenRefusal("unknown", "The token is unknown, or has been revoked.", SIGN_IN_AGAIN);
   }
+  const who = whoIs({ ...callerOf(person, grant.clientId), clientName: grant.clientName });
   if (token.expiresAt <= now) {
-    throw new TokenRefusal("expired", "The token has expired.", "The client must refresh it.");
+    const fix = "The client must refresh it.";
+    throw new TokenRefusal("expired", "The token has expired.", fix).of(who);
   }
   // RFC 8707, 2.
   if (!server.auth.signIn || grant.resource !== server.url) {
     const message = `The token is for built-in sign-in at ${grant.resource}.`;
-    throw new TokenRefusal("audience", message, SIGN_IN_AGAIN);
+    throw new TokenRefusal("audience", message, SIGN_IN_AGAIN).of(who);
   }
   const cause = whyShutOut(person, now);
-  if (cause) throw shutOut(person.sub, cause);
+  if (cause) throw shutOut(person.sub, cause).of(who);
   const expiresAt = Math.min(token.expiresAt, person.expiresAt ?? Infinity);
-  const caller = { ...callerOf(person, grant.clientId), expiresAt };
+  const caller = { ...callerOf(person, grant.clientId), clientName: grant.clientName, expiresAt };
   return { caller, use: { table: "grants", id: grant.id } };
 }

@@ -8,6 +8,7 @@ import { StoreError } from "../../store/store_error.ts";
 import { TokenRefusal } from "../refusal.ts";
 import { type Holder, lookUp, shutOut } from "./look_up.ts";
 import type { StoreWatch } from "./store_watch.ts";
+import { whoIs } from "../../observe/audit.ts";
 
 const MAX_REMEMBERED = 20_000;
 /** While the store is away, no removal can be seen. This bounds how long a key outlives one. */
@@ -56,9 +57,12 @@ export class StoredTokens {
   }
 
   /** For a caller whom a provider vouches for. */
-  checkBlock({ sub }: Caller): TokenRefusal | undefined {
+  checkBlock(caller: Caller): TokenRefusal | undefined {
+    const { sub } = caller;
     const isBlocked = this.watch.isBlocked(sub);
-    if (isBlocked !== undefined) return isBlocked ? shutOut(sub, "blocked") : undefined;
+    if (isBlocked !== undefined) {
+      return isBlocked ? shutOut(sub, "blocked").of(whoIs(caller)) : undefined;
+    }
     const message = "The store has not been read yet, so it is not known who is blocked.";
     return new TokenRefusal("store-unavailable", message, "See the log's lines about the store.");
   }

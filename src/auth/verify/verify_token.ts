@@ -1,11 +1,17 @@
 /** Every check of one token, in order. Each step throws `TokenRefusal`. */
 import type { JsonObject } from "../../model.ts";
-import { type AcceptedAudience, type AudienceContext, checkAudience } from "./audience.ts";
+import {
+  type AcceptedAudience,
+  type AudienceContext,
+  checkAudience,
+  clientOf,
+} from "./audience.ts";
 import { CHECK_PROVIDER, type KeySet, type Provider } from "./provider.ts";
 import { ProviderError } from "./provider_client.ts";
-import { quoted, TokenRefusal, type Trace } from "../refusal.ts";
+import { quoted, TokenRefusal, type TokenRefusalCode, type Trace } from "../refusal.ts";
 import { verifySignature } from "./signature.ts";
 import { readUnverified } from "./token_shape.ts";
+import { whoIs } from "../../observe/audit.ts";
 
 /**
  * What the token itself must say, if anything does: they describe the grant, and userinfo describes
@@ -26,7 +32,37 @@ export interface VerifiedToken {
   keys: KeySet;
 }
 
+/** These are found only after the signature has passed, so the token's claims are the provider's. */
+const WELL_SIGNED: readonly TokenRefusalCode[] = [
+  "expired",
+  "not-yet-valid",
+  "no-expiry",
+  "not-access-token",
+  "sender-bound",
+  "audience",
+  "userinfo-refused",
+  "userinfo-subject",
+  "userinfo-unavailable",
+];
+
 export async function verifyToken(
+  token: string,
+  verifying: Verifying,
+  trace?: Trace,
+): Promise<VerifiedToken> {
+  try {
+    return await checkEachStep(token, verifying, trace);
+  } catch (error) {
+    if (!(error instanceof TokenRefusal) || !WELL_SIGNED.includes(error.code)) throw error;
+    const { claims } = readUnverified(token);
+    const { sub } = claims;
+    throw typeof sub === "string"
+      ? error.of(whoIs({ sub, client: clientOf(claims), claims }))
+      : error;
+  }
+}
+
+async function checkEachStep(
   token: string,
   verifying: Verifying,
   trace?: Trace,

@@ -1,10 +1,18 @@
 /** What the main thread and the worker say to each other. */
 import type { Config } from "../../config/config.ts";
 import type { Caller, Kind } from "../../model.ts";
+import type { StoreConfig } from "../../config/sign_in.ts";
 
 export interface ServeJob {
   job: "serve";
   config: Config;
+  /** Leads to the history's thread, if it has one. */
+  historyPort?: MessagePort;
+}
+
+export interface HistoryJob {
+  store: StoreConfig;
+  port: MessagePort;
 }
 
 export interface StdioJob {

@@ -9,16 +9,20 @@ import { listen, type Listener } from "../listen.ts";
 import { logSettings } from "../output.ts";
 import type { Order, ServeJob } from "./messages.ts";
 import { answerConsole } from "../../console/page.ts";
+import { remoteArchive } from "../../history/remote_archive.ts";
 
 /** Time for the answers of calls that were cut short to be written. */
 const LAST_WRITES_SECONDS = 1;
+/** Time for the last audit lines to reach the store, even if it is briefly locked. */
+const CLOSE_STORE_SECONDS = 8;
 
 export async function runServe(
-  { config }: ServeJob,
+  { config, historyPort }: ServeJob,
   log: Log,
   onOrder: (obey: (order: Order) => void) => void,
 ): Promise<number> {
-  const gateway = new Gateway(config, { answerConsole, log });
+  const archive = historyPort && remoteArchive(historyPort);
+  const gateway = new Gateway(config, { answerConsole, log, archive });
   const stopped = Promise.withResolvers<void>();
   onOrder((order) => {
     if (order.order === "stop") return stopped.resolve();
@@ -68,7 +72,7 @@ async function shutDown(gateway: Gateway, listener: Listener, log: Log): Promise
   await Promise.race([closed, after(shutdownSeconds)]);
   gateway.stop();
   await Promise.race([closed, after(LAST_WRITES_SECONDS)]);
-  await Promise.race([gateway.closeStore(), after(LAST_WRITES_SECONDS)]);
+  await Promise.race([gateway.closeStore(), after(CLOSE_STORE_SECONDS)]);
   log.info("Stopped");
 }
 

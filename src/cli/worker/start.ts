@@ -3,7 +3,8 @@
 import type { Permissions } from "../../config/permissions.ts";
 import { EXIT_FAILED } from "../command.ts";
 import { printError } from "../output.ts";
-import type { Exit, Job, Order } from "./messages.ts";
+import type { Exit, HistoryJob, Job, Order } from "./messages.ts";
+import type { StoreConfig } from "../../config/sign_in.ts";
 
 export interface RunningWorker {
   send(order: Order): void;
@@ -29,15 +30,33 @@ export function confined({ net, read, write }: Permissions): WorkerOptions {
  */
 export function startWorker(job: Job, permissions: Permissions): RunningWorker {
   const worker = new Worker(new URL("./main.ts", import.meta.url), confined(permissions));
+  const { promise: exited, resolve } = Promise.withResolvers<number>();
+  const onError = (event: ErrorEvent): void => {
+    event.preventDefault();
+    printError(`The gateway stopped on an error of its own: ${event.message}`);
+    resolve(EXIT_FAILED);
+  };
+  worker.onmessage = ({ data }: MessageEvent<Exit>): void => resolve(data.status);
+  worker.onerror = onError;
+  const { store } = job.config;
+  if (job.job === "serve" && store?.kind === "sqlite") {
+    const historyPort = startHistoryThread(store, onError);
+    worker.postMessage({ ...job, historyPort } satisfies Job, [historyPort]);
+  } else worker.postMessage(job);
   Deno.permissions.revokeSync({ name: "write" });
-  const exited = new Promise<number>((resolve) => {
-    worker.onmessage = ({ data }: MessageEvent<Exit>): void => resolve(data.status);
-    worker.onerror = (event): void => {
-      event.preventDefault();
-      printError(`The gateway stopped on an error of its own: ${event.message}`);
-      resolve(EXIT_FAILED);
-    };
-  });
-  worker.postMessage(job);
   return { exited, send: (order) => worker.postMessage(order) };
+}
+
+/** It may use the store's folder, and nothing else. PostgreSQL blocks no thread, and needs none. */
+function startHistoryThread(
+  store: StoreConfig & { kind: "sqlite" },
+  onError: (event: ErrorEvent) => void,
+): MessagePort {
+  const options = confined({ net: [], read: [store.folder], write: [store.folder] });
+  const entry = new URL("./history_thread.ts", import.meta.url);
+  const thread = new Worker(entry, { ...options, name: "history" });
+  const { port1, port2 } = new MessageChannel();
+  thread.onerror = onError;
+  thread.postMessage({ store, port: port1 } satisfies HistoryJob, [port1]);
+  return port2;
 }

@@ -1,0 +1,68 @@
+// Recent calls and refusals, in memory. It never holds a call's arguments.
+
+import { DAY_MS } from "../net/time.ts";
+import type { HistoryFilter, SeriesKeys } from "../store/history.ts";
+import { keysOf, type Line } from "./line.ts";
+import { fillPage, MAX_CANDIDATES, type Page, type Search, type Series } from "./search.ts";
+
+export const MAX_RECENT_SERIES = 2_000;
+const MAX_CHARACTERS = 2 * 1024 * 1024;
+/** Room is made for several at once, because finding the busiest caller takes a look at all. */
+const EVICTED_AT_ONCE = 50;
+
+type Held = Series & SeriesKeys;
+
+export class Recent {
+  /** A series lasts one day here, so that a search for a day has exact counts. */
+  readonly #series = new Map<string, Held>();
+  #characters = 0;
+  #lastId = 0;
+
+  add({ time, shared }: Line): void {
+    const key = Math.floor(time / DAY_MS) + shared;
+    const held = this.#series.get(key);
+    if (held) {
+      held.count++;
+      held.lastAt = time;
+      held.id = ++this.#lastId;
+      return;
+    }
+    const first = { id: ++this.#lastId, shared, count: 1, firstAt: time, lastAt: time };
+    this.#series.set(key, { ...first, ...keysOf(shared) });
+    this.#characters += shared.length;
+    while (this.#series.size > MAX_RECENT_SERIES || this.#characters > MAX_CHARACTERS) {
+      this.#evict();
+    }
+  }
+
+  search({ filter, day, after }: Search): Page {
+    const all = [...this.#series.values()];
+    const named = all.filter(({ name }) => name === filter.person).map(({ sub }) => sub);
+    const subs = new Set([filter.person, ...named]);
+    const candidates = all.filter((series) =>
+      (!filter.person || subs.has(series.sub)) && matches(series, filter) &&
+      (day === undefined || (series.lastAt >= day && series.lastAt < day + DAY_MS)) &&
+      (!after || (series.lastAt - after.lastAt || series.id - after.id) < 0)
+    ).sort((a, b) => b.lastAt - a.lastAt || b.id - a.id);
+    return fillPage(candidates.slice(0, MAX_CANDIDATES), filter);
+  }
+
+  /** The caller who holds the most loses their oldest, so that one cannot push the others out. */
+  #evict(): void {
+    const byCaller = [...Map.groupBy(this.#series, ([, { sub }]) => sub).values()];
+    const most = Math.max(...byCaller.map(({ length }) => length));
+    const surplus = byCaller.filter(({ length }) => length === most).flat()
+      .sort(([, a], [, b]) => a.lastAt - b.lastAt);
+    const amount = Math.min(EVICTED_AT_ONCE, Math.ceil(surplus.length / 2));
+    for (const [key, { shared }] of surplus.slice(0, amount)) {
+      this.#series.delete(key);
+      this.#characters -= shared.length;
+    }
+  }
+}
+
+function matches(keys: SeriesKeys, { tool, server, outcome, words }: HistoryFilter): boolean {
+  return (!tool || keys.tool === tool) && (!server || keys.server === server) &&
+    (!outcome || keys.outcome === outcome || keys.tone === outcome) &&
+    words.every((word) => keys.words.includes(word));
+}

@@ -1,0 +1,54 @@
+// Keeps the history within its age and its size, a few lines at a time.
+
+import { bytesOfLine } from "./history_writing.ts";
+import type { Db } from "./tables.ts";
+
+const LINES_PER_STEP = 2_000;
+
+/**
+ * The next lines to delete. Past `maxBytes`, those are the oldest of the caller who holds the
+ * most, so that one noisy client cannot push the others out.
+ */
+export async function findSurplus(db: Db, before: number, maxBytes: number): Promise<number[]> {
+  const oldest = db.selectFrom("history").orderBy("time").limit(LINES_PER_STEP);
+  const expired = await oldest.select("id").where("time", "<", before).execute();
+  if (expired.length > 0) return expired.map(({ id }) => id);
+
+  const sizes = db.selectFrom("historySeries").select(({ fn }) => fn.sum("bytes").as("total"));
+  let excess = Number((await sizes.executeTakeFirstOrThrow()).total) - maxBytes;
+  if (excess <= 0) return [];
+  const { sub } = await sizes.select("sub").groupBy("sub").orderBy("total", "desc").limit(1)
+    .executeTakeFirstOrThrow();
+  const theirs = db.selectFrom("historySeries").select("id").where("sub", "=", sub);
+  const ids: number[] = [];
+  for (const line of await oldest.select(["id", "own"]).where("seriesId", "in", theirs).execute()) {
+    ids.push(line.id);
+    if ((excess -= bytesOfLine(line.own)) <= 0) break;
+  }
+  return ids;
+}
+
+/** Another replica may have deleted some already. */
+export async function deleteLines(db: Db, ids: readonly number[]): Promise<void> {
+  const deleted = await db.deleteFrom("history").where("id", "in", ids)
+    .returning(["seriesId", "own"]).execute();
+  if (deleted.length === 0) return;
+  const bySeries = Map.groupBy(deleted, ({ seriesId }) => seriesId);
+  const touched = [...bySeries.keys()];
+  // Most series lose the same amount, so a few statements do for all.
+  const byLoss = Map.groupBy(touched, (id) => {
+    const lines = bySeries.get(id)!;
+    return [lines.length, lines.reduce((sum, { own }) => sum + bytesOfLine(own), 0)].join();
+  });
+  for (const [loss, seriesIds] of byLoss) {
+    const [count = 0, bytes = 0] = loss.split(",").map(Number);
+    await db.updateTable("historySeries").where("id", "in", seriesIds)
+      .set((row) => ({ count: row("count", "-", count), bytes: row("bytes", "-", bytes) }))
+      .execute();
+  }
+  await db.deleteFrom("historySeries").where("id", "in", touched).where("count", "=", 0).execute();
+  await db.updateTable("historySeries").where("id", "in", touched).set((row) => ({
+    firstAt: row.selectFrom("history").select("time")
+      .whereRef("seriesId", "=", "historySeries.id").orderBy("time").limit(1),
+  })).execute();
+}
