@@ -59,7 +59,8 @@ export class Gateway {
     const signIn = store && createSignInServices({
       watch: new StoreWatch(store, log, now),
       log,
-      fetch: fetchDocument ?? fetch,
+      fetch,
+      fetchDocument,
       list: (server, caller, kind) => toolbox.list(server, caller, kind),
     });
     this.#services = {

@@ -14,6 +14,7 @@ import { type VerifiedToken, verifyToken } from "./verify/verify_token.ts";
 import { kindOfBearer } from "./accounts/secrets.ts";
 import type { StoreWatch } from "./accounts/store_watch.ts";
 import { StoredTokens } from "./accounts/stored_tokens.ts";
+import type { SignInConfig } from "../config/sign_in.ts";
 
 const MAX_CACHED_TOKENS = 20_000;
 /** Of tokens and their claims together. */
@@ -28,6 +29,7 @@ export interface AuthenticatorOptions {
   provider: Provider | undefined;
   /** Absent without a store. */
   watch: StoreWatch | undefined;
+  signIn: SignInConfig;
   /** The addresses of all servers on this gateway. */
   serverUrls: readonly string[];
   log: Log;
@@ -60,7 +62,8 @@ export class Authenticator {
     private readonly options: AuthenticatorOptions,
   ) {
     this.#debug = { caller: trustedCaller("debug-token", server.auth.debugGroups) };
-    this.#stored = options.watch && new StoredTokens(server, options.watch);
+    const { watch, signIn } = options;
+    this.#stored = watch && new StoredTokens({ server, signIn }, watch);
   }
 
   /** With `trace`, every step is taken anew. */

@@ -9,6 +9,7 @@ import { register, type Registration, SHIM_ISS_WARNING, shimMetadata } from "./s
 import type { Provider } from "./verify/provider.ts";
 import type { ProviderPool } from "./verify/provider_pool.ts";
 import type { StoreWatch } from "./accounts/store_watch.ts";
+import type { SignInConfig } from "../config/sign_in.ts";
 
 export interface ProtectedResourceOptions {
   /** All servers of this gateway, so that a token for one is known as that at another. */
@@ -16,6 +17,7 @@ export interface ProtectedResourceOptions {
   providers: ProviderPool;
   /** Absent without a store. */
   watch?: StoreWatch | undefined;
+  signIn: SignInConfig;
   /** The top-level `publicUrl`, which is the issuer of built-in sign-in. */
   ownIssuer: string;
   log: Log;
@@ -35,11 +37,12 @@ export class ProtectedResource {
     private readonly server: ServerConfig,
     private readonly options: ProtectedResourceOptions,
   ) {
-    const { servers, providers, watch, log, now = Date.now } = options;
+    const { servers, providers, watch, signIn, log, now = Date.now } = options;
     const provider = this.#provider = providers.get(server.auth);
     this.#authenticator = new Authenticator(server, {
       provider,
       watch,
+      signIn,
       serverUrls: servers.map(({ url }) => url),
       log,
       now,

@@ -21,6 +21,8 @@ export class CommandError extends Error {}
 export interface Option {
   /** What stands for its value in the help. Without one, the option is a switch. */
   value?: string;
+  /** Whether the value may be left out. It is then empty text. */
+  mayBeBare?: true;
   about: string;
 }
 

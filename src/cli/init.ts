@@ -4,9 +4,10 @@ import type { z } from "zod";
 import { baseUrl, origin, suggestion } from "../config/values.ts";
 import { randomSecret } from "../net/secret.ts";
 import { type Command, EXIT_OK, type Invocation, UsageError } from "./command.ts";
-import { printResult } from "./output.ts";
+import { printError, printResult } from "./output.ts";
 import { PROVIDER_PRESETS, type ProviderPreset } from "./provider_presets.ts";
 import { isLoopback } from "../net/address.ts";
+import { signInPreset } from "./sign_in_presets.ts";
 
 const PROVIDERS = Object.keys(PROVIDER_PRESETS);
 
@@ -19,10 +20,16 @@ export const init: Command = {
       about: "The address of Node-RED's editor. Default: http://127.0.0.1:1880.",
     },
     "public-url": { value: "URL", about: "The address at which clients reach the gateway." },
-    "sign-in": { about: "People sign in at flowgate itself, in place of a debug token." },
+    "sign-in": {
+      value: "[KIND]",
+      mayBeBare: true,
+      about: "People sign in at flowgate, in place of a debug token. With home-assistant, oidc " +
+        "or github, also by their account there.",
+    },
+    "sign-in-url": { value: "URL", about: "The address of that Home Assistant or issuer." },
     provider: {
       value: "NAME",
-      about: `Signs in with ${PROVIDERS.join(", ")}, in place of a debug token.`,
+      about: `Takes the tokens of ${PROVIDERS.join(", ")}, and needs no store.`,
     },
     docker: { about: "For containers named flowgate and node-red on one network." },
   },
@@ -39,8 +46,14 @@ export const init: Command = {
     if (signIn && protocol !== "https:" && !isLoopback(hostname)) {
       throw new UsageError("--public-url must be https:// or loopback with --sign-in.");
     }
+    const kind = invocation.text("sign-in");
+    const providerUrl = address(invocation, "sign-in-url", baseUrl);
+    if (providerUrl && !kind) throw new UsageError("--sign-in-url needs a KIND after --sign-in.");
+    const provider = kind ? signInPreset(kind, publicUrl, providerUrl) : undefined;
     const rest = signIn ? withSignIn(docker, publicUrl) : servers(preset, publicUrl);
-    printResult([listeners(docker, publicUrl, signIn), nodeRed(nodeRedUrl), rest].join("\n\n"));
+    const parts = [listeners(docker, publicUrl, signIn), nodeRed(nodeRedUrl), provider?.yaml, rest];
+    printResult(parts.filter(Boolean).join("\n\n"));
+    if (provider) printError(provider.advice);
     return EXIT_OK;
   },
 };

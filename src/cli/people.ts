@@ -16,6 +16,7 @@ import { columns, jsonWithTimes, minuteOf } from "./columns.ts";
 import { type Command, type CommandGroup, type Option, UsageError } from "./command.ts";
 import { printError, printResult } from "./output.ts";
 import { daysOf, withDirectory } from "./store.ts";
+import { providersOf } from "../config/sign_in_providers.ts";
 
 const GROUPS: Option = { value: "a,b", about: "Their groups, which decide what they may use." };
 const DAYS: Option = { value: "N", about: "Their access ends N days from now. Default: forever." };
@@ -45,14 +46,16 @@ const list: Command = {
       if (people.length === 0) return printError("There is nobody yet. See people add --help.");
       printResult(columns([
         ["NAME", "STATUS", "GROUPS", "SIGN-IN", "CLIENTS", "LAST USE", "ENDS"],
-        ...people.map(({ name, status, groups, methods, clients, usedAt, expiresAt }) => [
-          name,
-          status,
-          groups.join(","),
-          methods.join(","),
-          String(clients.length),
-          minuteOf(usedAt),
-          minuteOf(expiresAt),
+        ...people.map((person) => [
+          person.displayName === person.name
+            ? person.name
+            : `${person.name} (${person.displayName})`,
+          person.status,
+          person.groups.join(","),
+          [...person.methods, ...person.providers].join(","),
+          String(person.clients.length),
+          minuteOf(person.usedAt),
+          minuteOf(person.expiresAt),
         ]),
       ]));
     }),
@@ -77,7 +80,7 @@ const invite: Command = {
   ...NAMED,
   summary: "Prints a new invitation link, and voids the one before.",
   options: {
-    reset: { about: "For a lost phone: also removes passkeys, password, sessions and clients." },
+    reset: { about: "For a lost phone: also removes their ways to sign in, sessions and clients." },
   },
   run: (invocation) =>
     withDirectory(invocation, async (directory) => {
@@ -95,6 +98,12 @@ const remove: Command = {
     withDirectory(invocation, async (directory) => {
       const { sub } = await removePerson(directory, invocation.operands[0]!);
       printResult(`Removed ${sub}, with their sign-in methods, sessions and clients.`);
+      if (providersOf(directory.config.signIn).some(({ admit }) => Object.keys(admit).length > 0)) {
+        printError(
+          "Warning: they can come back if a provider's admit names one of their groups. " +
+            "people block keeps someone out.",
+        );
+      }
     }),
 };
 

@@ -105,8 +105,17 @@ function parse(name: string, command: Command, args: string[]): Invocation {
       return [option, { type, multiple: true as const, ...option === "help" && { short: "h" } }];
     }),
   );
+  const spelledOut = args.map((arg, index) => {
+    const isBare = arg.startsWith("--") && command.options?.[arg.slice(2)]?.mayBeBare &&
+      (args[index + 1] ?? "-").startsWith("-");
+    return isBare ? `${arg}=` : arg;
+  });
   try {
-    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    const { values, positionals } = parseArgs({
+      args: spelledOut,
+      options,
+      allowPositionals: true,
+    });
     return new Invocation(positionals, values);
   } catch (error) {
     throw new UsageError(`${messageOf(error).split(/\.\s/)[0]}. See flowgate ${name} --help.`);

@@ -54,12 +54,14 @@ export function withDefaults(file: FileConfig): Config {
 }
 
 /** The long secrets. A password may be a common word, which could not be told from other text. */
-export function secretsOf({ nodeRed, nodeReds, internal, servers }: Config): string[] {
+export function secretsOf({ nodeRed, nodeReds, internal, servers, signIn }: Config): string[] {
   return [
     ...[nodeRed, ...Object.values(nodeReds)].flatMap((each) => [each?.secret, each?.token]),
     internal.token,
     internal.adminToken,
     ...servers.map(({ auth }) => auth.debugToken),
+    ...Object.values(signIn.providers).map(({ clientSecret }) => clientSecret)
+      .filter((secret) => secret && secret.length >= 16),
   ]
     .filter((secret) => secret !== undefined);
 }

@@ -1,28 +1,12 @@
 /** Every key of the configuration file, with its unit and default. */
 import { z } from "zod";
-import { isJsonObject, REVISIONS } from "../model.ts";
+import { REVISIONS } from "../model.ts";
 import { LEVELS } from "../observe/log.ts";
 import { signIn, store } from "./sign_in.ts";
 import * as value from "./values.ts";
 
-const { block, flag, list, text } = value;
+const { block, flag, list, mayBeBare, named, text } = value;
 const MEBIBYTE = 1024 * 1024;
-const NAME = /^[\w-]{1,64}$/;
-
-const NAMED_WELL = [
-  (record: Record<string, unknown>, context: z.RefinementCtx): void => {
-    for (const key of Object.keys(record).filter((key) => !NAME.test(key))) {
-      const message = "must be named with up to 64 letters, digits, _ and -.";
-      context.addIssue({ code: "custom", path: [key], message });
-    }
-  },
-  { when: ({ value }: { value: unknown }): boolean => isJsonObject(value) },
-] as const;
-
-/** A key with nothing under it names a thing and takes its defaults. Never used for a gate. */
-function mayBeBare<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
-  return z.preprocess((input) => input === null ? {} : input, schema);
-}
 
 /** Not trimmed: spaces may be part of a password. */
 const password = z.string({ error: "must be the password, as one value." }).refine(
@@ -69,13 +53,6 @@ const furtherNodeRed = block({
 const httpTool = z.looseObject({ route: text, nodeRed: text.optional() }, {
   error: "must be a block of keys, such as route: GET /status.",
 });
-
-function named<Schema extends z.ZodType>(
-  schema: Schema,
-): z.ZodType<Record<string, z.output<Schema>>> {
-  const error = "must be a block of names, each with its keys indented below it.";
-  return mayBeBare(z.record(z.string(), schema, { error }).superRefine(...NAMED_WELL)).prefault({});
-}
 
 const limits = block({
   bodyBytes: value.wholeNumber(1024, 64 * MEBIBYTE).default(MEBIBYTE),
@@ -223,7 +200,7 @@ export const fileSchema = block({
     if (keys.length === 0) {
       context.issues.push({ code: "custom", input: context.value, message: SERVERS_WANTED });
     }
-  }).superRefine(...NAMED_WELL),
+  }).superRefine(...value.NAMED_WELL),
 });
 
 export type FileConfig = z.output<typeof fileSchema>;

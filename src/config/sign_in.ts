@@ -9,6 +9,7 @@ import type { Config } from "./config.ts";
 import type { Inconsistency } from "./consistency.ts";
 import type { ConfigProblem } from "./problem.ts";
 import * as value from "./values.ts";
+import { checkProviders, providerBlock, providerHosts } from "./sign_in_providers.ts";
 
 export type StoreConfig = { kind: "sqlite"; folder: string } | { kind: "postgres"; url: string };
 
@@ -48,12 +49,19 @@ export const signIn = value.block({
   accounts: value.list(value.oneOf(["passkey", "password"])).default(["passkey", "password"]),
   /** Further clients: where they may be redirected to, and their metadata documents be fetched. */
   clientHosts: value.list(clientHost).default([]),
+  /** How long someone whom `admit` let in stays, after their last sign-in at the provider. */
+  days: value.parsed(
+    "a number of days above 0 and up to 3650, such as 30 or 0.5",
+    (input) => /^\d*\.?\d+$/.test(input) && +input > 0 && +input <= 3650 ? +input : undefined,
+  ).default(30),
+  providers: value.named(providerBlock),
 });
 
 export function usesSignIn({ servers }: Pick<Config, "servers">): boolean {
   return servers.some(({ auth }) => auth.signIn);
 }
 
+export type SignInConfig = Config["signIn"];
 export type SignInMethod = Config["signIn"]["accounts"][number];
 
 /** Browsers refuse passkeys on an IP address. */
@@ -67,9 +75,10 @@ export function signInHosts(config: Config): string[] {
   const documentHosts = [...KNOWN_CLIENT_HOSTS, ...config.signIn.clientHosts]
     .filter((host) => usesSignIn(config) && !host.endsWith(":"))
     .map((host) => /:\d+$/.test(host) ? host : `${host}:443`);
-  if (config.store?.kind !== "postgres") return documentHosts;
+  const hosts = [...documentHosts, ...usesSignIn(config) ? providerHosts(config.signIn) : []];
+  if (config.store?.kind !== "postgres") return hosts;
   const { hostname, port } = new URL(config.store.url);
-  return [`${hostname}:${port || 5432}`, ...documentHosts];
+  return [`${hostname}:${port || 5432}`, ...hosts];
 }
 
 export function* checkSignIn(config: Config): Generator<Inconsistency> {
@@ -80,6 +89,15 @@ export function* checkSignIn(config: Config): Generator<Inconsistency> {
         message: "cannot be used with issuer: a server has one way to sign in. Keep one.",
       };
     }
+  }
+  yield* checkProviders(config.signIn);
+  const hasProviders = Object.keys(config.signIn.providers).length > 0;
+  if (hasProviders && !usesSignIn(config)) {
+    yield {
+      path: ["signIn", "providers"],
+      restsOn: [["servers"]],
+      message: "would do nothing. Set auth.signIn: true on a server, in place of its issuer.",
+    };
   }
   if (!usesSignIn(config)) return;
   if (!config.store) {
@@ -93,10 +111,10 @@ export function* checkSignIn(config: Config): Generator<Inconsistency> {
         "Put a TLS proxy in front, and name its address here.",
     };
   }
-  if (offeredMethods(config).length === 0) {
+  if (offeredMethods(config).length === 0 && !hasProviders) {
     yield {
       path: ["signIn", "accounts"],
-      restsOn: [["publicUrl"]],
+      restsOn: [["publicUrl"], ["signIn", "providers"]],
       message:
         "leaves no way to sign in. List password, or passkey with a host name in publicUrl: " +
         "browsers refuse passkeys on an IP address.",

@@ -6,7 +6,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { splitList } from "../model.ts";
+import { isJsonObject, splitList } from "../model.ts";
 import type { ListenAddress } from "../net/address.ts";
 
 /** ` Did you mean "x"?` if one of the known words is near enough to be a mistake, else nothing. */
@@ -240,3 +240,33 @@ export const addressRange: z.ZodType<string, string> = parsed(
     return ipaddr.isValidCIDR(range) ? range : undefined;
   },
 );
+
+const NAME = /^[\w-]{1,64}$/;
+
+export const NAMED_WELL = [
+  (record: Record<string, unknown>, context: z.RefinementCtx): void => {
+    for (const key of Object.keys(record).filter((key) => !NAME.test(key))) {
+      const message = "must be named with up to 64 letters, digits, _ and -.";
+      context.addIssue({ code: "custom", path: [key], message });
+    }
+  },
+  { when: ({ value }: { value: unknown }): boolean => isJsonObject(value) },
+] as const;
+
+/** A key with nothing under it names a thing and takes its defaults. Never used for a gate. */
+export function mayBeBare<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess((input) => input === null ? {} : input, schema);
+}
+
+/** A block of things that the operator names. */
+export function named<Schema extends z.ZodType>(
+  schema: Schema,
+): z.ZodType<Record<string, z.output<Schema>>> {
+  const error = "must be a block of names, each with its keys indented below it.";
+  return mayBeBare(z.record(z.string(), schema, { error }).superRefine(...NAMED_WELL)).prefault({});
+}
+
+/** A block whose keys may be any text. */
+export function mapOf<T>(item: z.ZodType<T>, error: string): z.ZodType<Record<string, T>> {
+  return z.record(z.string(), item, { error });
+}

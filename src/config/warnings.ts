@@ -3,9 +3,18 @@ import type { Problem } from "../model.ts";
 import { isLoopback } from "../net/address.ts";
 import { printable } from "../observe/log.ts";
 import type { Config } from "./config.ts";
+import { providersOf } from "./sign_in_providers.ts";
 
 /** Its message starts with the key's path. */
 export function* configWarnings(config: Config): Generator<Problem> {
+  for (const { setting, issuer } of providersOf(config.signIn)) {
+    if (!isPlainRemote(issuer)) continue;
+    yield {
+      code: "plain-provider",
+      message: `${setting} is plain HTTP, so whoever is on the way can sign in as anyone there.`,
+      fix: "Use https://, unless you trust that whole network.",
+    };
+  }
   for (const { key, auth, publicUrl } of config.servers) {
     if (auth.debugToken) {
       yield {

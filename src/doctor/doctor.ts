@@ -9,7 +9,7 @@ import { type Finding, found, ok, orElse, skip, warn } from "./finding.ts";
 import { checkGateway, checkPublicUrl } from "./gateway_checks.ts";
 import { checkNodeReds } from "./node_red_checks.ts";
 import { checkProvider } from "./provider_checks.ts";
-import { checkSignInPages } from "./sign_in_checks.ts";
+import { checkSignInPages, checkSignInProviders } from "./sign_in_checks.ts";
 import { checkStore } from "./store_checks.ts";
 import { type NodeRedInstance, nodeRedsOf } from "../config/node_reds.ts";
 
@@ -37,6 +37,7 @@ export async function diagnose(
       return server === undefined || servers.some(({ key }) => key === server);
     }),
     ...await checkSignInPages(context, isServing),
+    ...await checkSignInProviders(context),
     ...servers.flatMap((server, index) => {
       return [...checkGates(catalogue, server), ...signIns[index]!].map((finding) => ({
         ...finding,

@@ -64,7 +64,9 @@ export async function explainAccess(
   const [{ flows, problem }, identities] = await Promise.all([
     readFlows(config, fetch),
     Promise.all(servers.map((server): Identity | Promise<Identity> => {
-      if ("person" in subject) return identify(storedCaller(store, subject.person, server));
+      if ("person" in subject) {
+        return identify(storedCaller(store, subject.person, server, config.signIn));
+      }
       return "token" in subject
         ? verify(subject.token, server, config, providers, watch)
         : { caller: subject };
@@ -100,6 +102,7 @@ async function verify(
   const options = {
     servers: config.servers,
     ownIssuer: config.publicUrl,
+    signIn: config.signIn,
     providers,
     watch,
     log: silentLog(),

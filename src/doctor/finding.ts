@@ -24,6 +24,7 @@ export type Check =
   | "store"
   | "people"
   | "sign-in"
+  | "provider"
   | "gateway"
   | "public-url";
 

@@ -1,11 +1,14 @@
-// Whether every part of built-in sign-in can be reached through `publicUrl`.
+// Whether every part of built-in sign-in can be reached through `publicUrl`, and its providers.
 
 import { PASSKEY_SCRIPT } from "../auth/server/pages/layout.ts";
 import { usesSignIn } from "../config/sign_in.ts";
 import { messageOf } from "../model.ts";
 import { localUrl } from "../net/address.ts";
-import { type DoctorContext, fetchPage } from "./context.ts";
+import { type DoctorContext, fetchPage, silentLog } from "./context.ts";
 import { fail, type Finding, ok, orElse, skip, warn } from "./finding.ts";
+import { Connectors } from "../auth/providers/connectors.ts";
+import { ProviderError } from "../auth/verify/provider_client.ts";
+import { callbackUrl, providersOf } from "../config/sign_in_providers.ts";
 
 const METADATA = "/.well-known/oauth-authorization-server";
 
@@ -23,6 +26,7 @@ export async function checkSignInPages(
     ["/oauth/*", "/oauth/register", "method_not_allowed"],
     ["/oauth/*", "/oauth/token", "method_not_allowed"],
     ["/oauth/*", "/oauth/revoke", "method_not_allowed"],
+    ["/oauth/*", "/oauth/callback/doctor", PASSKEY_SCRIPT],
     ["/invite/*", "/invite/doctor", PASSKEY_SCRIPT],
     ["/account", "/account", PASSKEY_SCRIPT],
     ["/account/*", PASSKEY_SCRIPT, "PublicKeyCredential"],
@@ -49,4 +53,26 @@ export async function checkSignInPages(
     findings.push(warn("sign-in", message, "Add the proxy's address to trustedProxies."));
   }
   return orElse(findings, ok("sign-in", `The pages and endpoints answer at ${publicUrl}.`));
+}
+
+export function checkSignInProviders({ config, fetch }: DoctorContext): Promise<Finding[]> {
+  const connectors = new Connectors(fetch, silentLog());
+  return Promise.all(
+    providersOf(config.signIn).map(async (provider) => {
+      const { key, kind, setting } = provider;
+      const redirect = kind === "home-assistant"
+        ? ""
+        : ` It must allow the redirect ${callbackUrl(config.publicUrl, key)}.`;
+      try {
+        return ok(
+          "provider",
+          `${key}: ${await connectors.get(config, provider).check()}${redirect}`,
+        );
+      } catch (error) {
+        if (!(error instanceof ProviderError)) throw error;
+        const fix = `Check ${setting}. If the gateway reaches it at another address, set fetchUrl.`;
+        return fail("provider", `Nobody can sign in through ${key}: ${error.message}.`, fix);
+      }
+    }),
+  );
 }

@@ -11,6 +11,7 @@ import { suggestion } from "../config/values.ts";
 import { StoreError } from "../store/store_error.ts";
 import { existingStore } from "./context.ts";
 import { count, type Finding, found, ok, orElse, someOf, warn } from "./finding.ts";
+import { providersOf } from "../config/sign_in_providers.ts";
 
 interface Contents {
   people: PersonOverview[];
@@ -52,7 +53,8 @@ function checkPeople(
   const doubts = hostWarnings(config, people).map((problem) => found("warn", "people", problem));
   const named = (some: readonly PersonOverview[]): string => someOf(some.map(({ name }) => name));
   const admitted = people.filter(({ status }) => status === "active" || status === "invited");
-  if (admitted.length === 0) {
+  const admitting = providersOf(config.signIn).filter(({ admit }) => Object.keys(admit).length > 0);
+  if (admitted.length === 0 && admitting.length === 0) {
     const fix = "Invite someone with flowgate people add NAME --groups a,b.";
     doubts.push(warn("people", "Nobody can sign in.", fix));
   }
@@ -70,7 +72,8 @@ function checkPeople(
     const message = `No tool is open to ${named(withoutTools)}.`;
     doubts.push(warn("people", message, "flowgate explain --person NAME says why."));
   }
-  return orElse(doubts, ok("people", `These can sign in: ${named(admitted)}.`));
+  const ways = [named(admitted), ...admitting.map(({ key }) => `whoever ${key} admits`)];
+  return orElse(doubts, ok("people", `These can sign in: ${ways.filter(Boolean).join("; ")}.`));
 }
 
 function checkKey(key: KeyOverview, servers: readonly ServerCatalogue[] | undefined): Finding[] {

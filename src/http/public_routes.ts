@@ -44,6 +44,7 @@ export class PublicRoutes {
       const settings = JSON.stringify([
         server,
         config.publicUrl,
+        config.signIn,
         config.servers.map(({ url }) => url),
       ]);
       const resource = (earlier && earlier.#resources.get(settings)) ??
@@ -170,7 +171,7 @@ export class PublicRoutes {
 
 function createResource(
   server: ServerConfig,
-  { servers, publicUrl: ownIssuer }: Config,
+  { servers, publicUrl: ownIssuer, signIn }: Config,
   services: Services,
 ): ProtectedResource {
   const { providers, log, now, toolbox } = services;
@@ -181,6 +182,7 @@ function createResource(
     servers,
     providers,
     watch,
+    signIn,
     ownIssuer,
     log,
     now,

@@ -49,7 +49,7 @@ export async function updateAccess(
 export async function updatePerson(
   db: Db,
   sub: string,
-  changes: Partial<Pick<Person, "passwordHash" | "host" | "usedAt">>,
+  changes: Partial<Pick<Person, "name" | "passwordHash" | "host" | "usedAt">>,
 ): Promise<void> {
   await db.updateTable("people").set(changes).where("sub", "=", sub).execute();
 }
@@ -60,10 +60,10 @@ export async function deletePerson(db: Db, sub: string): Promise<void> {
   await advanceRevision(db);
 }
 
-/** Removes a person's password, passkeys, sessions and grants. */
+/** Removes a person's password, passkeys, linked accounts, sessions and grants. */
 export async function resetPerson(db: Db, sub: string): Promise<void> {
   await updatePerson(db, sub, { passwordHash: null });
-  for (const table of ["passkeys", "sessions", "grants"] as const) {
+  for (const table of ["passkeys", "identities", "sessions", "grants"] as const) {
     await db.deleteFrom(table).where("sub", "=", sub).execute();
   }
   await advanceRevision(db);

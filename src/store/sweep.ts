@@ -9,7 +9,7 @@ export const UNUSED_CLIENT_MS = 7 * DAY_MS;
 const IDLE_CLIENT_MS = 365 * DAY_MS;
 
 export async function sweep(db: Db, now: number): Promise<void> {
-  for (const table of ["invitations", "sessions", "pending", "grants"] as const) {
+  for (const table of ["invitations", "sessions", "pending", "redirects", "grants"] as const) {
     await db.deleteFrom(table).where("expiresAt", "<=", now).execute();
   }
   // For a day more, the log can say that a token has expired, and not that it is unknown.

@@ -56,6 +56,32 @@ export interface PendingRow {
   expiresAt: number;
 }
 
+/** A person's account at one of `signIn.providers`. */
+export interface IdentityRow {
+  /** Its key in the configuration. */
+  provider: string;
+  /** The account's id there. */
+  subject: string;
+  /** The provider's address. If the key is given to another, the row no longer counts. */
+  issuer: string;
+  sub: string;
+  name: string;
+  /** As the provider reported them at `signedInAt`. */
+  groups: string;
+  signedInAt: number;
+}
+
+/** A browser that has been sent to a provider, and may come back once. */
+export interface RedirectRow {
+  /** Of the browser's cookie, the provider's key and `state` together. */
+  hash: string;
+  /** The path to return to. */
+  next: string;
+  /** Of the invitation that the account is to be linked by. */
+  invitationHash: string | null;
+  expiresAt: number;
+}
+
 /** A client that registered itself. */
 export interface ClientRow {
   id: string;
@@ -146,6 +172,8 @@ export interface Tables {
   passkeys: PasskeyRow;
   sessions: SessionRow;
   pending: PendingRow;
+  identities: IdentityRow;
+  redirects: RedirectRow;
   clients: ClientRow;
   grants: GrantRow;
   tokens: TokenRow;

@@ -3,7 +3,7 @@
  */
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
-import { exportJWK, generateKeyPair } from "jose";
+import { decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, SignJWT } from "jose";
 import type { JsonObject } from "../../src/model.ts";
 import { randomSecret } from "../../src/net/secret.ts";
 import { freePort } from "./process.ts";
@@ -25,6 +25,9 @@ export const PUBLIC_CLIENT = {
   redirect_uris: [REDIRECT_URL],
 };
 
+/** The client with a secret, for `signIn.providers`. */
+export const WEB_CLIENT = { clientId: "gateway", clientSecret: "a-secret_with~symbols+/=" };
+
 const DAY = 24 * 60 * 60;
 
 export interface ProviderOptions {
@@ -42,6 +45,8 @@ export interface ProviderOptions {
   groupsIn?: "token" | "userinfo";
   /** False makes it a provider from before RFC 9207. */
   sendsIss?: boolean;
+  /** Registers `WEB_CLIENT`. It gets opaque access tokens, and groups only from userinfo. */
+  webRedirects?: string[];
 }
 
 // deno-lint-ignore no-explicit-any -- oidc-provider ships no types
@@ -58,6 +63,8 @@ export class Provider implements AsyncDisposable {
   userinfoRequests = 0;
   /** The life of the access tokens that are issued from now on. */
   tokenSeconds = 3600;
+  /** A fault: the ID tokens from now on get these claims, or are signed by this key. */
+  idTokenFault: { claims?: JsonObject; key?: CryptoKey } | undefined;
   readonly #accounts: Record<string, string[]>;
   readonly #userinfoTwins = new Map<string, string>();
   readonly #oidc: Untyped;
@@ -73,6 +80,7 @@ export class Provider implements AsyncDisposable {
     );
     if (options.groupsIn === "userinfo") this.#acceptJwtsAtUserinfo();
     if (options.sendsIss === false) this.#omitIss();
+    this.#injectFaults(signingKey);
 
     const answer = this.#oidc.callback();
     this.#server = createServer((request, response) => {
@@ -102,8 +110,15 @@ export class Provider implements AsyncDisposable {
   #settings(): Record<string, unknown> {
     const { scopes = [], registration = false, metadataDocuments, audience, groupsIn } =
       this.options;
+    const { webRedirects } = this.options;
+    const webClient = {
+      client_id: WEB_CLIENT.clientId,
+      client_secret: WEB_CLIENT.clientSecret,
+      application_type: "web",
+      redirect_uris: webRedirects,
+    };
     return {
-      clients: [{ ...PUBLIC_CLIENT, client_id: CLIENT_ID }],
+      clients: [{ ...PUBLIC_CLIENT, client_id: CLIENT_ID }, ...webRedirects ? [webClient] : []],
       // Older clients do not say that they are native, and come back on another port each time.
       clientDefaults: { application_type: "native" },
       scopes: ["openid", "offline_access", ...scopes],
@@ -200,6 +215,17 @@ export class Provider implements AsyncDisposable {
         `Bearer ${context.body.access_token}`,
         await new this.#oidc.AccessToken(facts).save(),
       );
+    });
+  }
+
+  #injectFaults(signingKey: JsonObject): void {
+    this.#oidc.use(async (context: Untyped, next: () => Promise<void>) => {
+      await next();
+      const token = context.path === "/token" && context.body?.id_token;
+      if (!token || !this.idTokenFault) return;
+      const { claims, key = signingKey } = this.idTokenFault;
+      context.body.id_token = await new SignJWT({ ...decodeJwt(token), ...claims })
+        .setProtectedHeader(decodeProtectedHeader(token) as Untyped).sign(key);
     });
   }
 

@@ -5,6 +5,7 @@ import { ProblemError } from "../../model.ts";
 import { blockedSubs, deleteBlock, insertBlock } from "../../store/people.ts";
 import { isReserved } from "./names.ts";
 import { type Directory, findByName, hasProvider, requirePerson } from "./people.ts";
+import { findProvider } from "../../config/sign_in_providers.ts";
 
 /** OpenID Connect Core, 2. */
 const SUB = /^[^\p{C}]{1,255}$/u;
@@ -19,7 +20,9 @@ export interface Block {
 export function block({ store, config, now }: Directory, name: string): Promise<Block[]> {
   return store.write(async (db) => {
     // A mistyped name must not look like a success, so only a provider's `sub` may be unknown.
-    const mayBeOutside = hasProvider(config) && SUB.test(name) && !isReserved(name) &&
+    const isOfProvider = findProvider(config.signIn, /^([^:]+):./.exec(name)?.[1] ?? "");
+    const mayBeOutside = (hasProvider(config) || isOfProvider) && SUB.test(name) &&
+      !isReserved(name) &&
       !name.startsWith("key:");
     const person = await (mayBeOutside ? findByName : requirePerson)(db, name);
     const blocks = person ? [{ sub: person.sub, isPerson: true }] : [];

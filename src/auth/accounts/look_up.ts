@@ -4,16 +4,22 @@ import type { ServerConfig } from "../../config/config.ts";
 import type { Caller } from "../../model.ts";
 import { findGrant, findToken } from "../../store/grants.ts";
 import { findKey, type Key } from "../../store/keys.ts";
-import { findPerson } from "../../store/people.ts";
+import type { SignInConfig } from "../../config/sign_in.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Use } from "../../store/uses.ts";
 import { quoted, TokenRefusal } from "../refusal.ts";
 import { hashOf, kindOfBearer } from "./secrets.ts";
-import { callerOf, whyShutOut } from "./standing.ts";
+import { callerOf, findCurrentPerson, isAdmitted, whyShutOut } from "./standing.ts";
 import { whoIs } from "../../observe/audit.ts";
 
 const MAKE_ANOTHER = "Make another with flowgate keys add.";
 const SIGN_IN_AGAIN = "The client must sign in again.";
+
+/** Where a token is presented. */
+export interface Place {
+  readonly server: ServerConfig;
+  readonly signIn: SignInConfig;
+}
 
 export interface Holder {
   readonly caller: Caller;
@@ -21,9 +27,11 @@ export interface Holder {
 }
 
 /** Throws `TokenRefusal`, or `StoreError`. */
-export function lookUp(db: Db, token: string, server: ServerConfig, now: number): Promise<Holder> {
-  const find = kindOfBearer(token) === "key" ? lookUpKey : lookUpAccessToken;
-  return find(db, hashOf(token), server, now);
+export function lookUp(db: Db, token: string, place: Place, now: number): Promise<Holder> {
+  const hash = hashOf(token);
+  return kindOfBearer(token) === "key"
+    ? lookUpKey(db, hash, place.server, now)
+    : lookUpAccessToken(db, hash, place, now);
 }
 
 export function shutOut(sub: string, cause: "blocked" | "ended"): TokenRefusal {
@@ -32,7 +40,9 @@ export function shutOut(sub: string, cause: "blocked" | "ended"): TokenRefusal {
     : new TokenRefusal(
       "ended",
       `The access of ${quoted(sub)} has ended.`,
-      "To extend it, use people set with --days.",
+      isAdmitted(sub)
+        ? "They must sign in at their provider again, and match its admit."
+        : "To extend it, use people set with --days.",
     );
 }
 
@@ -64,12 +74,12 @@ export function holderOfKey(key: Key, server: ServerConfig, now: number): Holder
 async function lookUpAccessToken(
   db: Db,
   hash: string,
-  server: ServerConfig,
+  { server, signIn }: Place,
   now: number,
 ): Promise<Holder> {
   const token = await findToken(db, hash);
   const grant = token && await findGrant(db, "id", token.grantId, now);
-  const person = grant && await findPerson(db, grant.sub);
+  const person = grant && await findCurrentPerson(db, grant.sub, signIn);
   if (!token || !grant || !person) {
     throw new TokenRefusal("unknown", "The token is unknown, or has been revoked.", SIGN_IN_AGAIN);
   }

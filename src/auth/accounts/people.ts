@@ -11,6 +11,7 @@ import type { Db } from "../../store/tables.ts";
 import { checkGroups, checkName, endAfter, isReserved, loginOf } from "./names.ts";
 import { hashOf, newCode } from "./secrets.ts";
 import { usesSignIn } from "../../config/sign_in.ts";
+import { isAdmitted } from "./standing.ts";
 
 export const INVITATION_DAYS = 7;
 
@@ -80,7 +81,7 @@ export function invitePerson(
 ): Promise<Invitation> {
   requireSignIn(directory.config);
   return directory.store.write(async (db) => {
-    const person = await requirePerson(db, name);
+    const person = await requireInvitee(db, name);
     if (person.expiresAt !== null && person.expiresAt <= directory.now()) {
       const message = `The access of ${person.sub} has ended, so a link would not work.`;
       throw new ProblemError("ended", message, "First extend it with people set NAME --days N.");
@@ -97,7 +98,7 @@ export function setAccess(
   { groups, days }: { [Key in keyof Access]?: Access[Key] | undefined },
 ): Promise<people.Person> {
   return store.write(async (db) => {
-    const person = await requirePerson(db, name);
+    const person = await requireInvitee(db, name);
     if (groups) person.groups = checkGroups(groups);
     if (days !== undefined) person.expiresAt = endAfter(days, now());
     await people.updateAccess(db, person);
@@ -109,8 +110,8 @@ export function removePerson({ store, config }: Directory, name: string): Promis
   return store.write(async (db) => {
     const person = await requirePerson(db, name);
     await people.deletePerson(db, person.sub);
-    // With a provider, the block may also hold one of its tokens' `sub`s.
-    if (!hasProvider(config)) await people.deleteBlock(db, person.sub);
+    // A provider may bring the same `sub` back, and then the block must still hold.
+    if (!hasProvider(config) && !isAdmitted(person.sub)) await people.deleteBlock(db, person.sub);
     return person;
   });
 }
@@ -129,6 +130,16 @@ export async function requirePerson(db: Db, name: string): Promise<people.Person
   const names = (await people.allPeople(db)).map(({ sub }) => sub);
   const message = `Nobody is named ${JSON.stringify(name)}.${suggestion(name, names)}`;
   throw new ProblemError("no-person", message, "See people list.");
+}
+
+async function requireInvitee(db: Db, name: string): Promise<people.Person> {
+  const person = await requirePerson(db, name);
+  if (!isAdmitted(person.sub)) return person;
+  throw new ProblemError(
+    "admitted",
+    `${person.sub} was let in by a provider's admit, which decides their groups and days.`,
+    "Change admit, use people block, or add them under a name and have them link that account.",
+  );
 }
 
 /** Without it, a link would lead to a 404. */

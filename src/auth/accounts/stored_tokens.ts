@@ -1,12 +1,12 @@
 // Verifies one server's keys and built-in tokens, from memory until the store's revision changes.
 
 import { LRUCache } from "lru-cache";
-import type { ServerConfig } from "../../config/config.ts";
+
 import type { Caller } from "../../model.ts";
 import { HOUR_MS, MINUTE_MS } from "../../net/time.ts";
 import { StoreError } from "../../store/store_error.ts";
 import { TokenRefusal } from "../refusal.ts";
-import { type Holder, lookUp, shutOut } from "./look_up.ts";
+import { type Holder, lookUp, type Place, shutOut } from "./look_up.ts";
 import type { StoreWatch } from "./store_watch.ts";
 import { whoIs } from "../../observe/audit.ts";
 
@@ -24,7 +24,7 @@ interface Remembered extends Holder {
 export class StoredTokens {
   readonly #remembered = new LRUCache<string, Remembered>({ max: MAX_REMEMBERED });
 
-  constructor(private readonly server: ServerConfig, private readonly watch: StoreWatch) {}
+  constructor(private readonly place: Place, private readonly watch: StoreWatch) {}
 
   /** The caller, if the token has been verified and nothing has changed since. */
   recall(token: string): Holder | undefined {
@@ -45,7 +45,7 @@ export class StoredTokens {
     const { revision, store } = this.watch;
     const now = this.watch.now();
     try {
-      const holder = await store.read((db) => lookUp(db, token, this.server, now));
+      const holder = await store.read((db) => lookUp(db, token, this.place, now));
       const until = Math.min(holder.caller.expiresAt ?? Infinity, now + MAX_AGE_MS);
       const noteUseAt = this.#remembered.get(token)?.noteUseAt ?? 0;
       this.#remembered.set(token, { ...holder, revision, until, noteUseAt });

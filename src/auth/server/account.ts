@@ -21,6 +21,8 @@ import { type Parameters, readForm } from "./requests.ts";
 import { findSession, type Session, writeAs } from "./session.ts";
 import { askToSignIn } from "./sign_in.ts";
 import { SignInError } from "./sign_in_error.ts";
+import { deleteIdentity, listIdentities } from "../../store/identities.ts";
+import { isAdmitted, providerOf } from "../accounts/standing.ts";
 
 const PURPOSE = "to see your account";
 
@@ -57,12 +59,13 @@ export function addMethod(context: SignInContext): Promise<Response> {
   });
 }
 
-/** `passkey` is the id of one; without it, the password is meant. */
+/** `passkey` is the id of one, and `provider` a key. Without either, the password is meant. */
 export function removeMethod(context: SignInContext): Promise<Response> {
   return change(context, async (session, form) => {
-    const id = form.get("passkey");
+    const [id, provider] = [form.get("passkey"), form.get("provider")];
     await writeAs(context, requireRecent(session), async (db, { sub }) => {
-      if (id === undefined) await updatePerson(db, sub, { passwordHash: null });
+      if (provider !== undefined) await deleteIdentity(db, sub, provider);
+      else if (id === undefined) await updatePerson(db, sub, { passwordHash: null });
       else if ((await findPasskey(db, id))?.sub === sub) await deletePasskey(db, id);
       else throw notYours("That passkey has been removed already.");
       await requireWayIn(db, context, sub);
@@ -70,7 +73,8 @@ export function removeMethod(context: SignInContext): Promise<Response> {
       await deleteSessionsOf(db, sub, session.hash);
     });
     const details = { address: context.address, sub: session.person.sub };
-    context.events.record(id === undefined ? "password.removed" : "passkey.removed", details);
+    if (provider) context.events.record("provider.unlinked", { ...details, provider });
+    else context.events.record(id === undefined ? "password.removed" : "passkey.removed", details);
     return "removed";
   });
 }
@@ -81,10 +85,11 @@ async function show(
   problem?: SignInError,
 ): Promise<Response> {
   const { sub } = session.person;
-  const [grants, passkeys] = await context.store.read((db) => {
-    return Promise.all([listGrants(db, context.now(), sub), listPasskeys(db, sub)]);
+  const [grants, passkeys, identities] = await context.store.read((db) => {
+    const grants = listGrants(db, context.now(), sub);
+    return Promise.all([grants, listPasskeys(db, sub), listIdentities(db, sub)]);
   });
-  return accountPage(context, { session, grants, passkeys, problem });
+  return accountPage(context, { session, grants, passkeys, identities, problem });
 }
 
 /** Runs one of the page's forms, and goes back to the page. */
@@ -104,6 +109,12 @@ async function change(
 
 /** Someone who finds the browser open must not be able to give themselves a way in. */
 function requireRecent(session: Session | undefined): Session {
+  // A way in of their own would outlast their place at the provider.
+  if (session && isAdmitted(session.person.sub)) {
+    const options = { status: 403, sub: session.person.sub };
+    const fix = "Sign in there, as you did now.";
+    throw new SignInError("method_off", "Your access comes from your provider.", fix, options);
+  }
   if (session?.isRecent) return session;
   const message = "It is a while since you signed in.";
   const options = { status: 403, sub: session?.person.sub };
@@ -116,6 +127,8 @@ async function requireWayIn(db: Db, context: SignInContext, sub: string): Promis
     passkey: (await listPasskeys(db, sub)).some(({ host }) => host === hostOf(context)),
   };
   if (offeredMethods(context.config).some((method) => has[method])) return;
+  const identities = await listIdentities(db, sub);
+  if (identities.some((identity) => providerOf(identity, context.config.signIn))) return;
   throw new SignInError("last_method", "That is your only way to sign in.", "Add another first.");
 }
 

@@ -17,6 +17,7 @@ import { issueTokens } from "./oauth/token.ts";
 import { errorPage, PASSKEY_SCRIPT, passkeyScript } from "./pages/layout.ts";
 import { showSignIn, signIn, signOut } from "./sign_in.ts";
 import { errorFields, OPERATOR, SignInError, unavailable } from "./sign_in_error.ts";
+import { finishSignIn, startLinking, startSignIn } from "./provider_sign_in.ts";
 
 export const MAX_BODY_BYTES = 32 * 1024;
 
@@ -33,11 +34,14 @@ const ENDPOINTS: Routes = {
 /** For browsers. A POST must come from one of these pages. */
 const PAGES: Routes = {
   "/oauth/authorize": { GET: showConsent, POST: decideConsent },
+  "/oauth/callback/:provider": { GET: finishSignIn },
   "/invite/:code": { GET: showInvitation, POST: acceptInvitation },
   "/invite/:code/passkey-options": { POST: invitationPasskeyOptions },
+  "/invite/:code/provider": { POST: startLinking },
   "/account": { GET: account.showAccount },
   "/account/sign-in": { GET: showSignIn, POST: signIn },
   "/account/sign-in/passkey-options": { POST: requestOptions },
+  "/account/sign-in/provider": { POST: startSignIn },
   "/account/sign-out": { POST: signOut },
   "/account/disconnect": { POST: account.disconnectClient },
   "/account/methods": { POST: account.addMethod },

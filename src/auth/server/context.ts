@@ -13,11 +13,14 @@ import { ClientDocuments } from "./clients/documents.ts";
 import { AccountEvents } from "./events.ts";
 import { Guesses } from "./methods/guesses.ts";
 import { PasswordHasher } from "./methods/password_hasher.ts";
+import { Connectors } from "../providers/connectors.ts";
 
 export interface SignInDependencies {
   readonly watch: StoreWatch;
   readonly log: Log;
   readonly fetch: Fetch;
+  /** For the metadata documents of clients. Default: `fetch`. */
+  readonly fetchDocument?: Fetch | undefined;
   /** What a caller may see of a server. Undefined before the first catalogue. */
   readonly list: (server: string, caller: Caller, kind: Kind) => readonly Entry[] | undefined;
 }
@@ -28,6 +31,7 @@ export interface SignInServices extends SignInDependencies {
   readonly now: () => number;
   readonly events: AccountEvents;
   readonly documents: ClientDocuments;
+  readonly connectors: Connectors;
   readonly guesses: Guesses;
   readonly hasher: PasswordHasher;
   /** Apart, so that a flood of addresses cannot push people's buckets out. */
@@ -53,13 +57,14 @@ export interface SignInContext extends SignInServices {
 export type Handler = (context: SignInContext) => Response | Promise<Response>;
 
 export function createSignInServices(dependencies: SignInDependencies): SignInServices {
-  const { watch: { store, now }, log, fetch } = dependencies;
+  const { watch: { store, now }, log, fetch, fetchDocument = fetch } = dependencies;
   return {
     ...dependencies,
     store,
     now,
     events: new AccountEvents(log, now),
-    documents: new ClientDocuments(fetch, log, now),
+    documents: new ClientDocuments(fetchDocument, log, now),
+    connectors: new Connectors(fetch, log),
     guesses: new Guesses(now),
     hasher: new PasswordHasher(),
     rates: { addresses: new RateLimit(now), people: new RateLimit(now) },

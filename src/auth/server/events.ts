@@ -12,6 +12,8 @@ export type AccountEvent =
   | "password.removed"
   | "passkey.added"
   | "passkey.removed"
+  | "provider.linked"
+  | "provider.unlinked"
   | "client.allowed"
   | "client.denied"
   | "client.connected"
@@ -22,7 +24,8 @@ export interface EventDetails {
   sub?: string | undefined;
   client?: string;
   resource?: string;
-  method?: "passkey" | "password";
+  method?: "passkey" | "password" | "provider";
+  provider?: string;
   reason?: string;
 }
 

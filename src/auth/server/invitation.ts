@@ -41,12 +41,21 @@ export async function acceptInvitation(context: SignInContext): Promise<Response
   }, async (problem) => invitationPage(context, await readInvited(context), problem));
 }
 
-function readInvited(context: SignInContext): Promise<Person> {
+export function invitationHashOf({ http }: SignInContext): string {
+  return hashOf(http.req.param("code") ?? "");
+}
+
+export function readInvited(context: SignInContext): Promise<Person> {
   return context.store.read((db) => requireInvited(db, context));
 }
 
-async function requireInvited(db: Db, { http, now }: SignInContext): Promise<Person> {
-  const person = await findInvited(db, hashOf(http.req.param("code") ?? ""), now());
+export async function requireInvited(
+  db: Db,
+  context: SignInContext,
+  hash: string = invitationHashOf(context),
+): Promise<Person> {
+  const { now } = context;
+  const person = await findInvited(db, hash, now());
   if (person && !whyShutOut(person, now())) return person;
   throw new SignInError(
     "invalid_invitation",

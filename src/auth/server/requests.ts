@@ -38,9 +38,10 @@ export async function readForm({ http, readBody }: SignInContext): Promise<Param
 /** For anonymous requests that cost a write or a fetch. */
 export function chargeAddress(
   { config: { limits }, rates, address }: SignInContext,
-  what: "registrations" | "passkey prompts" | "new clients",
+  what: "registrations" | "new clients" | "passkey prompts" | "sign-ins at providers",
 ): void {
-  const setting = what === "passkey prompts" ? "failedSignInsPerMinute" : "registrationsPerMinute";
+  const isSignIn = what === "passkey prompts" || what === "sign-ins at providers";
+  const setting = isSignIn ? "failedSignInsPerMinute" : "registrationsPerMinute";
   const wait = limits.requestsPerMinute &&
     rates.addresses.take(`${what} ${address}`, limits[setting]);
   if (wait > 0) throw tooMany(`Too many ${what} from your address (limits.${setting}).`, wait);

@@ -2,11 +2,11 @@
 
 import { randomSecret } from "../../net/secret.ts";
 import { DAY_MS, MINUTE_MS } from "../../net/time.ts";
-import { findPerson, type Person, updatePerson } from "../../store/people.ts";
+import { type Person, updatePerson } from "../../store/people.ts";
 import * as sessions from "../../store/sessions.ts";
 import type { Db } from "../../store/tables.ts";
 import { hashOf } from "../accounts/secrets.ts";
-import { whyShutOut } from "../accounts/standing.ts";
+import { findCurrentPerson, whyShutOut } from "../accounts/standing.ts";
 import type { SignInContext } from "./context.ts";
 import { readCookie, writeCookie } from "./cookies.ts";
 import { chargePerson } from "./requests.ts";
@@ -26,7 +26,7 @@ export interface Session {
 export async function findSession(context: SignInContext): Promise<Session | undefined> {
   const secret = readCookie(context, "session");
   if (!secret) return undefined;
-  return await context.store.read((db) => lookUpSession(db, hashOf(secret), context.now()));
+  return await context.store.read((db) => lookUpSession(db, hashOf(secret), context));
 }
 
 /** Changes the store in the person's name, unless their session has ended since it was found. */
@@ -37,7 +37,7 @@ export function writeAs<T>(
 ): Promise<T> {
   chargePerson(context, person.sub);
   return context.store.write(async (db) => {
-    const session = await lookUpSession(db, hash, context.now());
+    const session = await lookUpSession(db, hash, context);
     if (session) return work(db, session.person);
     throw new SignInError("signed_out", "You have been signed out.", "Sign in again.", {
       status: 403,
@@ -84,9 +84,14 @@ export async function endSession(context: SignInContext): Promise<void> {
   writeCookie(context, "session", "", 0);
 }
 
-async function lookUpSession(db: Db, hash: string, now: number): Promise<Session | undefined> {
+async function lookUpSession(
+  db: Db,
+  hash: string,
+  context: SignInContext,
+): Promise<Session | undefined> {
+  const now = context.now();
   const row = await sessions.findSession(db, hash, now);
-  const person = row && await findPerson(db, row.sub);
+  const person = row && await findCurrentPerson(db, row.sub, context.config.signIn);
   if (!row || !person || whyShutOut(person, now)) return undefined;
   return { hash, person, isRecent: now < row.createdAt + RECENT_MS };
 }

@@ -44,6 +44,6 @@ export async function signOut(context: SignInContext): Promise<Response> {
   return context.http.redirect(returnPath(form.get("next")), 303);
 }
 
-function returnPath(given: string | undefined): string {
+export function returnPath(given: string | undefined): string {
   return given !== undefined && RETURN_PATH.test(given) ? given : "/account";
 }

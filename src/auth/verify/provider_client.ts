@@ -4,12 +4,22 @@ import type { AuthConfig } from "../../config/config.ts";
 import { isJsonObject, type JsonObject, messageOf } from "../../model.ts";
 import { hostAndPort } from "../../net/address.ts";
 import { parseJson } from "../../net/json.ts";
-import { type Fetch, fetchText } from "../../net/outbound.ts";
+import { type Fetch, fetchText, type TextResponse } from "../../net/outbound.ts";
 
 const TIMEOUT_MS = 5_000;
 const MAX_RESPONSE_BYTES = 1024 * 1024;
 
-export type ProviderAddress = Pick<AuthConfig, "fetchUrl" | "allowHosts"> & { issuer: string };
+export interface ProviderAddress extends Pick<AuthConfig, "fetchUrl" | "allowHosts"> {
+  issuer: string;
+  /** The block of the configuration that these are from. Default: `auth`. */
+  setting?: string;
+}
+
+export interface ProviderRequest {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: URLSearchParams | string | undefined;
+}
 
 /** Its message names the address and the cause. */
 export class ProviderError extends Error {
@@ -29,7 +39,11 @@ export class ProviderClient {
   readonly #hosts: string[];
   readonly #headers: Record<string, string> = { accept: "application/json" };
 
-  constructor({ issuer, fetchUrl, allowHosts }: ProviderAddress, private readonly fetch: Fetch) {
+  readonly setting: string;
+
+  constructor(address: ProviderAddress, private readonly fetch: Fetch) {
+    const { issuer, fetchUrl, allowHosts, setting = "auth" } = address;
+    this.setting = setting;
     this.#hosts = [hostAndPort(fetchUrl ?? issuer), ...allowHosts];
     if (fetchUrl === undefined) return;
     const [outside, inside] = [new URL(issuer), new URL(fetchUrl)];
@@ -49,23 +63,41 @@ export class ProviderClient {
     return swapPrefix(url, this.#prefixes.map(([outside, inside]) => [inside, outside]));
   }
 
+  /** Where the gateway reaches an address. Throws `ProviderError` if it may not. */
+  fetchUrl(publicUrl: string): string {
+    const url = swapPrefix(publicUrl, this.#prefixes);
+    const host = hostAndPort(url);
+    if (this.#hosts.includes(host)) return url;
+    throw new ProviderError(
+      `${url} is on another host; if you trust it, add ${host} to ${this.setting}.allowHosts`,
+    );
+  }
+
+  /** Throws `ProviderError` if no whole answer comes. */
+  async send(
+    publicUrl: string,
+    { method = "GET", headers, body }: ProviderRequest = {},
+  ): Promise<TextResponse> {
+    const url = this.fetchUrl(publicUrl);
+    return await fetchText(this.fetch, url, {
+      method,
+      headers: { ...this.#headers, ...headers },
+      body: body ?? null,
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: MAX_RESPONSE_BYTES,
+    }).catch((error: unknown) => {
+      throw new ProviderError(`${url} cannot be reached: ${messageOf(error)}`);
+    });
+  }
+
   /** Throws `ProviderError` unless the answer is a JSON object. */
   async getJson(
     publicUrl: string,
     token?: string,
   ): Promise<{ body: JsonObject; headers: Headers }> {
-    const url = swapPrefix(publicUrl, this.#prefixes);
-    if (!this.#hosts.includes(hostAndPort(url))) {
-      throw new ProviderError(
-        `${url} is on another host; if you trust it, add ${hostAndPort(url)} to auth.allowHosts`,
-      );
-    }
-    const { status, headers, text } = await fetchText(this.fetch, url, {
-      headers: { ...this.#headers, ...token !== undefined && { authorization: `Bearer ${token}` } },
-      timeoutMs: TIMEOUT_MS,
-      maxBytes: MAX_RESPONSE_BYTES,
-    }).catch((error: unknown) => {
-      throw new ProviderError(`${url} cannot be reached: ${messageOf(error)}`);
+    const url = this.fetchUrl(publicUrl);
+    const { status, headers, text } = await this.send(publicUrl, {
+      headers: token === undefined ? {} : { authorization: `Bearer ${token}` },
     });
     const body = status === 200 ? parseJson(text) : undefined;
     if (isJsonObject(body)) return { body, headers };

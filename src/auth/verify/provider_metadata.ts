@@ -23,6 +23,8 @@ export interface ProviderMetadata {
    * The provider's clock when it answered, in milliseconds since the epoch, if it sent a `Date`.
    */
   readonly date: number | undefined;
+  /** All that it published. */
+  readonly document: Readonly<JsonObject>;
 }
 
 export function standInMetadata(issuer: string): ProviderMetadata {
@@ -39,6 +41,7 @@ export function standInMetadata(issuer: string): ProviderMetadata {
     supportsCimd: false,
     sendsIss: false,
     date: undefined,
+    document: {},
   };
 }
 
@@ -69,7 +72,8 @@ function readMetadata(
   // RFC 8414, 3.3: a document for another issuer must not be used.
   if (asHttpUrl(document["issuer"])?.replace(/\/+$/, "") !== issuer) {
     throw new ProviderError(
-      `the provider calls itself ${quoted(document["issuer"])}, and auth.issuer is "${issuer}"`,
+      `the provider calls itself ${quoted(document["issuer"])}, ` +
+        `and ${client.setting}.issuer is "${issuer}"`,
     );
   }
   const jwksUri = endpoint("jwks_uri");
@@ -92,6 +96,7 @@ function readMetadata(
     supportsCimd: document["client_id_metadata_document_supported"] === true,
     sendsIss: document["authorization_response_iss_parameter_supported"] === true,
     date,
+    document,
   };
 }
 

@@ -2,10 +2,10 @@
 
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../net/time.ts";
 import * as grants from "../../../store/grants.ts";
-import { findPerson } from "../../../store/people.ts";
+
 import type { Db, GrantRow } from "../../../store/tables.ts";
 import { hashOf, newBearer, newRefreshToken } from "../../accounts/secrets.ts";
-import { whyShutOut } from "../../accounts/standing.ts";
+import { findCurrentPerson, whyShutOut } from "../../accounts/standing.ts";
 import { redirectsToLoopback } from "../clients/redirects.ts";
 import type { SignInContext } from "../context.ts";
 import { SignInError } from "../sign_in_error.ts";
@@ -82,7 +82,7 @@ async function renew(
   const { grant, tokens } = await context.store.write(async (db) => {
     const now = context.now();
     const grant = await grants.findGrant(db, "id", id, now);
-    const person = grant && await findPerson(db, grant.sub);
+    const person = grant && await findCurrentPerson(db, grant.sub, context.config.signIn);
     if (!grant || !person) throw invalidGrant("The grant has been revoked.");
     if (whyShutOut(person, now)) throw invalidGrant("The person has no access.", grant);
     if (await useUp(db, grant, now)) return { grant, tokens: await issue(db, id, family, now) };

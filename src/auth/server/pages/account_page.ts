@@ -14,6 +14,7 @@ import { hidden, signOutForm } from "./form_parts.ts";
 import { alert, page } from "./layout.ts";
 import { methodsCard } from "./methods_card.ts";
 import { toolList, toolsOf } from "./tool_list.ts";
+import type { Identity } from "../../../store/identities.ts";
 
 const DONE = {
   welcome: "You are signed in. Now connect an app, with the address below.",
@@ -29,12 +30,13 @@ export interface Account {
   session: Session;
   grants: readonly GrantRow[];
   passkeys: readonly PasskeyRow[];
+  identities: readonly Identity[];
   problem: SignInError | undefined;
 }
 
 export function accountPage(
   context: SignInContext,
-  { session, grants, passkeys, problem }: Account,
+  { session, grants, passkeys, identities, problem }: Account,
 ): Response {
   const { person } = session;
   const done = Object.entries(DONE).find(([key]) => key === context.url.searchParams.get("done"));
@@ -51,7 +53,7 @@ export function accountPage(
         ? html`<ul class="items">${grants.map((grant) => grantItem(context, grant))}</ul>`
         : html`<p class="quiet">None yet. An app shows here once you have allowed it.</p>`}
     </section>
-    ${methodsCard(context, session, passkeys)}
+    ${methodsCard(context, session, passkeys, identities)}
   `;
   return page(context, { title: "Your account", body, problem, wide: true });
 }

@@ -1,10 +1,16 @@
-// The page on which an invited person chooses a passkey or a password.
+// The page on which an invited person chooses a passkey, a password or a provider.
 
 import { html } from "../../../net/html.ts";
 import type { Person } from "../../../store/people.ts";
 import type { SignInContext } from "../context.ts";
 import type { SignInError } from "../sign_in_error.ts";
-import { methodForms, newPasswordForm, passkeyForm } from "./form_parts.ts";
+import {
+  methodForms,
+  newPasswordForm,
+  passkeyButton,
+  passkeyForm,
+  providerForm,
+} from "./form_parts.ts";
 import { alert, page } from "./layout.ts";
 
 export function invitationPage(
@@ -12,11 +18,11 @@ export function invitationPage(
   { name }: Person,
   problem?: SignInError,
 ): Response {
-  const action = context.url.pathname;
+  const action = `/invite/${encodeURIComponent(context.http.req.param("code") ?? "")}`;
   const passkey = passkeyForm(
     "create",
     action,
-    html`<button class="primary">Create a passkey</button>`,
+    passkeyButton(context, "Create a passkey"),
     html`<p class="quiet">Uses your fingerprint, face or PIN. There is nothing to remember.</p>`,
   );
   const password = newPasswordForm(action, name, html`<button>Save password</button>`);
@@ -24,7 +30,10 @@ export function invitationPage(
     <section class="card">
       <h1>Welcome, ${name}</h1>
       <p>Choose how you will sign in. Then you can connect an app such as Claude or ChatGPT.</p>
-      ${alert(problem)} ${methodForms(context, { passkey, password })}
+      ${alert(problem)} ${providerForm(context, action)} ${methodForms(context, {
+        passkey,
+        password,
+      })}
     </section>
     <p class="aside">This link works once. Do not pass it on: whoever uses it signs in as you.</p>
   `;

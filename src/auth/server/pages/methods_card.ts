@@ -8,6 +8,8 @@ import type { SignInContext } from "../context.ts";
 import { hostOf } from "../methods/ceremony.ts";
 import type { Session } from "../session.ts";
 import { hidden, newPasswordForm, passkeyForm } from "./form_parts.ts";
+import type { Identity } from "../../../store/identities.ts";
+import { isAdmitted, providerOf } from "../../accounts/standing.ts";
 
 const ACTION = "/account/methods";
 
@@ -15,21 +17,29 @@ export function methodsCard(
   context: SignInContext,
   { person, isRecent }: Session,
   passkeys: readonly PasskeyRow[],
+  identities: readonly Identity[],
 ): Html {
   const offered = offeredMethods(context.config);
   const methods = passkeys.map((passkey) => ({
-    id: passkey.id,
+    field: hidden("passkey", passkey.id),
     title: passkey.label ? `Passkey made on ${passkey.label}` : "Passkey",
     detail: passkey.host === hostOf(context) ? datesOf(passkey) : `Only works on ${passkey.host}`,
   }));
   if (person.passwordHash !== null && offered.includes("password")) {
-    methods.push({ id: "", title: "Password", detail: `With the name ${person.name}` });
+    const detail = `With the name ${person.name}`;
+    methods.push({ field: hidden("passkey", ""), title: "Password", detail });
   }
-  const items = methods.map(({ id, title, detail }) =>
+  for (const identity of identities) {
+    const provider = providerOf(identity, context.config.signIn);
+    if (!provider) continue;
+    const field = hidden("provider", provider.key);
+    methods.push({ field, title: provider.name, detail: `As ${identity.name}` });
+  }
+  const items = methods.map(({ field, title, detail }) =>
     html`
       <li class="row">
         <div><strong>${title}</strong><p class="quiet">${detail}</p></div>
-        ${isRecent && methods.length > 1 && removeForm(id)}
+        ${isRecent && methods.length > 1 && removeForm(field)}
       </li>
     `
   );
@@ -47,11 +57,19 @@ export function methodsCard(
   ];
   const signInAgain =
     html`<a class="button" href="/account/sign-in">Sign in again to change this</a>`;
+  const changes = isAdmitted(person.sub)
+    ? html`<p class="quiet">
+        Your groups come from there. <a href="/account/sign-in">Sign in again</a> before
+        ${dayOf(person.expiresAt!)}, and your apps stay connected.
+      </p>`
+    : isRecent
+    ? additions
+    : signInAgain;
   return html`
     <section class="card">
       <h2>How you sign in</h2>
       <ul class="items">${items}</ul>
-      ${isRecent ? additions : signInAgain}
+      ${changes}
     </section>
   `;
 }
@@ -60,10 +78,10 @@ function datesOf({ createdAt, usedAt }: PasskeyRow): string {
   return `Added ${dayOf(createdAt)}${usedAt === null ? "" : ` · last used ${dayOf(usedAt)}`}`;
 }
 
-function removeForm(passkeyId: string): Html {
+function removeForm(field: Html): Html {
   return html`
     <form method="post" action="${ACTION}/remove">
-      ${hidden("passkey", passkeyId)}
+      ${field}
       <button class="small">Remove</button>
     </form>
   `;

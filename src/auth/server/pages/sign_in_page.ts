@@ -3,7 +3,7 @@
 import { html } from "../../../net/html.ts";
 import type { SignInContext } from "../context.ts";
 import type { SignInError } from "../sign_in_error.ts";
-import { hidden, methodForms, passkeyForm } from "./form_parts.ts";
+import { hidden, methodForms, passkeyButton, passkeyForm, providerForm } from "./form_parts.ts";
 import { alert, page } from "./layout.ts";
 
 const ACTION = "/account/sign-in";
@@ -20,10 +20,10 @@ export function signInPage(
   context: SignInContext,
   { next, purpose = "to continue", username = "", problem }: SignInPage,
 ): Response {
-  const passkeyButton = html`<button class="primary">Use a passkey</button>`;
+  const returning = hidden("next", next);
   const password = html`
     <form method="post" action="${ACTION}">
-      ${hidden("next", next)}
+      ${returning}
       <label for="username">Name</label>
       <input id="username" name="username" value="${username}" autocomplete="username" required
         autocapitalize="none" spellcheck="false">
@@ -32,11 +32,14 @@ export function signInPage(
       <button>Sign in</button>
     </form>
   `;
-  const passkey = passkeyForm("get", ACTION, passkeyButton, hidden("next", next));
+  const passkey = passkeyForm("get", ACTION, passkeyButton(context, "Use a passkey"), returning);
   const body = html`
     <section class="card">
       <h1>Sign in <span class="quiet">${purpose}</span></h1>
-      ${alert(problem)} ${methodForms(context, { passkey, password })}
+      ${alert(problem)} ${providerForm(context, ACTION, returning)} ${methodForms(context, {
+        passkey,
+        password,
+      })}
     </section>
     <p class="aside">
       New here, or cannot sign in? Ask the person who runs this server for an invitation link.
