@@ -24,6 +24,8 @@ import { Store } from "./store/store.ts";
 import { StoreError } from "./store/store_error.ts";
 import { type Archive, archiveOf } from "./history/archive.ts";
 import { History } from "./history/history.ts";
+import { findAgain } from "./auth/accounts/find_again.ts";
+import { Jobs } from "./calls/jobs/jobs.ts";
 
 export interface GatewayOptions {
   log: Log;
@@ -52,11 +54,21 @@ export class Gateway {
     const audit = new Audit(log, [metrics, activity]);
     const rate = (): RateLimit => new RateLimit(now);
     this.#fetch = createFetch(config.caCertificates);
-    this.#catalogue = new LiveCatalogue(config, log);
-    const toolbox = new Toolbox(this.#catalogue, audit);
-    const fetch: Fetch = (url, init) => this.#fetch(url, init);
+    const catalogue = this.#catalogue = new LiveCatalogue(config, log, "gateway");
     const store = Store.of(config);
-    const signIn = store && createSignInServices({
+    const jobs = store &&
+      new Jobs({
+        store,
+        catalogue,
+        audit,
+        now,
+        findAgain: (db, caller, server) => findAgain(db, caller, server, this.config, now()),
+      });
+    const toolbox = new Toolbox(catalogue, audit, jobs);
+    const fetch: Fetch = (url, init) => this.#fetch(url, init);
+    const signIn = store && jobs && createSignInServices({
+      jobs,
+      emit: (event) => catalogue.emit(event),
       watch: new StoreWatch(store, log, now),
       log,
       fetch,
@@ -86,6 +98,11 @@ export class Gateway {
     return this.#catalogue.config;
   }
 
+  /** Absent without a store. */
+  get jobs(): Jobs | undefined {
+    return this.#services.toolbox.jobs;
+  }
+
   /** Throws for a store that waiting will not fix, such as a damaged one. */
   async openStore(): Promise<void> {
     await this.#services.signIn?.store.open().catch((error: unknown) => {
@@ -102,7 +119,13 @@ export class Gateway {
     this.#warn();
     this.#services.history.recorder?.start();
     const watch = this.#services.signIn?.watch;
-    await Promise.all([this.#catalogue.start(), this.#public.warmUp(), watch?.start()]);
+    const { jobs } = this;
+    await Promise.all([
+      this.#catalogue.start(),
+      this.#public.warmUp(),
+      watch?.start(),
+      jobs?.start(),
+    ]);
   }
 
   /** Resolves after a fresh look at Node-RED and the store, without waiting for the next poll. */
@@ -143,8 +166,9 @@ export class Gateway {
     this.#internal.stopping = true;
   }
 
-  /** Ends the streams that would otherwise keep a listener open for ever. */
+  /** Ends the streams and the waits for jobs, which would otherwise keep a listener open. */
   endSubscriptions(): void {
+    this.jobs?.endWaits();
     this.#services.subscriptions.endAll();
   }
 
@@ -152,6 +176,7 @@ export class Gateway {
   stop(): void {
     this.#catalogue.stop();
     this.#services.signIn?.watch.stop();
+    this.jobs?.stop();
     this.#catalogue.calls.endAll(
       failure("lost", `The gateway stopped before the flow answered. ${MAY_HAVE_RUN}`),
     );
@@ -160,6 +185,7 @@ export class Gateway {
 
   /** The last step, once no request is open. */
   async closeStore(): Promise<void> {
+    await this.jobs?.settled();
     await this.#services.history.recorder?.close();
     await this.#services.signIn?.store.close();
   }

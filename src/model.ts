@@ -58,6 +58,8 @@ export interface Caller {
   readonly tools?: readonly string[];
   /** Milliseconds since the epoch; absent where there is no token to expire. */
   readonly expiresAt?: number;
+  /** The key or grant in the store that vouches for them, so that a job can look again later. */
+  readonly credential?: { readonly table: "keys" | "grants"; readonly id: string };
 }
 
 /** A caller whom the operator vouches for, with no identity provider involved. */
@@ -86,6 +88,8 @@ export interface Tool {
   readonly outputSchema: JsonObject | undefined;
   readonly mimeType: string | undefined;
 
+  /** Whether a call may outlive its request. */
+  readonly background: boolean;
   readonly hints: Hints;
   /** Absent for a built-in tool. */
   readonly node: NodePlace | undefined;
@@ -157,6 +161,8 @@ export type Answer =
   /** `msg.mcpResult`: a whole MCP result, not yet checked. */
   | { readonly as: "whole"; readonly result: unknown }
   | { readonly as: "ask"; readonly questions: unknown }
+  /** A job has started, and will answer by callback. `run` tells this start of its node. */
+  | { readonly as: "started"; readonly run: string }
   /** The flow's own report of a failure. */
   | { readonly as: "error"; readonly message: string }
   /** The gateway's report that no answer came. */
@@ -181,3 +187,17 @@ export type Notice =
     readonly message?: unknown;
   }
   | { readonly as: "log"; readonly data: unknown; readonly level?: unknown };
+
+export const EVENT_TOPICS = [
+  "approval.requested",
+  "approval.decided",
+  "job.cancelled",
+  "client.connected",
+] as const;
+
+/** The message that `mcp-event` sends. */
+export interface FlowEvent {
+  readonly topic: typeof EVENT_TOPICS[number];
+  readonly payload: JsonObject & { server: string };
+  readonly approvalId?: string;
+}

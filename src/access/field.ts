@@ -10,6 +10,8 @@ export interface Field<Name extends string = string> {
   /** The default, as Node-RED stores it. */
   readonly value: string;
   readonly choices?: readonly string[];
+  /** For a number that may be left empty. */
+  readonly isOptional?: boolean;
 }
 
 export function field<const Name extends string>(

@@ -41,7 +41,11 @@ export interface Denial {
 }
 
 /** Something that must happen before a call may run. */
-export type Demand = { readonly is: "confirmation" };
+export type Demand =
+  /** By the caller. */
+  | { readonly is: "confirmation" }
+  /** By someone in one of the groups. */
+  | { readonly is: "approval"; readonly groups: readonly string[]; readonly reason: string };
 
 export type Objection = Demand | { readonly is: "refusal"; readonly reason: string };
 
@@ -53,6 +57,17 @@ export interface Condition {
   readonly list?: AnyOfList;
   /** The groups for which it makes a difference. */
   readonly groups?: readonly string[];
+  /** The groups that approve the calls of whoever is in none of `groups`. */
+  readonly approvers?: readonly string[];
+}
+
+export function isInAny({ groups }: Pick<Caller, "groups">, wanted: readonly string[]): boolean {
+  return wanted.some((group) => groups.includes(group));
+}
+
+/** For a gate that may demand approval. A client has no way to fetch anything else later. */
+export function requireTool(kind: Tool["kind"]): void {
+  if (kind !== "tool") throw new Error(`only a tool can wait for approval, and this is a ${kind}`);
 }
 
 /** The first list of which the caller holds nothing. An empty list restricts nothing. */

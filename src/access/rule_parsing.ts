@@ -4,14 +4,19 @@ import { isFilled } from "../config/values.ts";
 import { type JsonObject, type Scalar, splitList } from "../model.ts";
 import { alternativesOf, propertyOf, typesOf } from "../schema/shape.ts";
 
-/** A gate on one argument. It holds exactly one of `in`, `notIn` and `equalsClaim`. */
+/** A gate on one argument. Its test is `in`, `notIn`, `equalsClaim`, or one or both bounds. */
 export interface Rule {
   readonly argument: string;
   readonly in?: readonly Scalar[];
   readonly notIn?: readonly Scalar[];
   readonly equalsClaim?: string;
+  /** A number past one of these triggers the rule. The bound itself does not. */
+  readonly above?: number;
+  readonly below?: number;
   /** Who may go on when the rule is triggered. Empty means nobody. */
   readonly groups: readonly string[];
+  /** Who may approve the calls of others that trigger it. */
+  readonly approvers?: readonly string[];
 }
 
 const EXAMPLE = '{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}';
@@ -28,16 +33,30 @@ const values = z.union(
   "must be a list of values",
 );
 
+const names = z.union([z.array(word), z.string().transform(splitList)]);
+const bound = z.union(
+  [z.number(), z.string().regex(/^\s*-?\d+(\.\d+)?\s*$/, "must be a number").transform(Number)],
+  "must be a number",
+);
+
 const ruleSchema = z.strictObject({
   argument: word,
   in: values.exactOptional(),
   notIn: values.exactOptional(),
   equalsClaim: word.exactOptional(),
-  groups: z.union([z.array(word), z.string().transform(splitList)]).default([]),
+  above: bound.exactOptional(),
+  below: bound.exactOptional(),
+  groups: names.default([]),
+  approvers: names.refine(isFilled, "must not be empty").exactOptional(),
 }).refine(
-  (rule) =>
-    [rule.in, rule.notIn, rule.equalsClaim].filter((test) => test !== undefined).length === 1,
-  "needs exactly one of in, notIn and equalsClaim",
+  (rule) => {
+    const tests = [rule.in, rule.notIn, rule.equalsClaim, rule.above ?? rule.below];
+    return tests.filter((test) => test !== undefined).length === 1;
+  },
+  "needs exactly one of in, notIn and equalsClaim, or else above, below or both",
+).refine(
+  ({ above = Infinity, below = -Infinity }) => below <= above,
+  "every number is above the one bound or below the other; swap them",
 );
 
 /**
@@ -59,7 +78,20 @@ export function parseRules(given: unknown, schema: JsonObject): Rule[] {
           "or a list of those",
       );
     }
+    const isBound = (rule.above ?? rule.below) !== undefined;
+    if (isBound && !isNumberOrListOfNumbers(propertyOf(schema, rule.argument), schema)) {
+      throw new Error(`to have a bound, "${rule.argument}" must be declared as a number`);
+    }
     return rule;
+  });
+}
+
+function isNumberOrListOfNumbers(property: unknown, root: JsonObject): boolean {
+  const isOnly = (schema: unknown, ...allowed: string[]): boolean =>
+    [...typesOf(schema, root)].every((type) => allowed.includes(type));
+  const isNumber = (schema: unknown): boolean => isOnly(schema, "number", "integer", "null");
+  return alternativesOf(property, root).every((option) => {
+    return isNumber(option) || (isOnly(option, "array", "null") && isNumber(option["items"]));
   });
 }
 

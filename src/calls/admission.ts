@@ -27,7 +27,11 @@ export interface Admitted {
 
 export type Admission = Admitted | { entry: Entry | undefined; refusal: Refused };
 
-export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): Admission {
+export function admit(
+  catalogue: Catalogue,
+  call: Pick<Call, "server" | "caller" | "kind" | "name" | "arguments">,
+  maxValues = Infinity,
+): Admission {
   const offered = catalogue.servers.get(call.server);
   const resource = call.kind === "resource" ? offered?.findResource(call.name) : undefined;
   const entry = call.kind === "resource" ? resource?.entry : offered?.find(call.kind, call.name);
@@ -51,12 +55,23 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
     return { entry, refusal: { ...refusal, stepUpTo, hint: findNearMiss(denial, call.caller) } };
   }
 
-  const checked = checkArguments(
-    resource?.variables ?? call.arguments,
-    entry.schema,
-    entry.validate,
+  const given = resource?.variables ?? call.arguments;
+  return admitArguments(
+    entry,
+    { caller: call.caller, arguments: given },
     maxValues,
+    decision.reason,
   );
+}
+
+/** For a caller who may use the tool, for this `reason`. */
+export function admitArguments(
+  entry: Entry,
+  call: Pick<Call, "caller" | "arguments">,
+  maxValues: number,
+  reason: string,
+): Admission {
+  const checked = checkArguments(call.arguments, entry.schema, entry.validate, maxValues);
   if ("problems" in checked) {
     const message = `Invalid arguments for ${entry.name}: ${checked.problems.join("; ")}.`;
     const refusal = refused("invalid", message, "the arguments do not fit the schema");
@@ -76,7 +91,7 @@ export function admit(catalogue: Catalogue, call: Call, maxValues = Infinity): A
       refusal: refused("rule", `Access denied to ${entry.name}: ${broken}.`, broken),
     };
   }
-  return { entry, args: checked.args, reason: decision.reason, demands };
+  return { entry, args: checked.args, reason, demands };
 }
 
 /** For the operator. The caller hears the same whichever it is. */

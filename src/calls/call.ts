@@ -18,6 +18,8 @@ export interface Call {
   arguments: unknown;
   /** Undefined where the connection cannot carry a question at all. */
   askable: Askable | undefined;
+  /** Whether the client has declared MCP's tasks extension. */
+  takesTasks?: boolean;
   /** What the client sends back after a question. */
   state: string | undefined;
   responses: Readonly<JsonObject>;
@@ -51,10 +53,27 @@ export interface Refused {
 /** How a call ends. Every transport prints its answer from this. */
 export type CallOutcome =
   | Refused
+  | OfJob
   | (Ran & {
     /** Whether the caller confirmed the call. */
     confirmed?: true;
   });
+
+/** The job writes its own audit lines. */
+export type OfJob =
+  | { is: "job"; result: CallToolResult; outputSchema: JsonObject | undefined }
+  | { is: "task"; task: Task };
+
+export type Task =
+  & {
+    taskId: string;
+    statusMessage?: string;
+    createdAt: string;
+    lastUpdatedAt: string;
+    ttlMs: number;
+    pollIntervalMs: number;
+  }
+  & ({ status: "working" | "cancelled" } | { status: "completed"; result: CallToolResult });
 
 type Ran =
   | {
@@ -73,4 +92,16 @@ export function refused(
   reason: string = message,
 ): Refused {
   return { is: "refused", outcome, message, reason };
+}
+
+/**
+ * The pauses before each new decision on a call that a node would not start. They span a deploy's
+ * gap in routes.
+ */
+export const REDECIDE_AFTER_MS = [0, 50, 150, 400, 900];
+
+/** A flow may give its progress as text. */
+export function asNumber(value: unknown): number | undefined {
+  const number = typeof value === "string" ? parseFloat(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }

@@ -6,6 +6,7 @@ import type { Entry } from "../catalogue/entry.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
 import { type Caller, describeProblem, type Kind } from "../model.ts";
 import type { Log } from "../observe/log.ts";
+import { canMakeJob, jobToolOf } from "./jobs/job_tool.ts";
 
 /**
  * A caller never changes, and neither does a server's catalogue, so each list is worked out once.
@@ -16,12 +17,18 @@ export function listFor(
   offered: ServerCatalogue,
   caller: Caller,
   log: Log,
+  withJobs: boolean,
 ): Record<Kind, readonly Entry[]> {
   let byCaller = lists.get(offered);
   if (!byCaller) lists.set(offered, byCaller = new WeakMap());
-  let listed = byCaller.get(caller);
-  if (!listed) byCaller.set(caller, listed = workOutList(offered, caller, log));
-  return listed;
+  const listed = byCaller.get(caller);
+  if (listed) return listed;
+  const own = workOutList(offered, caller, log);
+  if (withJobs && own.tool.some((tool) => canMakeJob(offered.server, tool, caller))) {
+    own.tool.push(jobToolOf(offered));
+  }
+  byCaller.set(caller, own);
+  return own;
 }
 
 function workOutList(

@@ -18,7 +18,7 @@ export function mayHoldBytes(answer: Answer): boolean {
 /** It changes the blocks in place. */
 export async function withMediaTypes<Given extends Answer>(
   answer: Given,
-  entry: Entry,
+  entry: Pick<Entry, "mimeType" | "outputSchema">,
 ): Promise<Given> {
   if (answer.as === "bytes") {
     const mimeType = await mediaTypeOf(answer.base64, answer.mimeType ?? entry.mimeType);

@@ -1,17 +1,39 @@
 /** From a flow's answer to the end of a call, and from there to its audit line. */
-import type { Entry } from "../catalogue/entry.ts";
+
 import { type Answer, describeProblem } from "../model.ts";
 import type { CallRecord } from "../observe/audit.ts";
 import { DID_NOT_RUN } from "../sources/source.ts";
-import { type CallOutcome, refused } from "./call.ts";
-import { promptResult, resourceResult, toolResult } from "./results.ts";
+import { type CallOutcome, type OfJob, refused } from "./call.ts";
+import {
+  promptResult,
+  resourceResult,
+  type ResultShape,
+  toolResult,
+  UnfitAnswer,
+} from "./results.ts";
+import { mayHoldBytes, withMediaTypes } from "./media.ts";
+import { wellFormed } from "../net/json.ts";
+
+type Final = Exclude<Answer, { as: "ask" }>;
 
 /** `uri` is what was read, if the entry is a resource. */
-export function outcomeOf(
-  answer: Exclude<Answer, { as: "ask" }>,
-  entry: Entry,
-  uri: string,
-): CallOutcome {
+export async function settle(answer: Final, entry: ResultShape, uri: string): Promise<CallOutcome> {
+  try {
+    const typed = mayHoldBytes(answer) ? await withMediaTypes(answer, entry) : answer;
+    return outcomeOf(wellFormed(typed), entry, uri);
+  } catch (error) {
+    return malformed(error);
+  }
+}
+
+export function malformed(error: unknown): CallOutcome {
+  // A RangeError is an answer that nests too deep for the stack.
+  if (!(error instanceof UnfitAnswer || error instanceof RangeError)) throw error;
+  return flowError(error.message, "its answer is malformed");
+}
+
+function outcomeOf(answer: Final, entry: ResultShape, uri: string): CallOutcome {
+  if (answer.as === "started") throw new UnfitAnswer("The node took the call for a job.");
   if (answer.as === "outdated") return outdated(answer.message);
   if (answer.as === "failure") {
     return { is: "failed", outcome: answer.code, message: answer.message, reason: answer.message };
@@ -34,7 +56,7 @@ export function flowError(message: string, reason: string): CallOutcome {
 
 /** `allowedBecause` is the gate's reason for letting the call through. */
 export function verdictOf(
-  outcome: CallOutcome,
+  outcome: Exclude<CallOutcome, OfJob>,
   allowedBecause: string,
 ): Pick<CallRecord, "decision" | "outcome" | "reason" | "detail" | "hint"> {
   switch (outcome.is) {

@@ -20,6 +20,8 @@ export interface Dialogue {
    * last longer.
    */
   askedAt?: number;
+  /** New in each round. With a store, a round can be used once. */
+  nonce?: string;
   /** The flow's questions that have no answer yet. */
   open: InputRequests;
   answers: JsonObject;
@@ -57,7 +59,7 @@ export class RequestState {
   }
 
   async close(dialogue: Dialogue): Promise<string> {
-    return (await this.#codec).mint(dialogue);
+    return (await this.#codec).mint({ ...dialogue, nonce: crypto.randomUUID() });
   }
 
   /**

@@ -15,6 +15,12 @@ import { UNKNOWN_BYTES } from "./media.ts";
 
 export type Product = Extract<Answer, { as: "result" | "bytes" | "whole" }>;
 
+/** What a result depends on. */
+export type ResultShape = Pick<
+  Entry,
+  "kind" | "name" | "outputSchema" | "validateOutput" | "mimeType"
+>;
+
 export class UnfitAnswer extends Error {}
 
 const DEFAULT_EMPTY_MESSAGE = "No results found.";
@@ -23,7 +29,11 @@ export function textBlock(text: string): ContentBlock {
   return { type: "text", text };
 }
 
-export function toolResult(entry: Entry, product: Product): CallToolResult {
+export function errorResult(message: string): CallToolResult {
+  return { content: [textBlock(message)], isError: true };
+}
+
+export function toolResult(entry: ResultShape, product: Product): CallToolResult {
   if (product.as === "whole") {
     const { content = [], structuredContent, isError, _meta } = whole(
       product.result,
@@ -48,7 +58,7 @@ export function toolResult(entry: Entry, product: Product): CallToolResult {
   return { content: [textBlock(JSON.stringify(value))], structuredContent: value };
 }
 
-function checkOutput({ validateOutput }: Entry, value: unknown): void {
+function checkOutput({ validateOutput }: ResultShape, value: unknown): void {
   const problems = validateOutput &&
     (value === undefined ? ["there is no JSON value"] : validateOutput(value));
   if (problems?.length) {
@@ -58,7 +68,7 @@ function checkOutput({ validateOutput }: Entry, value: unknown): void {
   }
 }
 
-export function promptResult(entry: Entry, product: Product): GetPromptResult {
+export function promptResult(entry: ResultShape, product: Product): GetPromptResult {
   if (product.as === "whole") {
     const { messages, description } = whole(product.result, "messages");
     const result = { messages, description };
@@ -84,7 +94,7 @@ export function promptResult(entry: Entry, product: Product): GetPromptResult {
 
 /** Undefined means "not found". */
 export function resourceResult(
-  entry: Entry,
+  entry: ResultShape,
   product: Product,
   uri: string,
 ): ReadResourceResult | undefined {
@@ -117,7 +127,7 @@ function whole(result: unknown, ...oneOfKeys: string[]): JsonObject {
   throw new UnfitAnswer(`msg.mcpResult must be an object with ${oneOfKeys.join(" or ")}.`);
 }
 
-function contentOf(entry: Entry, product: Exclude<Product, { as: "whole" }>): ContentBlock[] {
+function contentOf(entry: ResultShape, product: Exclude<Product, { as: "whole" }>): ContentBlock[] {
   if (product.as === "bytes") {
     return [bytesBlock(entry, product.base64, product.mimeType ?? UNKNOWN_BYTES)];
   }
@@ -139,7 +149,7 @@ function isContentBlock(item: unknown): item is ContentBlock {
     (item.type !== "text" || Object.keys(item).every(isOwnKey));
 }
 
-function bytesBlock(entry: Entry, base64: string, contentType: string): ContentBlock {
+function bytesBlock(entry: ResultShape, base64: string, contentType: string): ContentBlock {
   const mimeType = contentType.split(";")[0]!.trim().toLowerCase();
   if (mimeType.startsWith("image/")) return { type: "image", data: base64, mimeType };
   if (mimeType.startsWith("audio/")) return { type: "audio", data: base64, mimeType };

@@ -1,37 +1,22 @@
 /** Lists and calls tools for a caller. HTTP, stdio and the command line all come through here. */
-import type { InputRequests } from "@modelcontextprotocol/server";
 import type { Entry } from "../catalogue/entry.ts";
 import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
-import { CallSlots } from "./call_slots.ts";
-import type { Caller, JsonObject, Kind } from "../model.ts";
+import { type Caller, describeProblem, type Kind } from "../model.ts";
+import { sizeOf } from "../net/json.ts";
 import { randomSecret } from "../net/secret.ts";
+import { pause } from "../net/time.ts";
 import { type AuditListener, type CallRecord, heldBy, whoIs } from "../observe/audit.ts";
-import { type Admission, admit, type Admitted, shortName } from "./admission.ts";
-import { type Call, type CallOutcome, refused } from "./call.ts";
+import { StoreError } from "../store/store_error.ts";
+import { type Admission, admit, admitArguments, type Admitted, shortName } from "./admission.ts";
+import { type Call, type CallOutcome, type OfJob, REDECIDE_AFTER_MS, refused } from "./call.ts";
+import { CallSlots } from "./call_slots.ts";
+import { CANNOT_ASK, converse, type Ready } from "./dialogue.ts";
+import { confirmsByLink, isJobTool, jobToolOf } from "./jobs/job_tool.ts";
+import type { Jobs } from "./jobs/jobs.ts";
 import { listFor } from "./listing.ts";
-import { flowError, outcomeOf, outdated, verdictOf } from "./outcome.ts";
-import { approvalQuestion, toInputRequests } from "./questions.ts";
-import {
-  type Dialogue,
-  DIALOGUE_SECONDS,
-  NEW_DIALOGUE,
-  RequestState,
-  withResponses,
-} from "./request_state.ts";
-import { UnfitAnswer } from "./results.ts";
-import { sizeOf, wellFormed } from "../net/json.ts";
-import { mayHoldBytes, withMediaTypes } from "./media.ts";
-
-/**
- * The pauses before each new decision on a call that a node would not start. They span a deploy's
- * gap in routes.
- */
-const REDECIDE_AFTER_MS = [0, 50, 150, 400, 900];
-const CANNOT_ASK =
-  "this client cannot be asked. Use one with elicitation, on MCP 2026-07-28 or over stdio.";
-const BAD_STATE =
-  `The requestState is not for this call, or is older than ${DIALOGUE_SECONDS} s. ` +
-  "Call again without it.";
+import { flowError, malformed, outdated, settle, verdictOf } from "./outcome.ts";
+import { toInputRequests } from "./questions.ts";
+import { DIALOGUE_SECONDS } from "./request_state.ts";
 
 const NO_ROOM = {
   as: "failure",
@@ -39,12 +24,22 @@ const NO_ROOM = {
   message: "The tool did run, but too many large results are on their way at once " +
     "(limits.bytesInFlight). Ask for less, or for one at a time.",
 } as const;
+const NO_STORE = "The gateway's store cannot be used right now. Try the same call again shortly.";
+/** A replica's clock may be behind the one that sweeps. */
+const KEEP_SPENT_MS = DIALOGUE_SECONDS * 2_000;
 
 export class Toolbox {
   readonly #slots = new CallSlots();
   readonly #ownSecret = randomSecret();
+  /** A call that is decided anew has spent its state already. */
+  readonly #hasSpent = new WeakSet<Call>();
 
-  constructor(readonly catalogue: LiveCatalogue, private readonly audit: AuditListener) {}
+  /** Only a serving gateway with a store has `jobs`. */
+  constructor(
+    readonly catalogue: LiveCatalogue,
+    private readonly audit: AuditListener,
+    readonly jobs?: Jobs,
+  ) {}
 
   get callsInFlight(): number {
     return this.#slots.total;
@@ -55,101 +50,95 @@ export class Toolbox {
     const { current: { servers }, log } = this.catalogue;
     const offered = servers.get(server);
     if (offered && !offered.loaded) return undefined;
-    return offered ? listFor(offered, caller, log)[kind] : [];
+    return offered ? listFor(offered, caller, log, this.jobs !== undefined)[kind] : [];
   }
 
   async call(call: Call): Promise<CallOutcome> {
     const started = performance.now();
     for (let round = 0;; round++) {
-      const { current, config } = this.catalogue;
-      const admission = admit(current, call, config.limits.jsonValues);
-      const outcome = admission.refusal ? admission.refusal : await this.#converse(call, admission);
-      const pause = outcome.is === "refused" && outcome.outdated
+      const admission = this.#admit(call);
+      const outcome = admission.refusal ? admission.refusal : await this.#proceed(call, admission);
+      if (outcome.is === "job" || outcome.is === "task") return outcome;
+      const ms = outcome.is === "refused" && outcome.outdated
         ? REDECIDE_AFTER_MS[round]
         : undefined;
-      if (pause === undefined || call.signal.aborted) {
+      if (ms === undefined || call.signal.aborted) {
         this.#record(call, admission, outcome, started);
         return outcome;
       }
-      await new Promise((resolve) => setTimeout(resolve, pause));
+      await pause(ms);
       await this.catalogue.source(admission.entry!.source)?.refresh();
     }
   }
 
-  /** Gets the confirmation and the answers that an admitted call still needs, then runs it. */
-  async #converse(call: Call, { entry, args, demands }: Admitted): Promise<CallOutcome> {
-    const signer = (): RequestState => {
-      // No one Node-RED knows all the secrets, and every replica does.
-      const secrets = this.catalogue.nodeReds.flatMap(({ nodeRed }) => nodeRed.secret ?? []);
-      const secret = secrets.join(" ") || this.#ownSecret;
-      return new RequestState(secret, {
-        server: call.server,
-        tool: entry,
-        caller: call.caller,
-        args,
-      });
-    };
-    const ask = async (questions: InputRequests, next: Dialogue): Promise<CallOutcome> => {
-      const state = await signer().close(next);
-      return { is: "asked", questions, state, forApproval: next.approval === "asked" };
-    };
-
-    let dialogue = NEW_DIALOGUE;
-    if (call.state !== undefined) {
-      const opened = await signer().open(call.state);
-      if (!opened) return { ...refused("unapproved", BAD_STATE), badState: true };
-      dialogue = withResponses(opened, call.responses);
-    }
-    if (dialogue.approval === "declined") {
-      return refused("unapproved", `The user did not approve ${entry.name}. Nothing ran.`);
-    }
-    const confirmed = dialogue.approval === "given";
-    const needsConfirmation = demands.some(({ is }) => is === "confirmation");
-    if ((needsConfirmation || dialogue.approval === "asked") && !confirmed) {
-      if (!call.askable?.elicitation?.form) {
-        return refused("unapproved", `${entry.name} needs approval, and ${CANNOT_ASK}`);
-      }
-      const question = approvalQuestion(entry, call.server, args);
-      return ask(question, { ...dialogue, approval: "asked", askedAt: Date.now() });
-    }
-    if (Object.keys(dialogue.open).length > 0) return ask(dialogue.open, dialogue);
-
-    const outcome = await this.#run(
-      call,
-      entry,
-      args,
-      dialogue.answers,
-      (open) => ask(open, { ...dialogue, open }),
-    );
-    return confirmed && outcome.is !== "refused" ? { ...outcome, confirmed } : outcome;
+  /** The tool for jobs has no gate, because it gives only what is the caller's own. */
+  #admit(call: Call): Admission {
+    const { current, config: { limits } } = this.catalogue;
+    const offered = this.jobs && call.kind === "tool"
+      ? current.servers.get(call.server)
+      : undefined;
+    const jobTool = offered?.loaded && jobToolOf(offered);
+    if (!jobTool || call.name !== jobTool.name) return admit(current, call, limits.jsonValues);
+    return admitArguments(jobTool, call, limits.jsonValues, "it is the caller's own job");
   }
 
-  /** Hands the call to its source, within the limits on calls in flight. */
-  async #run(
-    call: Call,
-    entry: Entry,
-    args: JsonObject,
-    answers: JsonObject,
-    ask: (questions: InputRequests) => Promise<CallOutcome>,
-  ): Promise<CallOutcome> {
+  async #proceed(call: Call, admitted: Admitted): Promise<CallOutcome> {
+    const { jobs, catalogue } = this;
+    const { entry, args, demands } = admitted;
+    try {
+      if (jobs && isJobTool(entry)) {
+        return await this.#inSlot(call, undefined, () => jobs.get(call, args["id"] as string));
+      }
+      const approval = demands.find((demand) => demand.is === "approval");
+      if (approval && !jobs) {
+        const message =
+          `${entry.name} needs approval by someone in [${approval.groups.join(", ")}], ` +
+          "and only flowgate serve can wait for that. Nothing ran. Call it through the gateway.";
+        return refused("unapproved", message);
+      }
+      const { server } = catalogue.current.servers.get(call.server)!;
+      const ready = await converse(call, admitted, {
+        secret: this.#secret,
+        spend: this.#spend,
+        hasLink: jobs !== undefined && entry.kind === "tool" && confirmsByLink(server, call.caller),
+      });
+      if (ready.is !== "ready") return ready;
+      const { confirmed } = ready;
+      const isUnmet = demands.some(({ is }) => is !== "confirmation" || !confirmed);
+      if (isUnmet || (jobs && entry.background)) {
+        return await this.#inSlot(call, undefined, () => jobs!.submit(call, admitted, confirmed));
+      }
+      const outcome = await this.#run(call, admitted, ready);
+      return confirmed && outcome.is !== "refused"
+        ? { ...outcome, confirmed } as CallOutcome
+        : outcome;
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      catalogue.log.once(error.code, "error", describeProblem(error), { code: error.code });
+      return refused("unavailable", NO_STORE);
+    }
+  }
+
+  /** No one Node-RED knows all the secrets, and every replica does. */
+  readonly #secret = (): string =>
+    this.catalogue.nodeReds.flatMap(({ nodeRed }) => nodeRed.secret ?? []).join(" ") ||
+    this.#ownSecret;
+
+  readonly #spend = async (call: Call, nonce: string): Promise<boolean> => {
+    if (!this.jobs || this.#hasSpent.has(call)) return true;
+    this.#hasSpent.add(call);
+    return await this.jobs.spendState(nonce, Date.now() + KEEP_SPENT_MS);
+  };
+
+  /** Hands the call to its source. */
+  #run(call: Call, { entry, args }: Admitted, { answers, ask }: Ready): Promise<CallOutcome> {
     const { server, caller, askable, signal, onNotice } = call;
     const { name: tool, route, exposeClaims, timeoutSeconds } = entry;
     const source = this.catalogue.source(entry.source);
-    if (!source) return outdated("Its Node-RED is no longer configured.");
+    if (!source) return Promise.resolve(outdated("Its Node-RED is no longer configured."));
 
-    const { config, nodeReds } = this.catalogue;
-    const slot = {
-      caller: `${server} ${caller.sub}`,
-      nodeRed: nodeReds.length > 1 ? source.nodeRed?.key : undefined,
-    };
-    const limit = this.#slots.take(slot, config.limits);
-    if (limit) {
-      return refused(
-        "limit",
-        `Too many calls are in flight (${limit}). Nothing ran; try again shortly.`,
-      );
-    }
-    try {
+    const nodeRed = this.catalogue.nodeReds.length > 1 ? source.nodeRed?.key : undefined;
+    return this.#inSlot(call, nodeRed, async () => {
       const capabilities = askable ?? {};
       const answer = await source.run(route, {
         server,
@@ -163,25 +152,42 @@ export class Toolbox {
         signal,
         onNotice,
       });
-      if (call.reserve && !call.reserve(sizeOf(answer))) {
-        return outcomeOf(NO_ROOM, entry, call.name);
+      try {
+        if (call.reserve && !call.reserve(sizeOf(answer))) return settle(NO_ROOM, entry, call.name);
+        if (answer.as !== "ask") return await settle(answer, entry, call.name);
+        if (askable) return await ask(toInputRequests(answer.questions));
+        return flowError(`${tool} has a question, and ${CANNOT_ASK}`, "the client cannot be asked");
+      } catch (error) {
+        return malformed(error);
       }
-      if (answer.as !== "ask") {
-        const typed = mayHoldBytes(answer) ? await withMediaTypes(answer, entry) : answer;
-        return outcomeOf(wellFormed(typed), entry, call.name);
-      }
-      if (askable) return await ask(toInputRequests(answer.questions));
-      return flowError(`${tool} has a question, and ${CANNOT_ASK}`, "the client cannot be asked");
-    } catch (error) {
-      // A RangeError is an answer that nests too deep for the stack.
-      if (!(error instanceof UnfitAnswer || error instanceof RangeError)) throw error;
-      return flowError(error.message, "its answer is malformed");
+    });
+  }
+
+  /** Keeps to the limits on calls in flight. */
+  async #inSlot(
+    { server, caller }: Call,
+    nodeRed: string | undefined,
+    work: () => Promise<CallOutcome>,
+  ): Promise<CallOutcome> {
+    const slot = { caller: `${server} ${caller.sub}`, nodeRed };
+    const limit = this.#slots.take(slot, this.catalogue.config.limits);
+    if (limit) {
+      const message = `Too many calls are in flight (${limit}). Nothing ran; try again shortly.`;
+      return refused("limit", message);
+    }
+    try {
+      return await work();
     } finally {
       this.#slots.release(slot);
     }
   }
 
-  #record(call: Call, admission: Admission, outcome: CallOutcome, started: number): void {
+  #record(
+    call: Call,
+    admission: Admission,
+    outcome: Exclude<CallOutcome, OfJob>,
+    started: number,
+  ): void {
     const record: CallRecord = {
       server: call.server,
       kind: call.kind,

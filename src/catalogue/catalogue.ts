@@ -3,16 +3,17 @@ import type { Config, ServerConfig } from "../config/config.ts";
 import { type NodeProblem, type Problem, problemOf } from "../model.ts";
 import { Schemas } from "../schema/schemas.ts";
 
-import type { Declaration, Source } from "../sources/source.ts";
+import type { Declaration, Listener, Source } from "../sources/source.ts";
 import { type Entry, entryFromDeclaration, NAME_LABELS } from "./entry.ts";
 import { place } from "./placement.ts";
 import { identity, ServerCatalogue } from "./server_catalogue.ts";
 import { type NodeRedInstance, wordedProblem } from "../config/node_reds.ts";
 import { asServed, findTrespass } from "./ownership.ts";
 import { findJoinedGroups } from "./joined_groups.ts";
+import { findJobProblem, findListenerProblems } from "./job_problems.ts";
 
 /** What a source declares at one moment. */
-export type SourceSnapshot = Pick<Source, "key" | "nodeRed" | "declarations">;
+export type SourceSnapshot = Pick<Source, "key" | "nodeRed" | "declarations" | "listeners">;
 
 interface Candidate extends Declaration {
   readonly source: string;
@@ -34,6 +35,8 @@ export class Catalogue {
   readonly unread: ReadonlySet<string>;
   readonly servers: ReadonlyMap<string, ServerCatalogue>;
   readonly problems: NodeProblem[] = [];
+  /** The `mcp-event` nodes, by the key of their Node-RED. */
+  readonly listeners: ReadonlyMap<string, readonly Listener[]>;
   readonly #schemas: Schemas;
 
   constructor(readonly config: Config, sources: readonly SourceSnapshot[], earlier?: Catalogue) {
@@ -60,6 +63,16 @@ export class Catalogue {
       const { nodeRed } = sources.find(({ key }) => key === entry.source)!;
       this.#report("warning", server, { ...entry, nodeRed }, problem);
     }
+    this.listeners = new Map(sources.flatMap(({ nodeRed, listeners }) => nodeRed && listeners ? [[nodeRed.key, listeners]] : []));
+    for (const { key: source, nodeRed, listeners = [] } of sources) {
+      for (const listener of listeners) {
+        const { id, node } = listener;
+        const subject = { name: "mcp-event", node, source, route: { id, checked: "" }, nodeRed };
+        for (const problem of findListenerProblems(config, listener)) {
+          this.#report("warning", undefined, subject, problem);
+        }
+      }
+    }
   }
 
   #place({ key: source, nodeRed, declarations = [] }: SourceSnapshot): Placed[] {
@@ -82,7 +95,8 @@ export class Catalogue {
     });
   }
 
-  #entriesOf({ key: server, httpTools }: ServerConfig, candidates: readonly Candidate[]): Entry[] {
+  #entriesOf(serverConfig: ServerConfig, candidates: readonly Candidate[]): Entry[] {
+    const { key: server, httpTools } = serverConfig;
     // An invalid twin counts too: it may be the one with the tighter gate.
     const namesakes = Map.groupBy(candidates, identity);
     return candidates.flatMap((candidate) => {
@@ -91,6 +105,8 @@ export class Catalogue {
           return this.#holdBack(server, candidate, ...candidate.problems);
         }
         const entry = entryFromDeclaration(candidate, candidate.source, this.#schemas);
+        const jobProblem = findJobProblem(this.config, serverConfig, entry);
+        if (jobProblem) return this.#holdBack(server, candidate, jobProblem);
         const twin = namesakes.get(identity(candidate))!.find((other) => other !== candidate);
         // What the configuration declares keeps its name, even before its Node-RED is read.
         if (!candidate.setting) {

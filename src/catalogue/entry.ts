@@ -9,8 +9,12 @@ import type { Declaration, Route } from "../sources/source.ts";
 import { UriTemplate } from "./uri_template.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
+const BACKGROUND_TIMEOUT_SECONDS = 3_600;
 const MAX_TIMEOUT_SECONDS = 86_400;
 const NAME = /^[A-Za-z0-9_-]{1,64}$/;
+
+/** Of the gateway's tool for jobs. It takes the second where a user's tool has the first. */
+export const JOB_TOOL_NAMES = { usual: "get_job", reserved: "flowgate_get_job" } as const;
 
 /** The label, in the form, of the field that names it. */
 export const NAME_LABELS = { tool: "Tool", resource: "URI", prompt: "Prompt" };
@@ -23,6 +27,7 @@ export interface Entry extends Tool, GateValues {
   /** The key of the source that runs it. */
   readonly source: string;
   readonly route: Route;
+  readonly definition: Declaration["definition"];
   readonly timeoutSeconds: number;
   readonly exposeClaims: boolean;
   readonly warnings: readonly Problem[];
@@ -64,6 +69,8 @@ export function entryFromDeclaration(
     const { name } = gate.field;
     return [name, read(name, (text) => gate.parse(text, { kind, schema: input.schema }))];
   });
+  const background = read("background", parseFlag);
+  const usualTimeout = background ? BACKGROUND_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS;
   return {
     ...Object.fromEntries(gates) as GateValues,
     ...declaration.gates,
@@ -72,6 +79,8 @@ export function entryFromDeclaration(
     node,
     source,
     route,
+    definition: declaration.definition,
+    background,
     description: fields["description"] ?? "",
     mimeType: fields["mimeType"] || undefined,
     schema: input.schema,
@@ -85,7 +94,7 @@ export function entryFromDeclaration(
       destructive: read("destructive", parseFlag),
       idempotent: read("idempotent", parseFlag),
     },
-    timeoutSeconds: read("timeout", timeout),
+    timeoutSeconds: read("timeout", (text) => text === "" ? usualTimeout : timeout(text)),
     exposeClaims: read("exposeClaims", parseFlag),
     whyUnsendable: declaration.whyUnsendable,
     warnings: [
@@ -110,7 +119,7 @@ function inputSchema(text: string, uri: UriTemplate | undefined, schemas: Schema
 }
 
 function timeout(text: string): number {
-  const seconds = text === "" ? DEFAULT_TIMEOUT_SECONDS : Number(text);
+  const seconds = Number(text);
   if (!(seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS)) {
     throw new Error(`it must be a number of seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}`);
   }

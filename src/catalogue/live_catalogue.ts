@@ -1,6 +1,6 @@
 /** Keeps the catalogue in step with the configuration and with its sources. */
 import type { Config } from "../config/config.ts";
-import { describeProblem, type NodeProblem } from "../model.ts";
+import { describeProblem, type FlowEvent, type NodeProblem } from "../model.ts";
 import { createFetch } from "../net/outbound.ts";
 import type { Log } from "../observe/log.ts";
 import { BuiltinSource } from "../sources/builtins/source.ts";
@@ -11,14 +11,22 @@ import { NodeRedConnection } from "../sources/node_red/source.ts";
 import type { Source } from "../sources/source.ts";
 import { Catalogue } from "./catalogue.ts";
 import { nodeStates } from "./node_states.ts";
-import { type NodeRedInstance, nodeRedsOf } from "../config/node_reds.ts";
+import { MAIN, type NodeRedInstance, nodeRedsOf } from "../config/node_reds.ts";
 import { httpToolsOf } from "../sources/http_in/http_tool.ts";
 import { HttpSource } from "../sources/http_in/source.ts";
 
 const STRAGGLER_MS = 500;
 
+/**
+ * A `gateway` keeps jobs, if it has a store, and a `session` does not. A `brief` one serves a single
+ * call, so it tells neither the editor nor the log about the nodes.
+ */
+export type Role = "gateway" | "session" | "brief";
+
 export class LiveCatalogue {
   readonly calls = new OpenCalls();
+  /** Events that an `mcp-event` node did not take in time. */
+  eventsDropped = 0;
   readonly #listeners = new Set<() => void>();
   #config: Config;
   #nodeReds: readonly NodeRedConnection[];
@@ -26,11 +34,8 @@ export class LiveCatalogue {
   #current: Catalogue;
   readonly #states = new Map<string, NodeStates>();
 
-  /**
-   * It reads nothing until the first `refresh`. One that `isBrief` serves a single call, so it tells
-   * neither the editor nor the log about the nodes.
-   */
-  constructor(config: Config, readonly log: Log, private readonly isBrief = false) {
+  /** It reads nothing until the first `refresh`. */
+  constructor(config: Config, readonly log: Log, private readonly role: Role = "session") {
     this.#config = config;
     this.#nodeReds = nodeRedsOf(config).map((nodeRed) => this.#connect(nodeRed, undefined));
     this.#sources = this.#listSources();
@@ -78,6 +83,7 @@ export class LiveCatalogue {
       JSON.stringify([
         nodeRed,
         shared.internal.url,
+        shared.publicUrl,
         shared.limits.resultBytes,
         shared.caCertificates,
       ]);
@@ -97,6 +103,14 @@ export class LiveCatalogue {
     this.#nodeReds = next;
     this.#sources = this.#listSources();
     this.#rebuild();
+  }
+
+  /** `source` is the key of the one whose tool it is about. Only `nodeRed` hears of others' tools. */
+  emit(event: FlowEvent, source?: string): void {
+    const owner = this.source(source ?? "")?.nodeRed?.key;
+    for (const connection of this.#nodeReds) {
+      if ([MAIN, owner].includes(connection.nodeRed.key)) connection.emit(event);
+    }
   }
 
   /** Calls `listener` after each new catalogue, until the returned function is called. */
@@ -126,14 +140,20 @@ export class LiveCatalogue {
       calls: this.calls,
       flows,
       onChange: () => this.#rebuild(),
-      states: () => this.#statesOf(nodeRed.setting),
+      keepsJobs: this.role === "gateway" && this.#config.store !== undefined,
+      onEventDropped: () => {
+        this.eventsDropped++;
+        const message = "Events were dropped, because an mcp-event node did not take them in time.";
+        this.log.once("events dropped", "warn", message, { nodeRed: nodeRed.key });
+      },
+      states: () => this.#statesOf(nodeRed),
     });
   }
 
-  #statesOf(source: string): NodeStates | undefined {
-    if (this.isBrief) return undefined;
-    const states = this.#states.get(source) ?? nodeStates(this.#current, source);
-    this.#states.set(source, states);
+  #statesOf(nodeRed: NodeRedInstance): NodeStates | undefined {
+    if (this.role === "brief") return undefined;
+    const states = this.#states.get(nodeRed.key) ?? nodeStates(this.#current, nodeRed);
+ this.#states.set(nodeRed.key, states);
     return states;
   }
 
@@ -150,7 +170,7 @@ export class LiveCatalogue {
     this.#states.clear();
     const known = new Set(earlier.problems.map((problem) => JSON.stringify(problem)));
     for (const problem of this.#current.problems) {
-      if (!this.isBrief && !known.has(JSON.stringify(problem))) this.#report(problem);
+      if (this.role !== "brief" && !known.has(JSON.stringify(problem))) this.#report(problem);
     }
     if (this.#nodeReds.some(({ flows }) => flows)) {
       const counts = [...this.#current.servers].map(([key, { entries }]) => [key, entries.length]);

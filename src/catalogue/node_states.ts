@@ -4,15 +4,18 @@ import { isInAllowlist } from "../access/decide.ts";
 import type { NodeProblem } from "../model.ts";
 import type { NodeState, NodeStates } from "../sources/node_red/editor_report.ts";
 import type { Catalogue } from "./catalogue.ts";
+import type { NodeRedInstance } from "../config/node_reds.ts";
 
 /** The editor draws a status on one line. */
 const MAX_CHARACTERS = 160;
 /** A node that names no server of this gateway may be another's, whose word then counts. */
 const RANKS = { served: 0, warning: 1, notAllowed: 2, heldBack: 3, notOurs: 4 };
 
-/** `source` is the key of a Node-RED. */
-export function nodeStates({ servers, problems }: Catalogue, source: string): NodeStates {
+export function nodeStates({ servers, problems, listeners }: Catalogue, { key, setting: source }: NodeRedInstance): NodeStates {
   const states = new Map<string, NodeState>();
+  for (const { id } of listeners.get(key) ?? []) {
+    states.set(id, { rank: RANKS.served, fill: "green", text: "served" });
+  }
   for (const { server, entries } of servers.values()) {
     for (const { name, route } of entries.filter((entry) => entry.source === source)) {
       if (isInAllowlist(server, name)) {

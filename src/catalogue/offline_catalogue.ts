@@ -3,16 +3,17 @@
 import type { Config } from "../config/config.ts";
 import { MAIN, nodeRedsOf } from "../config/node_reds.ts";
 import type { ConfigProblem } from "../config/problem.ts";
-import { problemOf } from "../model.ts";
+import { describeProblem, problemOf } from "../model.ts";
 import { Schemas } from "../schema/schemas.ts";
 import { BuiltinSource } from "../sources/builtins/source.ts";
 import { declareHttpTools, declareOffline } from "../sources/http_in/declarations.ts";
 import { httpToolsOf } from "../sources/http_in/http_tool.ts";
 import { httpSourceKey } from "../sources/http_in/source.ts";
-import { findDeclarations } from "../sources/node_red/declarations.ts";
+import { findInstances } from "../sources/node_red/declarations.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
 import { Catalogue, type SourceSnapshot } from "./catalogue.ts";
 import { entryFromDeclaration } from "./entry.ts";
+import { findJobProblem } from "./job_problems.ts";
 
 /** The flows of each Node-RED that could be read, by its key. */
 export type FlowsByNodeRed = ReadonlyMap<string, readonly FlowNode[] | undefined>;
@@ -23,7 +24,7 @@ export function catalogueOfNodeReds(config: Config, read: FlowsByNodeRed): Catal
     const flows = read.get(nodeRed.key);
     const httpTools = flows && declareHttpTools(httpToolsOf(config, nodeRed), flows);
     return [
-      { key: nodeRed.setting, nodeRed, declarations: flows && findDeclarations(flows) },
+      { key: nodeRed.setting, nodeRed, declarations: undefined, ...flows && findInstances(flows) },
       { key: httpSourceKey(nodeRed), nodeRed, declarations: httpTools },
     ];
   });
@@ -42,8 +43,11 @@ export function unservableHttpTools(config: Config): ConfigProblem[] {
   const schemas = new Schemas();
   return nodeRedsOf(config).flatMap((nodeRed) => httpToolsOf(config, nodeRed)).flatMap((tool) => {
     try {
-      entryFromDeclaration(declareOffline(tool), "", schemas);
-      return [];
+      const entry = entryFromDeclaration(declareOffline(tool), "", schemas);
+      const server = config.servers.find(({ key }) => key === tool.server)!;
+      const problem = findJobProblem(config, server, entry);
+      const message = problem && `would be held back. ${describeProblem(problem)}`;
+      return message ? [{ path: tool.path, message }] : [];
     } catch (error) {
       return [{ path: tool.path, message: `would be held back. ${problemOf(error).message}` }];
     }

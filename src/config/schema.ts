@@ -67,6 +67,13 @@ const limits = block({
   requestsPerMinute: value.wholeNumber(0, 100_000_000).default(600),
   callsPerCaller: value.wholeNumber(1, 100_000).default(64),
   callsInFlight: value.wholeNumber(1, 100_000).default(1024),
+  /** How long a call waits for its job. Most clients give up after a minute. */
+  waitSeconds: value.seconds(0, 3600).default(45),
+  approvalSeconds: value.seconds(1, 604_800).default(900),
+  /** Of jobs that are waiting or working, on all replicas together. */
+  openJobs: value.wholeNumber(1, 100_000).default(10_000),
+  jobsPerCaller: value.wholeNumber(1, 100_000).default(100),
+  approvalsPerCaller: value.wholeNumber(1, 100_000).default(10),
   /** Per address. */
   failedSignInsPerMinute: value.wholeNumber(1, 100_000_000).default(60),
   /** Per address. */

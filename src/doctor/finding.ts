@@ -23,6 +23,7 @@ export type Check =
   | "shim"
   | "store"
   | "people"
+ | "approvals"
   | "sign-in"
   | "provider"
   | "gateway"

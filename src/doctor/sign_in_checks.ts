@@ -28,6 +28,7 @@ export async function checkSignInPages(
     ["/oauth/*", "/oauth/revoke", "method_not_allowed"],
     ["/oauth/*", "/oauth/callback/doctor", PASSKEY_SCRIPT],
     ["/invite/*", "/invite/doctor", PASSKEY_SCRIPT],
+    ["/approve/*", "/approve/doctor", PASSKEY_SCRIPT],
     ["/account", "/account", PASSKEY_SCRIPT],
     ["/account/*", PASSKEY_SCRIPT, "PublicKeyCredential"],
   ];

@@ -12,6 +12,7 @@ import { StoreError } from "../store/store_error.ts";
 import { existingStore } from "./context.ts";
 import { count, type Finding, found, ok, orElse, someOf, warn } from "./finding.ts";
 import { providersOf } from "../config/sign_in_providers.ts";
+import { checkApprovals } from "./approval_checks.ts";
 
 interface Contents {
   people: PersonOverview[];
@@ -41,6 +42,7 @@ export async function checkStore(config: Config, catalogue: Catalogue): Promise<
     ...usesSignIn(config) ? checkPeople(config, contents.people, servers) : [],
     ...contents.keys.flatMap((key) => checkKey(key, servers)),
     ...servers?.flatMap((offered) => checkScopes(offered, contents.keys)) ?? [],
+ ...servers?.flatMap((offered) => checkApprovals(catalogue, offered, contents.people)) ?? [],
   ];
 }
 

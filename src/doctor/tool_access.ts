@@ -1,6 +1,6 @@
 /** Where one caller stands with each of a server's tools. The verdicts are the gate's own. */
 import { conditionsOf, decide, decideCall, type Decision } from "../access/decide.ts";
-import type { AnyOfList, GatedCaller } from "../access/gate.ts";
+import { type AnyOfList, type GatedCaller, isInAny } from "../access/gate.ts";
 import { findNearMiss } from "../access/near_miss.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
 import type { Entry } from "../catalogue/entry.ts";
@@ -62,7 +62,10 @@ function accessToTool(server: ServerConfig, tool: Entry, caller: ExplainedCaller
   const conditions = conditionsOf(server, tool);
   const unmet = "list" in decision && decision.list ? [decision.list] : [];
   const lists = isAllowed && !refusal ? conditions.flatMap(({ list }) => list ?? []) : unmet;
-  const others = conditions.filter(({ list }) => !list).map(({ text }) => text);
+  const others = conditions.filter(({ list }) => !list).map(({ text, approvers, groups = [] }) =>
+    approvers && isInAny(caller, groups) ? `${text} (this caller needs no approval)` : text
+  );
+  if (tool.background) others.push("it runs in the background, as a job");
   return {
     name: tool.name,
     kind: tool.kind,

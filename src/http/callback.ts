@@ -22,21 +22,36 @@ export async function answerCallback(
   if (request.method !== "POST") throw methodNotAllowed("POST");
   const call = calls.get(path.slice(CALLBACK_PATH.length));
   if (!call) throw new HttpError(404, "not_found", "No call with this id is open.");
-  const isSmall = Number(request.headers.get("content-length") ?? Infinity) <= FREE_BYTES;
-  const endTurn = isSmall ? undefined : await calls.largeAnswers.take();
+  await readEvent(request, calls, limits, {
+    take: (text) => deliver(call, parseJson(text), limits.resultBytes),
+    tooLarge: (bytes) => call.end(tooLarge(bytes ?? "too many", limits.resultBytes)),
+  });
+  return new Response(null, { status: 204 });
+}
+
+export interface EventReader<T> {
+  take(text: string): T | Promise<T>;
+  tooLarge(bytes: string | null): unknown;
+}
+
+/** Large ones take turns, until `take` is done with the text. */
+export async function readEvent<T>(
+  request: Request,
+  calls: OpenCalls,
+  limits: Limits,
+  reader: EventReader<T>,
+): Promise<T> {
+  const bytes = request.headers.get("content-length");
+  const endTurn = Number(bytes ?? Infinity) <= FREE_BYTES
+    ? undefined
+    : await calls.largeAnswers.take();
   try {
-    const text = await readBody(request, {
-      maxBytes: limits.resultBytes,
-      seconds: limits.uploadSeconds,
-    });
-    deliver(call, parseJson(text), limits.resultBytes);
+    const bounds = { maxBytes: limits.resultBytes, seconds: limits.uploadSeconds };
+    return await reader.take(await readBody(request, bounds));
   } catch (error) {
-    if (error instanceof HttpError && error.status === 413) {
-      call.end(tooLarge(request.headers.get("content-length") ?? "too many", limits.resultBytes));
-    }
+    if (error instanceof HttpError && error.status === 413) await reader.tooLarge(bytes);
     throw error;
   } finally {
     endTurn?.();
   }
-  return new Response(null, { status: 204 });
 }

@@ -7,6 +7,8 @@ import type { Services } from "./context.ts";
 import { methodNotAllowed } from "./http_error.ts";
 import { answerMetrics } from "./metrics_page.ts";
 import { holdsToken, requireLoopbackOrToken, requireOwnHost } from "./operator_access.ts";
+import { parseStoredCallback } from "../sources/node_red/callback_ids.ts";
+import { answerJobCallback } from "./job_callback.ts";
 
 /** The console reads all of the gateway, so it is handed in from above. */
 export type ConsolePage = (url: URL, services: Services) => Response;
@@ -21,6 +23,8 @@ export class InternalRoutes {
     const { toolbox: { catalogue }, log } = services;
     const app = this.#app = createApp(log);
     app.all(`${CALLBACK_PATH}:id`, ({ req, env }) => {
+      const stored = parseStoredCallback(env.url.pathname.slice(CALLBACK_PATH.length));
+      if (stored) return answerJobCallback(req.raw, stored, services);
       return answerCallback(req.raw, env.url.pathname, catalogue.calls, catalogue.config.limits);
     });
     app.all("/healthz", () => new Response("ok\n"));

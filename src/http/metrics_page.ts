@@ -26,9 +26,20 @@ export function answerMetrics({ metrics, toolbox, bytes, log, history }: Service
     nodeReds,
     ({ nodeRed }) => nodeRed.key === MAIN ? "main" : "further",
   );
+  const openJobs = Object.entries(toolbox.jobs?.open ?? {}).map(([status, value]) => ({
+    labels: { status },
+    value,
+  }));
   const text = [
     metrics.render(),
     gauge("calls_in_flight", "Calls that are running.", [{ value: toolbox.callsInFlight }]),
+    gauge("jobs_open", "Jobs that are waiting or working, on all replicas together.", openJobs),
+    family(
+      "flowgate_events_dropped_total",
+      "counter",
+      "Events that an mcp-event node did not take.",
+      [{ value: toolbox.catalogue.eventsDropped }],
+    ),
     gauge("bytes_in_flight", "Large requests and results that are held.", [{ value: bytes.total }]),
     family("flowgate_log_lines_dropped_total", "counter", "Lines that the log had no room for.", [{
       value: log.dropped,

@@ -31,6 +31,8 @@ export interface Channel {
   listens: boolean;
   /** Whether `initialize` or `server/discover` may come, which need the instructions. */
   introduces: boolean;
+  /** Present where the tasks extension can be served. It aborts when the client has gone. */
+  tasksSignal?: AbortSignal | undefined;
   /** Called when only scope is lacking and the server has `stepUp`. */
   onStepUp?: (scopes: readonly string[]) => void;
   /** The one request's call, if it must not be started again. */
@@ -53,7 +55,7 @@ export function watchLists(
         name,
         description,
         schema,
-        outputSchema,
+        entry.background ? undefined : outputSchema,
         mimeType,
         ...Object.values(hints),
         kind === "resource" && node?.label,

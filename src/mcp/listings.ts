@@ -10,14 +10,16 @@ import { alternativesOf, enumOf, propertiesOf, propertyOf } from "../schema/shap
 
 const MAX_COMPLETIONS = 100;
 
-export function toolListing({ name, description, schema, outputSchema, hints }: Tool): ToolListing {
+export function toolListing(tool: Tool): ToolListing {
+  const { name, description, schema, outputSchema, background, hints } = tool;
   const { readOnly, destructive, idempotent } = hints;
   return {
     name,
     ...description && { description },
     // Some clients refuse an object schema without `properties`.
     inputSchema: { properties: {}, ...schema, type: "object" },
-    ...outputSchema && { outputSchema },
+    // A job's first answer may be only its id, which would not fit.
+    ...outputSchema && !background && { outputSchema },
     // With no box ticked the author has said nothing, and clients should go on assuming the worst.
     ...(readOnly || destructive || idempotent) &&
       {

@@ -2,6 +2,7 @@
 
 import { isSpecType, type ServerContext } from "@modelcontextprotocol/server";
 import { asText, type Notice } from "../model.ts";
+import { asNumber } from "../calls/call.ts";
 
 /**
  * Passes a flow's progress and log lines to the client. They stop at `maxCharacters` in all,
@@ -36,9 +37,4 @@ export function noticeSender(
 
   // A notice that cannot be sent is not worth failing the call for.
   return (notice) => void send(notice).catch(() => {});
-}
-
-function asNumber(value: unknown): number | undefined {
-  const number = typeof value === "string" ? parseFloat(value) : value;
-  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }

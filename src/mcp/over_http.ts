@@ -17,7 +17,7 @@ import type { Subscriber, Subscriptions } from "./subscriptions.ts";
 import { classify } from "./classify.ts";
 
 export const MAX_BATCH = 32;
-const SLOW_METHODS = new Set<unknown>(["tools/call", "resources/read", "prompts/get"]);
+const SLOW_METHODS = new Set<unknown>(["tools/call", "resources/read", "prompts/get", "tasks/get"]);
 
 export interface Exchange extends Subscriber {
   request: Request;
@@ -143,7 +143,7 @@ async function answerBatch(
 }
 
 function channelFor(
-  { onStepUp }: Exchange,
+  { onStepUp, request }: Exchange,
   frame: unknown,
   revision: Revision,
   streams: boolean,
@@ -157,6 +157,7 @@ function channelFor(
     onStepUp,
     asks: revision === MODERN,
     listens: revision === MODERN,
+    tasksSignal: revision === MODERN ? request.signal : undefined,
   };
 }
 

@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Revision } from "../model.ts";
 import type { CallOutcome } from "../calls/call.ts";
-import { textBlock } from "../calls/results.ts";
+import { errorResult } from "../calls/results.ts";
 import {
   adaptPromptResult,
   adaptToolResult,
@@ -24,7 +24,9 @@ export function toolReply(
   revision: Revision,
   server: Server,
 ): CallToolResult | InputRequiredResult {
-  if (outcome.is === "done") {
+  // The SDK's type for a tool's answer does not know its own extension.
+  if (outcome.is === "task") return { resultType: "task", ...outcome.task } as never;
+  if (outcome.is === "done" || outcome.is === "job") {
     return adaptToolResult(
       server.projectCallToolResult(outcome.result as CallToolResult, outcome.outputSchema),
       revision,
@@ -34,9 +36,7 @@ export function toolReply(
   const isProtocolError = outcome.is === "refused" &&
     (outcome.outcome === "unknown" || outcome.badState ||
       (outcome.outcome === "invalid" && reportsBadArgumentsAsProtocolError(revision)));
-  return isProtocolError
-    ? questionOrError(outcome)
-    : { content: [textBlock(outcome.message)], isError: true };
+  return isProtocolError ? questionOrError(outcome) : errorResult(outcome.message);
 }
 
 export function promptReply(
@@ -60,6 +60,7 @@ export function resourceReply(
 }
 
 function questionOrError(outcome: Exclude<CallOutcome, { is: "done" }>): InputRequiredResult {
+  if (outcome.is === "job" || outcome.is === "task") throw new Error("Only a tool can be a job.");
   if (outcome.is === "asked") {
     return inputRequired({ inputRequests: outcome.questions, requestState: outcome.state });
   }

@@ -26,6 +26,7 @@ import { promptReply, resourceReply, toolReply } from "./replies.ts";
 import { adaptToolListing, asRevision, handshakeRevisions, UNSTATED } from "./revisions.ts";
 import type { Channel, McpContext } from "./context.ts";
 import { TidyServer } from "./tidy_server.ts";
+import { declaresTasks, serveTasks } from "./tasks.ts";
 
 /**
  * The SDK's own schema would drop an argument named `__proto__`, so the arguments pass through as
@@ -45,6 +46,7 @@ const NO_VALIDATOR: NonNullable<ServerOptions["jsonSchemaValidator"]> = {
 
 export function createServer(mcp: McpContext, channel: Channel): Server {
   const { server: config, caller, toolbox } = mcp;
+  const { jobs } = toolbox;
   const changes = channel.listens ? { listChanged: true } : {};
   const server = new TidyServer({ name: config.name, version: VERSION }, {
     capabilities: {
@@ -56,8 +58,10 @@ export function createServer(mcp: McpContext, channel: Channel): Server {
     },
     supportedProtocolVersions: handshakeRevisions(config.protocol),
     jsonSchemaValidator: NO_VALIDATOR,
+
     ...channel.introduces && { instructions: instructionsFor(mcp) },
   });
+  if (jobs && channel.tasksSignal) serveTasks(server, jobs, mcp, channel.tasksSignal);
   const revision = (): Revision =>
     channel.revision ?? asRevision(server.getNegotiatedProtocolVersion()) ?? UNSTATED;
 
@@ -87,6 +91,7 @@ export function createServer(mcp: McpContext, channel: Channel): Server {
       askable: channel.asks
         ? askableFrom(capabilities ?? server.getClientCapabilities())
         : undefined,
+      takesTasks: channel.tasksSignal !== undefined && declaresTasks(capabilities),
       state: requestState<string>(),
       responses: inputResponses ?? {},
       signal,

@@ -19,6 +19,7 @@ import { toolListing } from "./listings.ts";
 import { adaptToolListing, MODERN } from "./revisions.ts";
 import type { BegunCall, McpContext } from "./context.ts";
 import { wellFormed } from "../net/json.ts";
+import { declaresTasks } from "./tasks.ts";
 
 /** Other names may be encoded in the `Mcp-Name` header. */
 const PLAIN_NAME = /^[\w-]+$/;
@@ -114,15 +115,15 @@ async function callTool(
     heldNotices.push(notice);
     first.resolve(undefined);
   };
+  const capabilities = (_meta as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
   const ended = mcp.toolbox.call({
     server: mcp.server.key,
     caller: mcp.caller,
     kind: "tool",
     name: name as string,
     arguments: args,
-    askable: revision === MODERN
-      ? askableFrom((_meta as JsonObject)[CLIENT_CAPABILITIES_META_KEY])
-      : undefined,
+    askable: revision === MODERN ? askableFrom(capabilities) : undefined,
+    takesTasks: revision === MODERN && declaresTasks(capabilities),
     state: undefined,
     responses: {},
     signal,

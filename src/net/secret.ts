@@ -1,3 +1,7 @@
+// Makes, hashes and compares secrets.
+
+import { createHash } from "node:crypto";
+
 /**
  * Compares in a time that depends only on the length of what was given, not on where the two
  * differ.
@@ -16,4 +20,9 @@ export function randomSecret(): string {
     crypto.getRandomValues(new Uint8Array(32)),
     (byte) => byte.toString(16).padStart(2, "0"),
   ).join("");
+}
+
+/** Each secret is random and long, so a fast hash without a salt is enough. */
+export function hashOf(secret: string): string {
+  return createHash("sha256").update(secret).digest("hex");
 }

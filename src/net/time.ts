@@ -8,3 +8,12 @@ export const DAY_MS = 24 * HOUR_MS;
 export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
+
+export function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+export function describeMinutes(ms: number): string {
+  const minutes = Math.max(1, Math.round(ms / MINUTE_MS));
+  return minutes === 1 ? "a minute" : `${minutes} minutes`;
+}

@@ -1,5 +1,5 @@
 /** What the console remembers of recent traffic. It never holds a call's arguments. */
-import type { AuditListener, CallRecord, RequestRefusal } from "./audit.ts";
+import { type AuditListener, type CallRecord, hasEnded, type RequestRefusal } from "./audit.ts";
 import { Timeline, type Tone } from "./timeline.ts";
 
 export const RECENT_ROWS = 50;
@@ -45,12 +45,12 @@ export class Activity implements AuditListener {
     const time = this.now();
     const tone = decision === "refused"
       ? "refused"
-      : outcome === "ok" || outcome === "asked"
+      : outcome === "ok" || !hasEnded(outcome)
       ? "answered"
       : "failed";
     const minute = this.timeline.at(time);
     minute[tone]++;
-    if (tone !== "refused" && outcome !== "asked") minute.time(durationMs);
+    if (tone !== "refused" && hasEnded(outcome)) minute.time(durationMs);
     const recent = tone === "refused" ? this.refusals : this.calls;
     recent.add({ time, server, what: tool, who: sub, client, tone, outcome, reason, durationMs });
   }

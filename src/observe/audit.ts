@@ -13,9 +13,14 @@ export type RefusalOutcome =
   | "limit"
   | "unavailable";
 /**
- * How a call that passed its gates ended. `asked` means that a question went back to the client.
+ * How a call that passed its gates ended. `asked` means that a question went back to the client,
+ * and `job` that the call is a job, whose end gets a line of its own.
  */
-export type RunOutcome = "ok" | "error" | "asked" | FailureCode;
+export type RunOutcome = "ok" | "error" | "asked" | "job" | FailureCode;
+
+export function hasEnded(outcome: CallRecord["outcome"]): boolean {
+  return outcome !== "asked" && outcome !== "job";
+}
 
 /** Who it was. A name is for display, and proves nothing. */
 export interface Who {
@@ -67,6 +72,11 @@ export interface CallRecord extends Who, Held {
   confirmed?: true | undefined;
   /** For a refusal, more than `reason` says, such as which argument was wrong. */
   detail?: string | undefined;
+  /** The id of its job. */
+  job?: string;
+  /** Who approved it, and how: `page`, `flow` or `console`. */
+  approvedBy?: string;
+  approvedHow?: string;
   /** For a refusal, a likely mistake in the set-up, with its fix. */
   hint?: string | undefined;
   /** Why the token gave no groups, and what to do. */

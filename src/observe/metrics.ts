@@ -1,6 +1,6 @@
 /** Counts calls and refusals for Prometheus. No label's value is chosen by a caller. */
 import type { Kind } from "../model.ts";
-import type { AuditListener, CallRecord, RequestRefusal } from "./audit.ts";
+import { type AuditListener, type CallRecord, hasEnded, type RequestRefusal } from "./audit.ts";
 import { family, Histogram, type Labels, type Sample } from "./exposition.ts";
 
 /** Deploys can bring new names without end, so tools past this many share the label `(other)`. */
@@ -46,7 +46,7 @@ export class Metrics implements AuditListener {
     const mayBeCallersText = outcome === "unknown" || outcome === "unavailable";
     const series = this.#toolSeries(server, kind, mayBeCallersText ? "(unknown)" : tool);
     increment(series.outcomes, outcome);
-    if (decision === "allowed" && outcome !== "asked") {
+    if (decision === "allowed" && hasEnded(outcome)) {
       (series.durations ??= new Histogram(DURATION_BOUNDS_SECONDS)).observe(durationMs / 1000);
     }
   }

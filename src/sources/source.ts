@@ -19,8 +19,12 @@ export interface Source {
   readonly nodeRed?: NodeRedInstance;
   /** Undefined until it has been read once. */
   readonly declarations: readonly Declaration[] | undefined;
+  /** Its `mcp-event` nodes. */
+  readonly listeners?: readonly Listener[] | undefined;
   /** Runs a call that has passed every gate, at most once. It never rejects. */
   run(route: Route, call: SourceCall): Promise<Answer>;
+  /** Whether a job there answers by callback, so that `run` gives `started`. */
+  detaches?(route: Route): boolean;
   /** Reads the declarations again. It never rejects. */
   refresh(): Promise<void>;
 }
@@ -43,9 +47,20 @@ export interface Declaration {
   readonly setting?: string;
   /** Why arguments that fit the schema still cannot be sent, if they cannot. */
   readonly whyUnsendable?: (args: JsonObject) => string | undefined;
+  /** All of its node's settings and wires. A call that waits runs only if they stay the same. */
+  readonly definition?: string;
   readonly route: Route;
   /** Absent for a built-in tool. */
   readonly node: NodePlace | undefined;
+}
+
+export interface Listener {
+  /** As a route's. */
+  readonly id: string;
+  readonly node: NodePlace;
+  /** As typed, or empty where the gateway cannot see it. */
+  readonly events: string;
+  readonly server: string;
 }
 
 /** Where a call goes, and what it was checked against. */
@@ -69,6 +84,7 @@ export interface SourceCall {
   /** Aborts when the client has gone. */
   readonly signal: AbortSignal;
   readonly onNotice: (notice: Notice) => void;
+  readonly job?: { id: string; secret: string; approvedBy: string | undefined };
 }
 
 export const MAY_HAVE_RUN =

@@ -2,6 +2,7 @@
 
 import { advanceRevision } from "./revision.ts";
 import type { Db, KeyRow } from "./tables.ts";
+import { deleteJobsOf } from "./jobs.ts";
 
 export interface Key extends Omit<KeyRow, "groups" | "tools"> {
   groups: string[];
@@ -29,5 +30,6 @@ export async function allKeys(db: Db): Promise<Key[]> {
 
 export async function deleteKey(db: Db, name: string): Promise<void> {
   await db.deleteFrom("keys").where("name", "=", name).execute();
+  await deleteJobsOf(db, `key:${name}`);
   await advanceRevision(db);
 }

@@ -4,10 +4,11 @@ import { signIn } from "./migrations/001_sign_in.ts";
 import { history } from "./migrations/004_history.ts";
 import { StoreError } from "./store_error.ts";
 import type { Db } from "./tables.ts";
+import { jobs } from "./migrations/002_jobs.ts";
 import { providers } from "./migrations/003_providers.ts";
 
 /** A migration's number is its place here, from 1. One that has been released never changes. */
-export const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [signIn, providers, history];
+export const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [signIn, jobs, providers, history];
 
 /** Asks without the writer's lock. If it cannot tell, `migrate` runs and reports why. */
 export function isCurrent(db: Db): Promise<boolean> {

@@ -2,6 +2,7 @@
 
 import { advanceRevision } from "./revision.ts";
 import type { Db, InvitationRow, PersonRow } from "./tables.ts";
+import { deleteJobsOf } from "./jobs.ts";
 
 export interface Person extends Omit<PersonRow, "groups"> {
   groups: string[];
@@ -57,6 +58,7 @@ export async function updatePerson(
 /** All that they held goes with them. */
 export async function deletePerson(db: Db, sub: string): Promise<void> {
   await db.deleteFrom("people").where("sub", "=", sub).execute();
+  await deleteJobsOf(db, sub);
   await advanceRevision(db);
 }
 

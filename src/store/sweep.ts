@@ -2,6 +2,7 @@
 
 import { DAY_MS } from "../net/time.ts";
 import type { Db } from "./tables.ts";
+import { KEEP_JOB_MS } from "./jobs.ts";
 
 /** How long a registration waits for someone to allow it. */
 export const UNUSED_CLIENT_MS = 7 * DAY_MS;
@@ -12,6 +13,8 @@ export async function sweep(db: Db, now: number): Promise<void> {
   for (const table of ["invitations", "sessions", "pending", "redirects", "grants"] as const) {
     await db.deleteFrom(table).where("expiresAt", "<=", now).execute();
   }
+  await db.deleteFrom("spentStates").where("expiresAt", "<=", now).execute();
+  await db.deleteFrom("jobs").where("endedAt", "<=", now - KEEP_JOB_MS).execute();
   // For a day more, the log can say that a token has expired, and not that it is unknown.
   await db.deleteFrom("tokens").where("expiresAt", "<=", now - DAY_MS).execute();
   await db.deleteFrom("clients").where("usedAt", "is", null)

@@ -132,6 +132,60 @@ export interface KeyRow {
   usedAt: number | null;
 }
 
+export type JobStatus =
+  | "waiting"
+  | "working"
+  | "completed"
+  | "failed"
+  | "declined"
+  | "expired"
+  | "cancelled";
+
+export interface JobRow {
+  id: string;
+  server: string;
+  /** See `ownerOf`. */
+  owner: string;
+  /** The same for the same caller, client, server, tool and arguments. */
+  callKey: string;
+  tool: string;
+  /** The key of the source that runs it, and its id there. */
+  source: string;
+  routeId: string;
+  /** Of the tool as it was when it was called. */
+  fingerprint: string;
+  status: JobStatus;
+  /** The replica at which the first request is still open. */
+  openAt: string | null;
+  /** The replica that is starting the flow, or that alone can get its answer. */
+  runBy: string | null;
+  /** Of the secret with which the flow answers by callback. */
+  runHash: string | null;
+  /** Which start of its node took it. It differs after a restart or a deploy. */
+  nodeRun: string | null;
+  createdAt: number;
+  updatedAt: number;
+  startedAt: number | null;
+  /** When it expires, or times out. */
+  deadline: number;
+  endedAt: number | null;
+  deliveredAt: number | null;
+  resultBytes: number;
+  caller: string;
+  demands: string;
+  progress: string;
+  /** Kept only while someone may have to approve them. */
+  arguments: string | null;
+  result: string | null;
+}
+
+/** An `approvalId`. `demand` is an index into the job's demands. */
+export interface ApprovalRow {
+  hash: string;
+  jobId: string;
+  demand: number;
+}
+
 /** Audit lines that differ only in their time, duration and arguments. */
 export interface HistorySeriesRow {
   id: number;
@@ -180,6 +234,11 @@ export interface Tables {
   keys: KeyRow;
   historySeries: HistorySeriesRow;
   history: HistoryRow;
+  jobs: JobRow;
+  approvals: ApprovalRow;
+  /** Those that hold a job. Each counts `beat` up while it does. */
+  replicas: { id: string; beat: number };
+  spentStates: { nonce: string; expiresAt: number };
 }
 
 /** What every query takes. `Store.read` and `Store.write` hand it out. */

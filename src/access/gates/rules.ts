@@ -5,32 +5,52 @@
 import type { JsonObject, Scalar } from "../../model.ts";
 import { readClaim } from "../claims.ts";
 import { field } from "../field.ts";
-import type { CallingCaller, Gate, Objection } from "../gate.ts";
+import {
+  type CallingCaller,
+  type Condition,
+  type Gate,
+  isInAny,
+  type Objection,
+  requireTool,
+} from "../gate.ts";
 import { parseRules, type Rule } from "../rule_parsing.ts";
 
 export const rulesGate: Gate<"rules", readonly Rule[]> = {
   field: field("rules", "Rules", "filter", "json", "[]"),
   help: "gates on arguments, such as " +
     '`[{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}]`.',
-  parse: (text, { schema }) => parseRules(JSON.parse(text || "[]"), schema),
+  parse(text, { kind, schema }) {
+    const rules = parseRules(JSON.parse(text || "[]"), schema);
+    if (rules.some(({ approvers }) => approvers)) requireTool(kind);
+    return rules;
+  },
   checkCall: (rules, caller, args) => rules.flatMap((rule) => checkRule(rule, caller, args)),
-  describe: (rules) => rules.map((rule) => ({ text: describeRule(rule), groups: rule.groups })),
+  describe: (rules) => rules.map(conditionOf),
 };
 
+function conditionOf(rule: Rule): Condition {
+  const { groups, approvers } = rule;
+  const text = describeRule(rule);
+  return approvers ? { text, groups: [...groups, ...approvers], approvers } : { text, groups };
+}
+
 function checkRule(rule: Rule, caller: CallingCaller, args?: Readonly<JsonObject>): Objection[] {
-  const { argument, equalsClaim } = rule;
+  const { argument, equalsClaim, approvers } = rule;
   const claim = equalsClaim === undefined ? undefined : readClaim(caller.claims, equalsClaim);
   if (equalsClaim !== undefined && !isFilled(claim)) {
     const reason = `"${argument}" is bound to the claim ${equalsClaim}, ` +
       "which the token does not have as one value";
     return [{ is: "refusal", reason }];
   }
-  if (!args || rule.groups.some((group) => caller.groups.includes(group))) return [];
+  if (!args || isInAny(caller, rule.groups) || (approvers && isInAny(caller, approvers))) return [];
   const value = Object.hasOwn(args, argument) ? args[argument] : undefined;
   const items: unknown[] = Array.isArray(value) ? value : [value];
   const triggered = items.length === 0 || hasLookalike(args, argument) ||
     items.some((item) => !isFilled(item) || triggers(rule, item, claim));
-  return triggered ? [{ is: "refusal", reason: describeRule(rule) }] : [];
+  if (!triggered) return [];
+  if (!approvers) return [{ is: "refusal", reason: describeRule(rule) }];
+  const reason = `without approval, "${argument}" must be ${describeTest(rule)}`;
+  return [{ is: "approval", groups: approvers, reason }];
 }
 
 /**
@@ -57,7 +77,9 @@ function triggers(rule: Rule, item: Scalar, claim: unknown): boolean {
     const spelling = canonical(item);
     return rule.in.some((guarded) => canonical(guarded) === spelling);
   }
-  return item !== claim;
+  if (rule.equalsClaim !== undefined) return item !== claim;
+  const { above = Infinity, below = -Infinity } = rule;
+  return !(typeof item === "number" && Number.isFinite(item) && item <= above && item >= below);
 }
 
 /**
@@ -79,15 +101,19 @@ function fold(text: string): string {
 
 /** A rule in words, for refusals and for the operator. */
 function describeRule(rule: Rule): string {
+  const { argument, groups, approvers } = rule;
+  const exception = groups.length > 0 ? `, except for the groups [${groups.join(", ")}]` : "";
+  const approval = approvers ? `, unless someone in [${approvers.join(", ")}] approves` : "";
+  return `"${argument}" must be ${describeTest(rule)}${exception}${approval}`;
+}
+
+function describeTest(rule: Rule): string {
   const values = (list: readonly Scalar[]): string =>
     list.map((value) => JSON.stringify(value)).join(", ");
-  const demand = rule.notIn
-    ? `one of ${values(rule.notIn)}`
-    : rule.in
-    ? `given, and not ${values(rule.in)}`
-    : `the caller's own ${rule.equalsClaim}`;
-  const exception = rule.groups.length > 0
-    ? `, except for the groups [${rule.groups.join(", ")}]`
-    : "";
-  return `"${rule.argument}" must be ${demand}${exception}`;
+  if (rule.notIn) return `one of ${values(rule.notIn)}`;
+  if (rule.in) return `given, and not ${values(rule.in)}`;
+  if (rule.equalsClaim !== undefined) return `the caller's own ${rule.equalsClaim}`;
+  if (rule.below === undefined) return `given, and at most ${rule.above}`;
+  if (rule.above === undefined) return `given, and at least ${rule.below}`;
+  return `given, and from ${rule.below} to ${rule.above}`;
 }

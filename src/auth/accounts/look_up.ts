@@ -63,12 +63,14 @@ export function holderOfKey(key: Key, server: ServerConfig, now: number): Holder
     const message = `The key ${quoted(name)} is for the server ${key.server}.`;
     throw new TokenRefusal("audience", message, MAKE_ANOTHER).of(who);
   }
+  const use = { table: "keys", id: hash } as const;
   const caller: Caller = {
     ...callerOf({ sub: `key:${name}`, name, groups }),
+    credential: use,
     ...tools && { tools },
     ...expiresAt !== null && { expiresAt },
   };
-  return { caller, use: { table: "keys", id: hash } };
+  return { caller, use };
 }
 
 async function lookUpAccessToken(
@@ -96,6 +98,7 @@ async function lookUpAccessToken(
   const cause = whyShutOut(person, now);
   if (cause) throw shutOut(person.sub, cause).of(who);
   const expiresAt = Math.min(token.expiresAt, person.expiresAt ?? Infinity);
-  const caller = { ...callerOf(person, grant.clientId), clientName: grant.clientName, expiresAt };
-  return { caller, use: { table: "grants", id: grant.id } };
+const use = { table: "grants", id: grant.id } as const;
+ const caller = { ...callerOf(person, grant.clientId), clientName: grant.clientName, expiresAt };
+ return { caller: { ...caller, credential: use }, use };
 }

@@ -1,15 +1,11 @@
 // Makes the secrets that people and clients hold. The store keeps only their hashes.
 
-import { createHash } from "node:crypto";
-import { randomSecret } from "../../net/secret.ts";
+import { hashOf, randomSecret } from "../../net/secret.ts";
 
 const BEARER = /^fg_(at|key)_[\da-f]{64}$/;
 const REFRESH_TOKEN = /^(fg_rt_([\da-f]{64})[\da-f]{64})([\da-f]{8})$/;
 
-/** Each secret is random and long, so a fast hash without a salt is enough. */
-export function hashOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
-}
+export { hashOf };
 
 /** The prefix tells a reader, and a secret scanner, what has been found. */
 export function newBearer(kind: "access token" | "key"): string {

@@ -17,12 +17,15 @@ import { prepareMethod } from "./methods/new_method.ts";
 import { creationOptions } from "./methods/passkeys.ts";
 import { announceEnd } from "./oauth/grants.ts";
 import { accountPage, type Done } from "./pages/account_page.ts";
-import { type Parameters, readForm } from "./requests.ts";
+import { chargePerson, type Parameters, readForm } from "./requests.ts";
 import { findSession, type Session, writeAs } from "./session.ts";
 import { askToSignIn } from "./sign_in.ts";
 import { SignInError } from "./sign_in_error.ts";
 import { deleteIdentity, listIdentities } from "../../store/identities.ts";
-import { isAdmitted, providerOf } from "../accounts/standing.ts";
+import { callerOf, isAdmitted, providerOf } from "../accounts/standing.ts";
+import { jobListsOf } from "./approval.ts";
+import { ownerOf } from "../../store/jobs.ts";
+
 
 const PURPOSE = "to see your account";
 
@@ -42,6 +45,18 @@ export function disconnectClient(context: SignInContext): Promise<Response> {
     if (!ended) throw notYours("That app is not connected.");
     await announceEnd(context, ended, "The person disconnected it.");
     return "disconnected";
+  });
+}
+
+export function cancelJob(context: SignInContext): Promise<Response> {
+  return change(context, async ({ person }, form) => {
+    chargePerson(context, person.sub);
+    const job = await context.jobs.find(form.require("job"));
+    const isOwn = job?.owner === ownerOf(callerOf(person));
+    if (isOwn && await context.jobs.cancel(job.id, { by: person.sub, how: "page" })) {
+      return "cancelled";
+    }
+    throw notYours("That job is no longer open.");
   });
 }
 
@@ -89,7 +104,8 @@ async function show(
     const grants = listGrants(db, context.now(), sub);
     return Promise.all([grants, listPasskeys(db, sub), listIdentities(db, sub)]);
   });
-  return accountPage(context, { session, grants, passkeys, identities, problem });
+  const jobs = await jobListsOf(context, session.person);
+  return accountPage(context, { session, grants, passkeys, identities, jobs, problem });
 }
 
 /** Runs one of the page's forms, and goes back to the page. */

@@ -18,6 +18,7 @@ import { errorPage, PASSKEY_SCRIPT, passkeyScript } from "./pages/layout.ts";
 import { showSignIn, signIn, signOut } from "./sign_in.ts";
 import { errorFields, OPERATOR, SignInError, unavailable } from "./sign_in_error.ts";
 import { finishSignIn, startLinking, startSignIn } from "./provider_sign_in.ts";
+import { decideApproval, showApproval } from "./approval.ts";
 
 export const MAX_BODY_BYTES = 32 * 1024;
 
@@ -43,10 +44,12 @@ const PAGES: Routes = {
   "/account/sign-in/passkey-options": { POST: requestOptions },
   "/account/sign-in/provider": { POST: startSignIn },
   "/account/sign-out": { POST: signOut },
+  "/account/cancel": { POST: account.cancelJob },
   "/account/disconnect": { POST: account.disconnectClient },
   "/account/methods": { POST: account.addMethod },
   "/account/methods/passkey-options": { POST: account.accountPasskeyOptions },
   "/account/methods/remove": { POST: account.removeMethod },
+  "/approve/:id": { GET: showApproval, POST: decideApproval },
   [PASSKEY_SCRIPT]: { GET: passkeyScript },
 };
 

@@ -4,7 +4,7 @@ import type { Context } from "hono";
 import type { Entry } from "../../catalogue/entry.ts";
 import type { Config, ServerConfig } from "../../config/config.ts";
 import { RateLimit } from "../../limits/rate_limit.ts";
-import type { Caller, Kind } from "../../model.ts";
+import type { Caller, FlowEvent, Kind } from "../../model.ts";
 import type { Fetch } from "../../net/outbound.ts";
 import type { Log } from "../../observe/log.ts";
 import type { Store } from "../../store/store.ts";
@@ -14,6 +14,7 @@ import { AccountEvents } from "./events.ts";
 import { Guesses } from "./methods/guesses.ts";
 import { PasswordHasher } from "./methods/password_hasher.ts";
 import { Connectors } from "../providers/connectors.ts";
+import type { Jobs } from "../../calls/jobs/jobs.ts";
 
 export interface SignInDependencies {
   readonly watch: StoreWatch;
@@ -21,6 +22,9 @@ export interface SignInDependencies {
   readonly fetch: Fetch;
   /** For the metadata documents of clients. Default: `fetch`. */
   readonly fetchDocument?: Fetch | undefined;
+  readonly jobs: Jobs;
+  /** Tells the `mcp-event` nodes. */
+  readonly emit: (event: FlowEvent) => void;
   /** What a caller may see of a server. Undefined before the first catalogue. */
   readonly list: (server: string, caller: Caller, kind: Kind) => readonly Entry[] | undefined;
 }

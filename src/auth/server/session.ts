@@ -84,7 +84,7 @@ export async function endSession(context: SignInContext): Promise<void> {
   writeCookie(context, "session", "", 0);
 }
 
-async function lookUpSession(
+export async function lookUpSession(
   db: Db,
   hash: string,
   context: SignInContext,

@@ -10,7 +10,7 @@ import { Parameters, readForm } from "./requests.ts";
 import { endSession } from "./session.ts";
 
 /** The pages that may ask for a sign-in. Anything else would be an open redirect. */
-const RETURN_PATH = /^\/(account|oauth\/authorize)(\?[\x21-\x7e]*)?$/;
+const RETURN_PATH = /^\/(account|oauth\/authorize|approve\/[\da-f]{32})(\?[\x21-\x7e]*)?$/;
 
 /** For a page that needs a session and has none. `purpose` continues "Sign in". */
 export function askToSignIn(context: SignInContext, purpose: string): Response {

@@ -76,6 +76,7 @@ function whyHeldBack(
 }
 
 function describeOutcome(outcome: Exclude<CallOutcome, { is: "done" }>): string {
+  if (outcome.is === "job" || outcome.is === "task") throw new Error("This command keeps no jobs.");
   if (outcome.is === "not-found") return "The flow found no such resource.";
   if (outcome.is !== "asked") return outcome.message;
   return outcome.forApproval

@@ -14,7 +14,7 @@ export async function openLocalToolbox(
   audit: AuditListener = new Audit(log),
   isBrief = false,
 ): Promise<Toolbox> {
-  const catalogue = new LiveCatalogue(config, log, isBrief);
+  const catalogue = new LiveCatalogue(config, log, isBrief ? "brief" : "session");
   if (catalogue.nodeReds.length > 0) {
     const { url } = listenForCallbacks(config, catalogue.calls, log);
     catalogue.configure({ ...config, internal: { ...config.internal, url } });

@@ -5,8 +5,8 @@
 import { suggestion } from "../../config/values.ts";
 import { asText, type JsonObject, type NodePlace, type Problem } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
-import type { Declaration } from "../source.ts";
-import { decidingFieldsOf, DECLARES, FIELDS, type SubflowName } from "./fields.ts";
+import type { Declaration, Listener } from "../source.ts";
+import { decidingFieldsOf, DECLARES, FIELDS, SINCE_VERSION_2, type SubflowName } from "./fields.ts";
 import { findFlowWarnings } from "./flow_warnings.ts";
 import { definitionIdOf, type FlowNode, markerOf, type Variable, variablesOf } from "./flows.ts";
 import { placeOf } from "./running_nodes.ts";
@@ -24,6 +24,12 @@ const MAX_NESTING = 16;
 const MAX_INSTANCES = 100_000;
 
 export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] {
+  return findInstances(flows).declarations;
+}
+
+export function findInstances(
+  flows: readonly FlowNode[],
+): { declarations: NodeDeclaration[]; listeners: Listener[] } {
   const definitions = new Map(
     flows.filter(({ type }) => type === "subflow").map((node) => [node.id, node]),
   );
@@ -32,6 +38,7 @@ export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] 
     (node) => node["z"],
   );
   const declarations: NodeDeclaration[] = [];
+  const listeners: Listener[] = [];
   let instances = 0;
   const warningsOf = findFlowWarnings(flows);
 
@@ -46,6 +53,7 @@ export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] 
       }
       if (marker.text.startsWith("mcp-out@")) continue;
       const id = [...outer, node].map(({ id }) => id).join("-");
+      if (marker.name === "mcp-event") listeners.push(listener(definition, node, id));
       const found = marker.name
         ? declaration(marker.name, definition, node, id)
         : [unknownVersion(marker.text, definition, node, id)];
@@ -60,7 +68,16 @@ export function findDeclarations(flows: readonly FlowNode[]): NodeDeclaration[] 
   }
 
   for (const tab of flows) if (tab.type === "tab" && !tab["disabled"]) search(tab, tab.id, []);
-  return declarations;
+  return { declarations, listeners };
+}
+
+function listener(definition: FlowNode, node: FlowNode, id: string): Listener {
+  const variables = variablesFor(definition, node);
+  const [events = "", server = ""] = ["events", "server"].map((name) => {
+    const variable = variables.get(name);
+    return variable && literalText(variable);
+  });
+  return { id, node: placeOf(node), events, server };
 }
 
 /** Its name and servers are read as far as they can be, so that it still shadows what it would. */
@@ -129,7 +146,9 @@ function declaration(
     }
   }
 
-  const deciding = decidingFieldsOf(subflow);
+  const isKnown = (name: string): boolean =>
+    variables.has(name) || !SINCE_VERSION_2.includes(name) || markerOf(definition)!.version > 1;
+  const deciding = decidingFieldsOf(subflow).filter(isKnown);
   const checked: JsonObject = Object.fromEntries(
     deciding.map((name) => [name, evaluate(variables.get(name))]),
   );
@@ -140,6 +159,7 @@ function declaration(
     fields,
     problems,
     route,
+    definition: JSON.stringify([fields, variables.get("topic")?.["value"], node["wires"]]),
   }];
 }
 

@@ -3,6 +3,7 @@
 import type { JsonObject } from "../../model.ts";
 import type { PostClient } from "../../net/post_client.ts";
 import { greet } from "./flow_client.ts";
+import type { Destination } from "./outgoing.ts";
 
 /** Of several gateways' states for one node, the editor shows the one with the lowest rank. */
 export interface NodeState {
@@ -35,7 +36,12 @@ export class EditorReport {
   /** `from` names this gateway, and stays the same when it restarts. */
   constructor(private readonly from: string, private readonly pollSeconds: number) {}
 
-  async send(client: PostClient, states: NodeStates, nodeIds: readonly string[]): Promise<void> {
+  async send(
+    client: PostClient,
+    states: NodeStates,
+    nodeIds: readonly string[],
+    gateway?: Destination["gateway"],
+  ): Promise<void> {
     if (this.#isSending) return;
     this.#isSending = true;
     if (states !== this.#states) this.#edition = crypto.randomUUID();
@@ -45,7 +51,7 @@ export class EditorReport {
     let failures = 0;
     // One node tells all that it can find, so this is nearly always one turn.
     for (const nodeId of untold) {
-      const told = await this.#tell(client, nodeId);
+      const told = await this.#tell(client, nodeId, gateway);
       for (const id of told ?? []) untold.delete(id as string);
       if (told) continue;
       this.#first++;
@@ -54,10 +60,14 @@ export class EditorReport {
     this.#isSending = false;
   }
 
-  async #tell(client: PostClient, nodeId: string): Promise<unknown[] | undefined> {
+  async #tell(
+    client: PostClient,
+    nodeId: string,
+    gateway: unknown,
+  ): Promise<unknown[] | undefined> {
     const holdsMs = this.pollSeconds * 1000 * POLLS_HELD + SLACK_MS;
     const brief: JsonObject = { from: this.from, edition: this.#edition, holdsMs };
-    let greeting = await greet(client, nodeId, { report: brief }, TIMEOUT_MS);
+    let greeting = await greet(client, nodeId, { gateway, report: brief }, TIMEOUT_MS);
     if (!greeting.refusal && !greeting.answer["nodes"]) {
       const report = { ...brief, states: [...this.#states] };
       greeting = await greet(client, nodeId, { report }, TIMEOUT_MS);

@@ -6,14 +6,15 @@ import { type Field, field } from "../../access/field.ts";
 import { GATES } from "../../access/gates.ts";
 import type { Kind } from "../../model.ts";
 
-export type SubflowName = "mcp-in" | "mcp-resource" | "mcp-prompt" | "mcp-out";
+export type SubflowName = "mcp-in" | "mcp-resource" | "mcp-prompt" | "mcp-out" | "mcp-event";
 
 const server = field("server", "Server", "server");
 const description = field("description", "Description", "comment");
 const schema = field("schema", "Arguments", "list", "json", "{}");
 const gates = GATES.map(({ field }) => field);
 const delivery = [
-  field("timeout", "Time-out (s)", "clock-o", "num", "30"),
+  // The editor takes no empty number, and the default depends on `background`.
+  { ...field("timeout", "Time-out (s)", "clock-o", "num"), isOptional: true },
   field("topic", "Topic", "tasks"),
   field("exposeClaims", "Send all claims as msg.jwtClaims", "id-card", "bool", "false"),
 ];
@@ -26,6 +27,7 @@ export const FIELDS: Readonly<Record<SubflowName, readonly Field[]>> = {
     schema,
     field("outputSchema", "Output", "sign-out", "json", "{}"),
     ...gates,
+    field("background", "Background: it may take long", "hourglass-half", "bool", "false"),
     ...delivery,
     field("readOnly", "Hint: it only reads", "eye", "bool", "false"),
     field(
@@ -57,10 +59,11 @@ export const FIELDS: Readonly<Record<SubflowName, readonly Field[]>> = {
   "mcp-out": [
     {
       ...field("as", "Send as", "reply", "str", "result"),
-      choices: ["result", "error", "progress", "log", "ask"],
+      choices: ["result", "error", "progress", "log", "ask", "approve", "decline"],
     },
     field("emptyMessage", "If empty", "circle-o"),
   ],
+  "mcp-event": [field("events", "Events", "bell-o"), server],
 };
 
 /** The subflows that declare something, with the field that names it. */
@@ -72,6 +75,12 @@ export const DECLARES: Readonly<Partial<Record<SubflowName, { kind: Kind; nameFi
 
 /** What a node must still have for a checked call to run. The first is its name. */
 export function decidingFieldsOf(subflow: SubflowName): string[] {
-  const { nameField } = DECLARES[subflow]!;
-  return [nameField, "server", "schema", ...gates.map(({ name }) => name), "exposeClaims"];
+  const declares = DECLARES[subflow];
+  if (!declares) return [];
+  const { nameField, kind } = declares;
+  const common = [nameField, "server", "schema", ...gates.map(({ name }) => name), "exposeClaims"];
+  return kind === "tool" ? [...common, "background"] : common;
 }
+
+/** A node of version 1 would look for these on its tab, and in Node-RED's environment. */
+export const SINCE_VERSION_2: readonly string[] = ["approvers", "background"];

@@ -5,7 +5,7 @@ import type { SubflowName } from "./fields.ts";
 const SHARED_FIELDS = `
 - **Server**: keys from flowgate's configuration, comma-separated. Leave it empty if there is only one server.
 ${GATES.map(({ field, help }) => `- **${field.label}**: ${help}`).join("\n")}
-- **Time-out**: how long the client waits for an answer. The flow itself is not stopped.
+- **Time-out**: how long to wait for an answer. Empty means 30 s, or an hour in the background. The flow itself is not stopped.
 - **Topic**: \`msg.topic\`. Empty means the name.
 
 ### The message
@@ -56,7 +56,15 @@ With this, only adults may name the cellar:
 }]
 \`\`\`
 
-\`notIn\` guards every value but those listed. \`"equalsClaim": "sub"\` lets callers name only themselves.
+\`notIn\` guards every value but those listed. \`"equalsClaim": "sub"\` lets callers name only themselves. \`above\` and \`below\` guard numbers. With \`approvers\`, the call waits for one of them and is not refused:
+
+\`\`\`json
+[{
+  "argument": "level",
+  "above": 80,
+  "approvers": ["adults"]
+}]
+\`\`\`
 
 ### Answering
 
@@ -70,7 +78,8 @@ export const HELP: Readonly<Record<SubflowName, string>> = {
 - **Tool**: its name; up to 64 letters, digits, \`_\` and \`-\`.
 - **Description**: tells the model when to use it.
 - **Arguments**: what the model may pass; see below.
-- **Output**: a JSON Schema for the result, if clients should get structured data.${SHARED_FIELDS}${TOOL_RECIPES}${STATUS}`,
+- **Output**: a JSON Schema for the result, if clients should get structured data.
+- **Background**: each call is a job, which may take longer than a client waits. It needs a \`store\`. \`msg.mcp.job\` is its id, and \`msg.mcp.approvedBy\` names whoever approved it.${SHARED_FIELDS}${TOOL_RECIPES}${STATUS}`,
 
   "mcp-resource": `Starts a flow when an MCP client reads this resource through flowgate.
 
@@ -102,6 +111,23 @@ The message needs \`msg._mcpCallId\`. The first answer wins; a second is harmles
 - **log**: the payload, at \`msg.level\`. The call stays open.
 - **ask**: questions for the user, such as \`{"name": {"message": "Who?", "schema": {"name": {"type": "string"}}}}\`.
   The flow then runs again from its start with \`msg.mcp.answers\`, so ask before you act.
+- **approve**, **decline**: decides the call with \`msg.approvalId\`, which comes from an **mcp-event**. \`msg.approver\` is only recorded, so the flow must check who pressed.
 
 **If empty** is the text for an empty result, unless \`msg.emptyMessage\` is set.`,
+
+  "mcp-event": `Sends a message when something happens at flowgate. It needs a \`store\`.
+
+### Fields
+
+- **Events**: names from the list below, comma-separated. Empty means all.
+- **Server**: keys from flowgate's configuration, comma-separated. Empty means all.
+
+### The message
+
+\`msg.topic\` is the event. \`msg.payload\` has \`server\` and \`caller\`, and for a job also \`tool\` and \`job\`.
+
+- **approval.requested**: with \`arguments\`, \`approvers\`, \`approvalUrl\` and \`expiresAt\`. Whoever has \`msg.approvalId\` can decide through an **mcp-out**, so never let the caller see it.
+- **approval.decided**: with \`decision\` (approved, declined, expired or cancelled), \`by\` and \`how\`.
+- **job.cancelled**: stop the work whose \`msg.mcp.job\` is \`job\`.
+- **client.connected**: a person has connected an app, named in \`client\`.`,
 };

@@ -68,7 +68,12 @@ function keptFrom(current: FlowNode, definition: FlowNode): JsonObject {
   const stored = new Map(variablesOf(current).map((variable) => [variable.name, variable]));
   const env = variablesOf(definition).map((variable) => {
     const own = variable.name.startsWith("FLOWGATE_") ? undefined : stored.get(variable.name);
-    return own ? { ...variable, type: own["type"], value: own["value"] } : variable;
+    // Version 1's default would keep a background tool from getting its hour.
+    const isOldDefault = own?.name === "timeout" && own["value"] === "30" &&
+      markerOf(current)?.version === 1;
+    return own && !isOldDefault
+      ? { ...variable, type: own["type"], value: own["value"] }
+      : variable;
   });
   const added = [...stored.values()].filter(({ name }) =>
     !env.some((variable) => variable.name === name)

@@ -88,7 +88,11 @@ export class OpenCalls {
 }
 
 /** Hands a call one event from `mcp-out`. */
-export function deliver(call: OpenCall, event: unknown, maxResultBytes: number): void {
+export function deliver(
+  call: Pick<OpenCall, "isOpen" | "notify" | "end">,
+  event: unknown,
+  maxResultBytes: number,
+): void {
   const fields = isJsonObject(event) ? event : {};
   if (fields["as"] !== "progress" && fields["as"] !== "log") {
     call.end(toAnswer(fields, maxResultBytes));

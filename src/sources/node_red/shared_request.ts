@@ -107,6 +107,7 @@ export class SharedRequest implements NodeListener {
     const { call } = outgoing;
     if (as !== "progress" && as !== "log") this.#waiting.delete(call.id);
     if (as === "stopped") call.end(REDEPLOYED);
+    else if (as === "started") call.end({ as, run: String(event["run"]) });
     else if (as === "stale") call.end(notStarted(STALE));
     else if (as === "late" || as === "elsewhere") {
       // It is still awaited here, so Node-RED's clock must have jumped.

@@ -1,7 +1,14 @@
 /** The tools of one Node-RED: it polls the flows for them, and sends calls to their nodes. */
 import type { Config } from "../../config/config.ts";
 import { MAIN, type NodeRedInstance, worded, wordedProblem } from "../../config/node_reds.ts";
-import { type Answer, describeProblem, type Problem, problemOf } from "../../model.ts";
+import {
+  type Answer,
+  describeProblem,
+  type FlowEvent,
+  type JsonObject,
+  type Problem,
+  problemOf,
+} from "../../model.ts";
 import type { Fetch } from "../../net/outbound.ts";
 import type { PostClient } from "../../net/post_client.ts";
 import { randomSecret } from "../../net/secret.ts";
@@ -10,21 +17,27 @@ import {
   callerFor,
   DID_NOT_RUN,
   failure,
+  type Listener,
   type Route,
   type Source,
   type SourceCall,
 } from "../source.ts";
 import { AdminClient, type Deployment, findFlowUrl } from "./admin_client.ts";
 import { CallQueue } from "./call_queue.ts";
-import { findDeclarations, type NodeDeclaration } from "./declarations.ts";
+import { findInstances, type NodeDeclaration } from "./declarations.ts";
 import { EditorReport, type NodeStates } from "./editor_report.ts";
 import { findCutFlows } from "./flow_warnings.ts";
-import { createFlowClient } from "./flow_client.ts";
+import { createFlowClient, greet } from "./flow_client.ts";
 import type { FlowNode } from "./flows.ts";
 import type { OpenCalls } from "./open_calls.ts";
+import type { Destination } from "./outgoing.ts";
+import { jobCallId, siteOf } from "./callback_ids.ts";
+import { EventQueue } from "./event_queue.ts";
 
 /** On the internal listener; the call's id follows. */
 export const CALLBACK_PATH = "/callback/";
+/** How long a node gets to say that it has started a job. */
+const START_SECONDS = 30;
 
 export interface ConnectionOptions {
   fetch: Fetch;
@@ -35,6 +48,9 @@ export interface ConnectionOptions {
   onChange: () => void;
   /** What the editor is to show under each node. Undefined leaves the editor alone. */
   states: () => NodeStates | undefined;
+  onEventDropped: () => void;
+  /** Whether this gateway takes callbacks for the jobs in its store. */
+  keepsJobs: boolean;
   /** What an earlier connection to the same Node-RED last read. */
   flows: readonly FlowNode[] | undefined;
 }
@@ -44,8 +60,11 @@ export class NodeRedConnection implements Source {
   /** As last read. They stay while Node-RED is away. */
   flows: readonly FlowNode[] | undefined;
   declarations: readonly NodeDeclaration[] | undefined;
+  listeners: readonly Listener[] = [];
   /** When the flows were last read, in milliseconds since the epoch. */
   readAt: number | undefined;
+  /** When the last good poll began, by `performance.now()`. */
+  polledAt = 0;
   /** Why the last poll failed, if it did. */
   problem: Problem | undefined;
 
@@ -54,8 +73,8 @@ export class NodeRedConnection implements Source {
   readonly #report: EditorReport;
   /** The ids of the nodes of version 2. */
   #sharing = new Set<string>();
-  /** When the last good poll began, by `performance.now()`. */
-  #polledAt = 0;
+  /** By the id of each `mcp-event` node. */
+  #events = new Map<string, EventQueue>();
   #deployment: Deployment | undefined;
   #sender: { flowUrl: string; client: PostClient; queue: CallQueue } | undefined;
   #polling: Promise<void> = Promise.resolve();
@@ -97,12 +116,24 @@ export class NodeRedConnection implements Source {
     if (!this.#sender) await this.refresh();
     if (!this.#sender) return failure("unreachable", `Node-RED cannot be reached. ${DID_NOT_RUN}`);
     const { queue } = this.#sender;
-    const call = this.options.calls.open(queue.destination.gateway.key, request);
-    const { server, tool, caller, capabilities, answers } = request;
+    const { key } = queue.destination.gateway;
+    const { server, tool, caller, capabilities, answers, job } = request;
+    const secret = this.detaches(route) ? job?.secret : undefined;
+    const timeoutSeconds = Math.min(request.timeoutSeconds, START_SECONDS);
+    const call = this.options.calls.open(key, secret ? { ...request, timeoutSeconds } : request);
     const json = JSON.stringify({
       id: call.id,
+      jobCallId: secret && jobCallId(key, secret),
       payload: request.args,
-      mcp: { server, tool, caller: callerFor(caller), capabilities, answers },
+      mcp: {
+        server,
+        tool,
+        caller: callerFor(caller),
+        capabilities,
+        answers,
+        job: job?.id,
+        approvedBy: job?.approvedBy,
+      },
       claims: request.exposeClaims ? caller.claims : undefined,
     });
     queue.add(call, route, json);
@@ -111,8 +142,36 @@ export class NodeRedConnection implements Source {
     return { ...answer, message: worded(answer.message, this.nodeRed) };
   }
 
+  detaches({ id }: Route): boolean {
+    return this.#sharing.has(id);
+  }
+
+  /**
+   * Which start of the node is running, if any is, and which of these jobs it has started.
+   * Undefined if Node-RED does not say.
+   */
+  async askAboutJobs(
+    nodeId: string,
+    jobs: readonly string[],
+  ): Promise<{ run: string | null; started: ReadonlySet<string> } | undefined> {
+    if (!this.#sender) return undefined;
+    const greeting = await greet(this.#sender.client, nodeId, { jobs });
+    const { refusal } = greeting;
+    if (refusal && !(refusal.code === "no-route" && refusal.isProof)) return undefined;
+    const { run, started } = refusal ? {} as JsonObject : greeting.answer;
+    return {
+      run: typeof run === "string" ? run : null,
+      started: new Set(jobs.filter((id) => Array.isArray(started) && started.includes(id))),
+    };
+  }
+
+  emit(event: FlowEvent): void {
+    for (const queue of this.#events.values()) queue.add(event);
+  }
+
   /** Stops polling. Calls in flight go on. */
   stop(): void {
+    for (const queue of this.#events.values()) queue.stop();
     this.#stopped = true;
     clearTimeout(this.#timer);
     this.#sender?.client.closeIdle();
@@ -152,23 +211,32 @@ export class NodeRedConnection implements Source {
       const earlier = queue.requests.size > 0 ? this.flows : undefined;
       queue.noticeDeploy(
         earlier ? findCutFlows(earlier, deployment.flows) : new Set(),
-        this.#polledAt,
+        this.polledAt,
       );
       this.#take(deployment.flows);
       this.options.onChange();
     }
     this.#deployment = deployment;
-    this.#polledAt = began;
+    this.polledAt = began;
     queue.noticePoll();
     const states = this.nodeRed.secret && this.options.states();
-    if (states) void this.#report.send(client, states, [...this.#sharing]);
+    const nodeIds = [...this.#sharing, ...this.#events.keys()];
+    // `mcp-out` learns of every replica from this, and so has somewhere to send a job's answer.
+    const gateway = this.options.keepsJobs ? queue.destination.gateway : undefined;
+    if (states) void this.#report.send(client, states, nodeIds, gateway);
   }
 
   #take(flows: readonly FlowNode[]): void {
     this.flows = flows;
-    this.declarations = findDeclarations(flows);
+    ({ declarations: this.declarations, listeners: this.listeners } = findInstances(flows));
     const sharing = this.declarations.filter(({ version }) => version === 2);
     this.#sharing = new Set(sharing.map(({ route }) => route.id));
+    const earlier = this.#events;
+    const destination = (): Destination | undefined => this.#sender?.queue.destination;
+    this.#events = new Map(this.listeners.map(({ id }) => {
+      return [id, earlier.get(id) ?? new EventQueue(id, destination, this.options.onEventDropped)];
+    }));
+    for (const [id, queue] of earlier) if (!this.#events.has(id)) queue.stop();
   }
 
   #sendTo(flowUrl: string): void {
@@ -176,7 +244,11 @@ export class NodeRedConnection implements Source {
     const { internal, limits, caCertificates } = this.config;
     const client = createFlowClient(this.nodeRed, flowUrl, caCertificates);
     // Requests are numbered under the key, so each queue has its own.
-    const gateway = { key: randomSecret().slice(0, 16), callback: internal.url + CALLBACK_PATH };
+    const site = this.options.keepsJobs ? `${siteOf(this.config)}-` : "";
+    const gateway = {
+      key: site + randomSecret().slice(0, 16),
+      callback: internal.url + CALLBACK_PATH,
+    };
     const destination = { client, gateway, maxResultBytes: limits.resultBytes, streams: undefined };
     const queue = new CallQueue(destination, (id) => this.#sharing.has(id) ? 2 : 1);
     this.#sender = { flowUrl, client, queue };

@@ -4,6 +4,7 @@ import type { JsonObject } from "../../model.ts";
 import { decidingFieldsOf, FIELDS, type SubflowName } from "./fields.ts";
 import { type FlowNode, MARKER_VARIABLE, SUBFLOW_VERSION, type Variable } from "./flows.ts";
 import hub from "./functions/hub.js" with { type: "text" };
+import mcpInJobs from "./functions/mcp_in_jobs.js" with { type: "text" };
 import mcpInMessage from "./functions/mcp_in_message.js" with { type: "text" };
 import mcpInNode from "./functions/mcp_in_node.js" with { type: "text" };
 import mcpInRoute from "./functions/mcp_in_route.js" with { type: "text" };
@@ -11,6 +12,7 @@ import mcpInStatus from "./functions/mcp_in_status.js" with { type: "text" };
 import mcpInStream from "./functions/mcp_in_stream.js" with { type: "text" };
 import mcpInStop from "./functions/mcp_in_stop.js" with { type: "text" };
 import mcpOutMessage from "./functions/mcp_out_message.js" with { type: "text" };
+import mcpOutOutbox from "./functions/mcp_out_outbox.js" with { type: "text" };
 import mcpOutStart from "./functions/mcp_out_start.js" with { type: "text" };
 import { HELP } from "./help.ts";
 
@@ -23,14 +25,15 @@ function script(...files: string[]): string {
   return files.join("\n").replace(/^\/\/ deno-lint-.*\n/gm, "");
 }
 
-const IN_START = script(hub, mcpInNode, mcpInStream, mcpInStatus, mcpInRoute);
-const OUT_START = script(hub, mcpOutStart);
+const IN_START = script(hub, mcpInNode, mcpInJobs, mcpInStream, mcpInStatus, mcpInRoute);
+const OUT_START = script(hub, mcpOutOutbox, mcpOutStart);
 
 const ICONS: Record<SubflowName, string> = {
   "mcp-in": "wrench",
   "mcp-resource": "file-text-o",
   "mcp-prompt": "commenting",
   "mcp-out": "reply",
+  "mcp-event": "bell-o",
 };
 
 /** The fixed id of a subflow's definition. */
@@ -120,7 +123,7 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
       ret: "txt",
       url: "",
       senderr: true,
-      wires: [[]],
+      wires: [isOut ? [main] : []],
     }),
     node("failure", "catch", 130, 200, {
       scope: [part("callback")],
@@ -134,7 +137,9 @@ function hiddenVariable(name: string, type: string, value: string): Variable {
   return { name, type, value, ui: { type: "hide" } };
 }
 
-function formVariable({ name, label, icon, type, value, choices }: Field): Variable {
+function formVariable(field: Field): Variable {
+  const { name, label, icon, value, choices, isOptional } = field;
+  const type = isOptional ? "str" : field.type;
   const control = choices
     ? {
       type: "select",
@@ -142,7 +147,7 @@ function formVariable({ name, label, icon, type, value, choices }: Field): Varia
     }
     : type === "bool"
     ? { type: "checkbox" }
-    : { type: "input", opts: { types: [type] } };
+    : { type: "input", opts: { types: isOptional ? [type, field.type] : [type] } };
   return {
     name,
     type,

@@ -82,7 +82,7 @@ function endsTheCall(node: FlowNode, definition: FlowNode): boolean {
   const as = [...variablesOf(definition), ...variablesOf(node)].findLast(({ name }) =>
     name === "as"
   )?.["value"];
-  return !(typeof as === "string" && /^(progress|log)$/i.test(as.trim()));
+  return !(typeof as === "string" && /^(progress|log|approve|decline)$/i.test(as.trim()));
 }
 
 function upstreamOf(

@@ -49,6 +49,12 @@ async function byCode(context: SignInContext, form: Parameters): Promise<Tokens>
   const tokens = await redeemCode(context, grant, family);
   const { sub, resource } = grant;
   events.record("client.connected", { address, sub, client: clientId, resource });
+  const server = context.servers.find(({ url }) => url === resource)!.key;
+  const client = { id: clientId, name: grant.clientName };
+  context.emit({
+    topic: "client.connected",
+    payload: { server, caller: { sub, client: clientId }, client },
+  });
   return tokens;
 }
 

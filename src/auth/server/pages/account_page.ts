@@ -15,9 +15,11 @@ import { alert, page } from "./layout.ts";
 import { methodsCard } from "./methods_card.ts";
 import { toolList, toolsOf } from "./tool_list.ts";
 import type { Identity } from "../../../store/identities.ts";
+import { jobCards, type JobLists } from "./jobs_card.ts";
 
 const DONE = {
   welcome: "You are signed in. Now connect an app, with the address below.",
+  cancelled: "The job has been cancelled.",
   disconnected: "The app has been disconnected.",
   password: "Your password has been saved, and your other browsers are signed out.",
   passkey: "Your passkey has been added.",
@@ -31,12 +33,13 @@ export interface Account {
   grants: readonly GrantRow[];
   passkeys: readonly PasskeyRow[];
   identities: readonly Identity[];
+  jobs: JobLists;
   problem: SignInError | undefined;
 }
 
 export function accountPage(
   context: SignInContext,
-  { session, grants, passkeys, identities, problem }: Account,
+{ session, grants, passkeys, identities, jobs, problem }: Account,
 ): Response {
   const { person } = session;
   const done = Object.entries(DONE).find(([key]) => key === context.url.searchParams.get("done"));
@@ -46,7 +49,7 @@ export function accountPage(
       ${signOutForm("/account", "Sign out")}
     </div>
     ${alert(problem)} ${done && html`<p class="notice good" role="status">${done[1]}</p>`}
-    ${serverCards(context, person)}
+    ${jobCards(jobs)} ${serverCards(context, person)}
     <section class="card">
       <h2>Connected apps</h2>
       ${grants.length > 0

@@ -22,6 +22,7 @@ const ERROR_TITLES: Readonly<Record<string, string>> = {
   invalid_invitation: "This invitation no longer works",
   invalid_client: "This app cannot connect",
   invalid_redirect_uri: "This app cannot connect",
+  no_such_request: "There is no such request for you",
   too_many_requests: "Please wait a moment",
   temporarily_unavailable: "Please try again soon",
 };

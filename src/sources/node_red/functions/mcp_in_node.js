@@ -5,8 +5,8 @@ const ownId = env.get("NR_SUBFLOW_ID");
 const secret = String(env.get("FLOWGATE_SECRET") ?? "").trim();
 const hasSecret = secret.length >= 32;
 const topic = env.get("topic");
-// The first is the one that names the tool.
-const decidingFields = env.get("FLOWGATE_DECIDING").split(",");
+// The first is the one that names the tool. mcp-event has none.
+const decidingFields = env.get("FLOWGATE_DECIDING").split(",").filter(Boolean);
 let lastChecked = null;
 
 function isSecret(given) {
@@ -26,7 +26,7 @@ function asText(value) {
 // The gateway says what it checked the call against. If a deploy has changed that, or it has left
 // out a field that is set here, it must decide again.
 function fieldsStillHold(checked) {
-  if (typeof checked !== "string") return false;
+  if (typeof checked !== "string" || decidingFields.length === 0) return false;
   if (checked === lastChecked) return true;
   const fields = JSON.parse(checked);
   const isUnset = (name) => ["null", '""', "false", "[]", "{}"].includes(asText(env.get(name)));
@@ -51,9 +51,13 @@ const self = {
       topic: topic || call.mcp.tool,
       payload: call.payload,
       mcp: call.mcp,
-      _mcpCallId: call.id,
-      _mcpReply: replyFunction(stream, call.id),
+      _mcpCallId: call.jobCallId ?? call.id,
     };
+    if (call.jobCallId) {
+      // A job holds no connection. All that it says goes by callback.
+      remember(call.mcp.job);
+      stream.reply(call.id, JSON.stringify({ id: call.id, as: "started", run }), true);
+    } else message._mcpReply = replyFunction(stream, call.id);
     if (call.claims) message.jwtClaims = call.claims;
     node.send(message, false);
     countCall();

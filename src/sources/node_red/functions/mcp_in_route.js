@@ -93,6 +93,13 @@ async function greet(body, given, response) {
       claim(gateway, number, "withdrawn") || gateway.requests.get(number) === "withdrawn"
     );
   }
+  if (body.jobs) {
+    Object.assign(answer, {
+      run,
+      started: body.jobs.filter((id) => remembered.has(id)),
+    });
+  }
+  if (body.events && decidingFields.length === 0) sendEvents(body.events);
   if (body.report) answer.nodes = takeReport(body.report, given);
   const line = `${JSON.stringify({ ...answer, clock: Date.now() })}\n`;
   response.setHeader("content-type", "application/x-ndjson");

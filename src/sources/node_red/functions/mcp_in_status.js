@@ -5,7 +5,9 @@
 const STATUS_DELAY_MS = 500;
 const MAX_NAME_SHOWN = 64;
 
-const fullName = String(env.get(decidingFields[0]) ?? "").trim() || "(no name)";
+const fullName = decidingFields.length > 0
+  ? String(env.get(decidingFields[0]) ?? "").trim() || "(no name)"
+  : String(env.get("events") ?? "").trim() || "all events";
 const shownName = fullName.slice(0, MAX_NAME_SHOWN);
 // What each gateway said: `rank`, `fill` and `text`. The lowest rank is shown.
 const reports = new Map();

@@ -4,6 +4,7 @@
 const as = String(env.get("as") || "result").trim().toLowerCase();
 const emptyMessage = env.get("emptyMessage");
 const isFinal = as !== "progress" && as !== "log";
+const isDecision = as === "approve" || as === "decline";
 let showsProblem = false;
 
 function asText(value) {
@@ -35,11 +36,14 @@ function eventOf(msg) {
       return { as, data: msg.payload, level: msg.level };
     case "ask":
       return { as, questions: msg.payload };
+    case "approve":
+    case "decline":
+      return { as, approver: msg.approver };
     default:
       return {
         as: "error",
-        message:
-          `The mcp-out node is set to "${as}". Set it to result, error, progress, log or ask.`,
+        message: `The mcp-out node is set to "${as}". ` +
+          "Set it to result, error, progress, log, ask, approve or decline.",
       };
   }
 }
@@ -87,6 +91,11 @@ function showProblem(text, fix) {
   node.warn(`mcp-out: ${text}. ${fix}`);
 }
 
+function clearProblem() {
+  if (showsProblem) showStatus({});
+  showsProblem = false;
+}
+
 // The way for a message that has lost its reply function, or whose stream has closed.
 async function postCallback(id, line) {
   const key = id.split(".")[0];
@@ -100,6 +109,15 @@ async function postCallback(id, line) {
   node.send({ ...request, _mcpCallback: true }, false);
 }
 
+function decide(msg) {
+  const id = msg.approvalId;
+  if (typeof id !== "string" || !/^\w+\.approval\.\w+$/.test(id)) {
+    return showProblem("no msg.approvalId", "Set it to the one that mcp-event sent.");
+  }
+  clearProblem();
+  postUntilTaken(id, lineOf(id, msg), false);
+}
+
 function answer(msg) {
   const id = msg._mcpCallId;
   if (typeof id !== "string") {
@@ -108,14 +126,20 @@ function answer(msg) {
       "A node that builds a new message must copy it from the old one.",
     );
   }
-  if (showsProblem) showStatus({});
-  showsProblem = false;
+  clearProblem();
   const line = lineOf(id, msg);
+  // Nobody is there to read a job's log lines.
+  if (id.split(".")[1] === "job") return as !== "log" && postUntilTaken(id, line, !isFinal);
   if (typeof msg._mcpReply === "function" && msg._mcpReply(id, line, isFinal)) return;
   postCallback(id, line).catch((error) => showProblem("callback failed", error.message));
 }
 
-// A callback that fails comes back here, so that its error reaches no Catch node on the tab.
+// Each callback comes back here, so that its error reaches no Catch node on the tab.
 globalThis.flowgate = {
-  receive: (msg) => msg._mcpCallback ? reportCallbackFailure(msg.error) : answer(msg),
+  receive(msg) {
+    if (msg._mcpCallback?.site) takeReceipt(msg);
+    else if (msg._mcpCallback) msg.error && reportCallbackFailure(msg.error);
+    else if (isDecision) decide(msg);
+    else answer(msg);
+  },
 };

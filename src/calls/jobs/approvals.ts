@@ -1,0 +1,177 @@
+// Takes a decision on a job that waits. The last approval checks every gate again, and starts it.
+
+import { isInAny } from "../../access/gate.ts";
+import type { Caller, JsonObject } from "../../model.ts";
+import { randomSecret } from "../../net/secret.ts";
+import { DID_NOT_RUN } from "../../sources/source.ts";
+import * as jobs from "../../store/jobs.ts";
+import type { Decider, Job, JobDemand } from "../../store/jobs.ts";
+import type { Db } from "../../store/tables.ts";
+import { admit } from "../admission.ts";
+import { type Refused, refused } from "../call.ts";
+import { announceDecision } from "./announce.ts";
+import type { JobContext } from "./context.ts";
+import { announceEnding, declined, type Ending, endingOf, expired, writeEnding } from "./ending.ts";
+import { unchangedTool } from "./identity.ts";
+import { keyOf, merged } from "./intake.ts";
+import { type Run, type Runner, startOf } from "./runner.ts";
+
+export type Choice = "approve" | "decline";
+
+export interface Authority extends Decider {
+  /** Whether they have a say on this demand of the job. */
+  readonly covers: (demand: JobDemand, job: Job) => boolean;
+}
+
+export type Decided =
+  /** `closed` had been decided, as far as they have a say. `unreachable` goes on waiting. */
+  | { readonly is: "taken" | "closed" | "unreachable"; readonly job: Job }
+  /** There is no such job, or they have no say on it. */
+  | { readonly is: "unknown" };
+
+/** Someone who is signed in. Their own call takes only their confirmation, whatever their groups. */
+export function personsAuthority(person: Caller): Authority {
+  const covers = ({ is, groups }: JobDemand, { owner }: Job): boolean =>
+    owner === jobs.ownerOf(person)
+      ? is === "confirmation"
+      : is === "approval" && isInAny(person, groups);
+  return { by: person.sub, how: "page", covers };
+}
+
+export const OPERATORS_AUTHORITY: Authority = {
+  by: "operator",
+  how: "console",
+  covers: ({ is }) => is === "approval",
+};
+
+/** An `approvalId` is for one demand. */
+export function flowsAuthority(by: string, index: number): Authority {
+  return { by, how: "flow", covers: (demand, { demands }) => demand === demands[index] };
+}
+
+export function hasSay(job: Job, { covers }: Authority): boolean {
+  return job.demands.some((demand) => covers(demand, job));
+}
+
+export function awaits(job: Job, { covers }: Authority): boolean {
+  return job.status === "waiting" &&
+    job.demands.some((demand) => !demand.met && covers(demand, job));
+}
+
+/** Throws `StoreError`. `find` runs in the transaction, so that a block cannot come in between. */
+export async function decideJob(
+  context: JobContext,
+  runner: Runner,
+  id: string,
+  choice: Choice,
+  find: (db: Db) => Promise<Authority | undefined>,
+): Promise<Decided> {
+  const { store, commit, presence, watchers } = context;
+  const first = await store.read((db) => look(db, id, find));
+  if (first.is !== "open") return first;
+  if (choice === "approve" && !await readAgain(context, first.job)) {
+    return { is: "unreachable", job: first.job };
+  }
+
+  using _ = presence.hold();
+  const secret = randomSecret();
+  const step = await commit.write(async (db) => {
+    const found = await look(db, id, find);
+    if (found.is !== "open") return found;
+    const step = await apply(context, db, found.job, {
+      choice,
+      authority: found.authority,
+      secret,
+    });
+    return { is: "applied" as const, ...step };
+  });
+  if (step.is !== "applied") return step;
+
+  const { job, approvedBy, ending, run } = step;
+  if (approvedBy) announceDecision(context, job, "approved", approvedBy);
+  if (ending) announceEnding(context, job, ending);
+  if (run) runner.start(job, run);
+  watchers.wake(id);
+  return { is: job.status === "expired" ? "closed" : "taken", job };
+}
+
+async function look(
+  db: Db,
+  id: string,
+  find: (db: Db) => Promise<Authority | undefined>,
+): Promise<Decided | { is: "open"; job: Job; authority: Authority }> {
+  const job = await jobs.findJob(db, "id", id);
+  const authority = job && await find(db);
+  if (!authority || !hasSay(job, authority)) return { is: "unknown" };
+  return awaits(job, authority) ? { is: "open", job, authority } : { is: "closed", job };
+}
+
+/** False if its Node-RED is away. An approval is then not used up on a call that cannot run. */
+async function readAgain({ catalogue }: JobContext, job: Job): Promise<boolean> {
+  const nodeRed = catalogue.source(job.source)?.nodeRed;
+  const connection = nodeRed && catalogue.nodeRed(nodeRed.key);
+  await connection?.refresh();
+  return !connection?.problem;
+}
+
+interface Step {
+  job: Job;
+  approvedBy?: Decider;
+  ending?: Ending;
+  run?: Run;
+}
+
+async function apply(
+  context: JobContext,
+  db: Db,
+  waiting: Job,
+  { choice, authority, secret }: { choice: Choice; authority: Authority; secret: string },
+): Promise<Step> {
+  const now = context.now();
+  const end = async (job: Job, ending: Ending): Promise<Step> => {
+    return { job: await writeEnding(db, job, ending, now), ending };
+  };
+  const met: Decider = { by: authority.by, how: authority.how };
+  if (waiting.deadline <= now) return end(waiting, expired(waiting));
+  if (choice === "decline") return end(waiting, declined(waiting, met));
+
+  const demands = waiting.demands.map((demand) =>
+    !demand.met && authority.covers(demand, waiting) ? { ...demand, met } : demand
+  );
+  const job = await jobs.updateJob(db, waiting, now, { demands });
+  const args = await jobs.readPart(db, job.id, "arguments");
+  const again = await admitAgain(context, db, job, args!);
+  if ("is" in again) return { ...await end(job, endingOf(again)), approvedBy: met };
+  if (demands.some(({ met }) => !met)) return { job, approvedBy: met };
+
+  await context.presence.beat(db);
+  const changes = { ...startOf(context, job, again.entry, secret), arguments: null };
+  const started = await jobs.updateJob(db, job, now, changes);
+  return { job: started, approvedBy: met, run: { ...again, secret } };
+}
+
+async function admitAgain(
+  { catalogue: { current }, findAgain }: JobContext,
+  db: Db,
+  job: Job,
+  args: JsonObject,
+): Promise<Omit<Run, "secret"> | Refused> {
+  const stop = (outcome: Refused["outcome"], cause: string): Refused =>
+    refused(outcome, `The call to ${job.tool} was approved, but ${cause}. ${DID_NOT_RUN}`, cause);
+  if (!unchangedTool(current, job)) return stop("unavailable", "the tool changed while it waited");
+  const caller = await findAgain(db, job.caller, current.servers.get(job.server)!.server);
+  if (!caller) return stop("denied", "its caller's access ended while it waited");
+  const call = { server: job.server, kind: "tool", name: job.tool, caller } as const;
+  const admission = admit(current, { ...call, arguments: args });
+  if (admission.refusal) {
+    return stop(
+      admission.refusal.outcome,
+      `its caller may no longer make it: ${admission.refusal.reason}`,
+    );
+  }
+  const asked = new Set(job.demands.map(keyOf));
+  if (!merged(admission.demands).every((demand) => asked.has(keyOf(demand)))) {
+    return stop("unapproved", "its caller now needs a further approval");
+  }
+  return { entry: admission.entry, args, caller };
+}

@@ -1,0 +1,38 @@
+// What makes two calls, or two states of a tool, the same.
+
+import { stringify as canonicalJson } from "safe-stable-stringify";
+import type { Catalogue } from "../../catalogue/catalogue.ts";
+import type { Entry } from "../../catalogue/entry.ts";
+import type { ServerConfig } from "../../config/config.ts";
+import type { Caller, JsonObject } from "../../model.ts";
+import { hashOf } from "../../net/secret.ts";
+import { type Job, ownerOf } from "../../store/jobs.ts";
+import type { Call } from "../call.ts";
+import { whoIs } from "../../observe/audit.ts";
+
+export function callKeyOf({ server, name, caller }: Call, args: JsonObject): string {
+  return hashOf(canonicalJson([server, name, ownerOf(caller), caller.client ?? null, args]));
+}
+
+/** All that an approver relies on, besides the arguments. */
+export function fingerprintOf({ access, auth }: ServerConfig, entry: Entry): string {
+  const { source, route, definition } = entry;
+  return hashOf(canonicalJson([source, route.id, route.checked, definition, access, auth.issuer]));
+}
+
+/** The job's tool, if it is still just as it was when it was called. */
+export function unchangedTool({ servers }: Catalogue, job: Job): Entry | undefined {
+  const offered = servers.get(job.server);
+  const entry = offered?.find("tool", job.tool);
+  return entry && fingerprintOf(offered!.server, entry) === job.fingerprint ? entry : undefined;
+}
+
+export function belongsTo(job: Job, { server, caller }: Pick<Call, "server" | "caller">): boolean {
+  return job.server === server && job.owner === ownerOf(caller);
+}
+
+/** Claims are stored only while a rule may have to read them again. */
+export function withoutClaims(caller: Caller): Caller {
+ const { name } = whoIs(caller);
+ return { ...caller, ...name && { name }, claims: {} };
+}

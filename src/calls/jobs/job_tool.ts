@@ -1,0 +1,49 @@
+// The tool `get_job`, and who is shown it.
+
+import { conditionsOf } from "../../access/decide.ts";
+import { isInAny } from "../../access/gate.ts";
+import { type Entry, entryFromDeclaration, JOB_TOOL_NAMES } from "../../catalogue/entry.ts";
+import type { ServerCatalogue } from "../../catalogue/server_catalogue.ts";
+import type { ServerConfig } from "../../config/config.ts";
+import type { Caller } from "../../model.ts";
+import { Schemas } from "../../schema/schemas.ts";
+
+const FIELDS = {
+  description: "Waits for a job, and returns its result. A tool that takes long, or needs a " +
+    "person's approval, answers with a job's id. If the job is still open, call this again.",
+  schema: JSON.stringify({
+    id: { type: "string", description: "The job's id.", maxLength: 100, required: true },
+  }),
+  readOnly: "true",
+  idempotent: "true",
+};
+
+const entries = new Map<string, Entry>();
+
+export function jobToolOf(offered: ServerCatalogue | undefined): Entry {
+  const name = offered?.find("tool", JOB_TOOL_NAMES.usual)
+    ? JOB_TOOL_NAMES.reserved
+    : JOB_TOOL_NAMES.usual;
+  if (!entries.has(name)) {
+    const place = { route: { id: name, checked: "" }, node: undefined };
+    const declaration = { kind: "tool", name, fields: FIELDS, problems: [], ...place } as const;
+    entries.set(name, entryFromDeclaration(declaration, "jobs", new Schemas()));
+  }
+  return entries.get(name)!;
+}
+
+export function isJobTool(entry: Entry): boolean {
+  return entries.get(entry.name) === entry;
+}
+
+/** Only a person can sign in to the page. A key cannot. */
+export function confirmsByLink(server: ServerConfig, { credential }: Caller): boolean {
+  return server.auth.signIn === true && credential?.table === "grants";
+}
+
+export function canMakeJob(server: ServerConfig, tool: Entry, caller: Caller): boolean {
+  return tool.background || (tool.confirm && confirmsByLink(server, caller)) ||
+    conditionsOf(server, tool).some(({ approvers, groups = [] }) =>
+      approvers && !isInAny(caller, groups)
+    );
+}

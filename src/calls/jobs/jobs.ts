@@ -1,0 +1,206 @@
+// Jobs, for the rest of the gateway: calls that are recorded in the store, and may outlive it.
+
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { describeProblem, type JsonObject } from "../../model.ts";
+import { randomSecret } from "../../net/secret.ts";
+import type { StoredCallback } from "../../sources/node_red/callback_ids.ts";
+import { GroupCommit } from "../../store/group_commit.ts";
+import * as jobs from "../../store/jobs.ts";
+import type { Decider, Job, JobFilter } from "../../store/jobs.ts";
+import { StoreError } from "../../store/store_error.ts";
+import type { Db } from "../../store/tables.ts";
+import type { Admitted } from "../admission.ts";
+import { type Call, type CallOutcome, refused, type Task } from "../call.ts";
+import { auditJob } from "./announce.ts";
+import { type Authority, type Choice, type Decided, decideJob } from "./approvals.ts";
+import { findRecipient, type Recipient } from "./callbacks.ts";
+import type { JobContext, JobDependencies } from "./context.ts";
+import { cancelled, endJob } from "./ending.ts";
+import { belongsTo } from "./identity.ts";
+import { takeIn, withCaller } from "./intake.ts";
+import { Keeper } from "./keeper.ts";
+import { Presence } from "./presence.ts";
+import { asJoined, openJobReply } from "./replies.ts";
+import { Runner } from "./runner.ts";
+import { taskOf } from "./tasks.ts";
+import { deliverResult, ifStoreIsAway, markDelivered, waitFor } from "./waiting.ts";
+import { Watchers } from "./watchers.ts";
+
+const JOB_ID = /^[\da-f]{32}$/;
+const NO_SUCH_JOB = "You have no job with that id on this server. A result is kept for a day.";
+
+type Asker = Pick<Call, "server" | "caller">;
+
+/** Its methods throw `StoreError`. */
+export class Jobs {
+  readonly #context: JobContext;
+  readonly #runner: Runner;
+  readonly #keeper: Keeper;
+
+  constructor(dependencies: JobDependencies) {
+    const { store, catalogue: { log } } = dependencies;
+    const commit = new GroupCommit(store);
+    const report = (error: unknown): void => {
+      if (this.#runner.isStopped) return;
+      if (!(error instanceof StoreError)) return void log.unexpected(error);
+      log.once(error.code, "error", describeProblem(error), { code: error.code });
+    };
+    const [presence, watchers] = [new Presence(store, commit), new Watchers(store)];
+    this.#context = { ...dependencies, commit, presence, watchers, report };
+    this.#runner = new Runner(this.#context);
+    this.#keeper = new Keeper(this.#context, this.#runner);
+  }
+
+  /** On all replicas together, a moment ago. */
+  get open(): Keeper["open"] {
+    return this.#keeper.open;
+  }
+
+  /** Makes or joins the call's job, and answers as the client can take it. */
+  async submit(call: Call, admitted: Admitted, confirmed: boolean): Promise<CallOutcome> {
+    const context = this.#context;
+    const { presence, catalogue, commit } = context;
+    const started = performance.now();
+    const id = randomSecret().slice(0, 32);
+    using _ = presence.holdRequest(id);
+    const intake = await takeIn(context, this.#runner, call, { ...admitted, id, confirmed });
+    if (intake.is === "refused") return intake;
+
+    let { job } = intake;
+    auditJob(context, job, {
+      decision: "allowed",
+      outcome: "job",
+      reason: intake.is === "joined" ? "it joined the job of the same call" : `it is ${job.status}`,
+      durationMs: Math.round((performance.now() - started) * 10) / 10,
+      ...catalogue.config.log.arguments && { arguments: call.arguments },
+    });
+    if (job.status === "working") {
+      if (call.takesTasks) return { is: "task", task: taskOf(job) };
+      job = await waitFor(context, job, call);
+    }
+    const delivered = job.endedAt !== null && await deliverResult(context, job, call);
+    if (job.id === id && job.openAt !== null && (!delivered || call.signal.aborted)) {
+      presence.openRequests.delete(id);
+      await commit.write((db) => jobs.closeRequest(db, id)).catch(ifStoreIsAway);
+    }
+    const { background, outputSchema } = admitted.entry;
+    const published = background ? undefined : outputSchema;
+    if (delivered) {
+      const result = intake.is === "joined" ? asJoined(delivered, job) : delivered;
+      return { is: "job", result, outputSchema: published };
+    }
+    // A client refuses a success that does not fit the tool's outputSchema.
+    const isError = job.status === "waiting" || published !== undefined;
+    const result = { ...openJobReply(catalogue, job, context.now()), ...isError && { isError } };
+    return { is: "job", result, outputSchema: undefined };
+  }
+
+  /** Answers `get_job`. */
+  async get(call: Call, id: string): Promise<CallOutcome> {
+    const context = this.#context;
+    const found = await this.#findOwn(call, id.trim());
+    if (!found) return refused("denied", NO_SUCH_JOB, "the caller has no such job");
+    if (found.status === "waiting") {
+      await context.commit.write(async (db) => {
+        const latest = await jobs.findJob(db, "id", found.id);
+        if (latest) await withCaller(db, latest, call, context.now());
+      });
+    }
+    const job = await waitFor(context, found, call);
+    const result = (job.endedAt !== null && await deliverResult(context, job, call)) ||
+      openJobReply(context.catalogue, job, context.now());
+    return { is: "done", result, outputSchema: undefined };
+  }
+
+  async getTask(
+    asker: Asker & Pick<Call, "signal" | "reserve">,
+    id: string,
+  ): Promise<Task | undefined> {
+    const job = await this.#findOwn(asker, id);
+    if (!job || job.endedAt === null) return job && taskOf(job);
+    // Without room for the result, the task goes on until there is some.
+    if (asker.reserve?.(job.resultBytes) === false) return taskOf(job);
+    const result: CallToolResult | undefined = await deliverResult(this.#context, job, {
+      signal: asker.signal,
+    });
+    return taskOf(job, result);
+  }
+
+  /** False if the caller has no such job. */
+  async cancelOwn(asker: Asker, id: string): Promise<boolean> {
+    if (!await this.has(asker, id)) return false;
+    const job = await this.cancel(id, { by: asker.caller.sub, how: "client" });
+    // The client knows how it ended, so the same call may start anew.
+    if (job) await markDelivered(this.#context, job);
+    return true;
+  }
+
+  async has(asker: Asker, id: string): Promise<boolean> {
+    return await this.#findOwn(asker, id) !== undefined;
+  }
+
+  /** Undefined if it is not open. Whoever calls this has checked the decider's right. */
+  cancel(id: string, decider: Decider): Promise<Job | undefined> {
+    if (!JOB_ID.test(id)) return Promise.resolve(undefined);
+    return endJob(this.#context, id, (job) => cancelled(job, decider));
+  }
+
+  decide(
+    id: string,
+    choice: Choice,
+    findAuthority: (db: Db) => Promise<Authority | undefined>,
+  ): Promise<Decided> {
+    if (!JOB_ID.test(id)) return Promise.resolve({ is: "unknown" });
+    return decideJob(this.#context, this.#runner, id, choice, findAuthority);
+  }
+
+  /** Anyone's job. Whoever shows it must check to whom. */
+  async find(id: string): Promise<Job | undefined> {
+    if (!JOB_ID.test(id)) return undefined;
+    return await this.#context.store.read((db) => jobs.findJob(db, "id", id));
+  }
+
+  /** The newest first. */
+  list(filter: JobFilter, limit: number): Promise<Job[]> {
+    return this.#context.store.read((db) => jobs.listJobs(db, filter, limit));
+  }
+
+  /** They are kept only while it waits. */
+  argumentsOf({ id }: Job): Promise<JsonObject | undefined> {
+    return this.#context.store.read((db) => jobs.readPart(db, id, "arguments"));
+  }
+
+  findRecipient(callback: StoredCallback): Promise<Recipient | undefined> {
+    return findRecipient(this.#context, this.#runner, callback);
+  }
+
+  /** False if this round of signed state has been used before. */
+  spendState(nonce: string, expiresAt: number): Promise<boolean> {
+    return this.#context.commit.write((db) => jobs.spendState(db, nonce, expiresAt));
+  }
+
+  start(): Promise<void> {
+    return this.#keeper.start();
+  }
+
+  /** Those who wait are told to ask again, which another replica or the next start answers. */
+  endWaits(): void {
+    this.#context.watchers.close();
+  }
+
+  stop(): void {
+    this.#runner.isStopped = true;
+    this.#keeper.stop();
+    this.endWaits();
+  }
+
+  /** Resolves when the store has been told how each run of this replica ended. */
+  settled(): Promise<void> {
+    return this.#runner.settled();
+  }
+
+  async #findOwn(asker: Asker, id: string): Promise<Job | undefined> {
+    const job = await this.find(id);
+    return job && belongsTo(job, asker) ? job : undefined;
+  }
+}

@@ -1,0 +1,89 @@
+// Shows other replicas that this one still holds its jobs, and frees the jobs of one that has died.
+
+import { randomSecret } from "../../net/secret.ts";
+import { pause } from "../../net/time.ts";
+import type { GroupCommit } from "../../store/group_commit.ts";
+import { allReplicas, beat, deleteReplica } from "../../store/replicas.ts";
+import type { Store } from "../../store/store.ts";
+import type { Db } from "../../store/tables.ts";
+
+const BEAT_MS = 1_000;
+const DEAD_AFTER_MS = 4_000;
+const LOOK_MS = 200;
+
+/** A replica is alive while its count changes, so no two clocks are ever compared. */
+export class Presence {
+  readonly id: string = randomSecret().slice(0, 16);
+  /** The jobs whose first request is open here. */
+  readonly openRequests: Set<string> = new Set();
+  #holds = 0;
+  #count = 0;
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #isBeating = false;
+  #seen = new Map<string, { beat: number; since: number }>();
+
+  constructor(private readonly store: Store, private readonly commit: GroupCommit) {}
+
+  /** It beats until the result is disposed of. */
+  hold(): Disposable {
+    if (this.#holds++ === 0) this.#timer = setInterval(() => void this.#beatAlone(), BEAT_MS);
+    return { [Symbol.dispose]: () => void (--this.#holds === 0 && clearInterval(this.#timer)) };
+  }
+
+  /** For the request that may make the job with this id. */
+  holdRequest(id: string): Disposable {
+    const held = this.hold();
+    this.openRequests.add(id);
+    return {
+      [Symbol.dispose]: () => {
+        this.openRequests.delete(id);
+        held[Symbol.dispose]();
+      },
+    };
+  }
+
+  /** For the transaction that writes `id` into a job. */
+  beat(db: Db): Promise<void> {
+    return beat(db, this.id, ++this.#count);
+  }
+
+  /** Resolves when the replica has shown that it is alive, or its jobs have been freed. */
+  async awaitVerdict(id: string): Promise<void> {
+    const first = (await this.freeTheDead()).get(id);
+    while (first !== undefined && (await this.freeTheDead()).get(id) === first) {
+      await pause(LOOK_MS);
+    }
+  }
+
+  /** Returns each replica's count. */
+  async freeTheDead(): Promise<Map<string, number>> {
+    try {
+      const replicas = await this.store.read(allReplicas);
+      const now = performance.now();
+      this.#seen = new Map(replicas.map(({ id, beat }) => {
+        const earlier = this.#seen.get(id);
+        return [id, earlier?.beat === beat ? earlier : { beat, since: now }];
+      }));
+      for (const [id, { beat, since }] of this.#seen) {
+        if (now - since < DEAD_AFTER_MS || (id === this.id && this.#holds > 0)) continue;
+        await this.commit.write((db) => deleteReplica(db, id, beat));
+      }
+      return new Map(replicas.map(({ id, beat }) => [id, beat]));
+    } catch (error) {
+      this.forget();
+      throw error;
+    }
+  }
+
+  /** While the store is away nobody can beat, so that time must not count. */
+  forget(): void {
+    this.#seen.clear();
+  }
+
+  async #beatAlone(): Promise<void> {
+    if (this.#isBeating) return;
+    this.#isBeating = true;
+    await this.commit.write((db) => this.beat(db)).catch(() => this.forget());
+    this.#isBeating = false;
+  }
+}

@@ -1,0 +1,172 @@
+// Starts the flow of a job that this replica has marked as working, once.
+
+import type { Entry } from "../../catalogue/entry.ts";
+import type { Answer, Caller, JsonObject, Notice } from "../../model.ts";
+import { hashOf } from "../../net/secret.ts";
+import { pause } from "../../net/time.ts";
+import { DID_NOT_RUN, failure, type SourceCall } from "../../sources/source.ts";
+import { findJob, type Job, type Progress, updateJob } from "../../store/jobs.ts";
+import { StoreError } from "../../store/store_error.ts";
+import { asNumber, REDECIDE_AFTER_MS } from "../call.ts";
+import { flowError, settle } from "../outcome.ts";
+import type { ResultShape } from "../results.ts";
+import { approvalsOf, emit } from "./announce.ts";
+import type { JobContext } from "./context.ts";
+import { type Ending, endingOf, endJob } from "./ending.ts";
+import { unchangedTool, withoutClaims } from "./identity.ts";
+
+const RETRY_WRITE_MS = 1_000;
+const MAX_PROGRESS_CHARACTERS = 500;
+
+export interface Run {
+  readonly entry: Entry;
+  readonly args: JsonObject;
+  readonly caller: Caller;
+  /** With it, the flow answers by callback. */
+  readonly secret: string;
+}
+
+/** The change that makes a job this replica's to start. No job ever goes back from it. */
+export function startOf(context: JobContext, job: Job, entry: Entry, secret: string): Partial<Job> {
+  const now = context.now();
+  return {
+    status: "working",
+    runBy: context.presence.id,
+    runHash: hashOf(secret),
+    startedAt: now,
+    deadline: now + Math.ceil(entry.timeoutSeconds * 1000),
+    caller: withoutClaims(job.caller),
+  };
+}
+
+export async function endingOfAnswer(answer: Answer, shape: ResultShape): Promise<Ending> {
+  const { name } = shape;
+  const outcome = answer.as === "ask"
+    ? flowError(
+      `${name} has a question, but a job cannot ask one. Its flow must take that as an argument.`,
+      "a job cannot ask",
+    )
+    : await settle(answer, shape, name);
+  return endingOf(outcome as Parameters<typeof endingOf>[0]);
+}
+
+export class Runner {
+  isStopped = false;
+  readonly #runs = new Set<Promise<void>>();
+  /** Of flows that answer only on their connection. */
+  #connections = 0;
+  #progress = new Map<string, Progress>();
+
+  constructor(private readonly context: JobContext) {}
+
+  start(job: Job, run: Run): void {
+    const running = this.#run(job, run).catch(this.context.report)
+      .finally(() => this.#runs.delete(running));
+    this.#runs.add(running);
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.#runs);
+  }
+
+  /** Only the latest is kept, until `writeProgress`. */
+  noteProgress(id: string, notice: Notice): void {
+    if (notice.as !== "progress") return;
+    const message = typeof notice.message === "string"
+      ? notice.message.slice(0, MAX_PROGRESS_CHARACTERS).toWellFormed()
+      : undefined;
+    this.#progress.set(id, {
+      progress: asNumber(notice.progress),
+      total: asNumber(notice.total),
+      message,
+    });
+  }
+
+  async writeProgress(): Promise<void> {
+    const { commit, watchers, now } = this.context;
+    const latest = [...this.#progress];
+    this.#progress = new Map();
+    await Promise.all(latest.map(async ([id, progress]) => {
+      await commit.write(async (db) => {
+        const job = await findJob(db, "id", id);
+        if (job?.status === "working") await updateJob(db, job, now(), { progress });
+      });
+      watchers.wake(id);
+    }));
+  }
+
+  async #run(job: Job, run: Run): Promise<void> {
+    const { context } = this;
+    using _ = context.presence.hold();
+    const answer = await this.#send(job, run);
+    if (answer.as !== "started") {
+      const ending = await endingOfAnswer(answer, run.entry);
+      return void await this.#patiently(() => endJob(context, job.id, () => ending));
+    }
+    const latest = await this.#patiently(() =>
+      context.commit.write(async (db) => {
+        const latest = await findJob(db, "id", job.id);
+        if (latest?.status !== "working") return latest;
+        return updateJob(db, latest, context.now(), { runBy: null, nodeRun: answer.run });
+      })
+    );
+    // The first event may have come before the flow had anything to stop.
+    if (latest?.status === "cancelled") emit(context, latest, "job.cancelled");
+  }
+
+  /** It is sent again only with proof that it did not start, as in a deploy's gap in routes. */
+  async #send(job: Job, run: Run): Promise<Answer> {
+    const { catalogue, store } = this.context;
+    let answer = await this.#sendOnce(job, run);
+    for (const ms of REDECIDE_AFTER_MS) {
+      if (answer.as !== "outdated") break;
+      await pause(ms);
+      await catalogue.source(job.source)?.refresh();
+      const latest = await store.read((db) => findJob(db, "id", job.id)).catch(() => undefined);
+      const entry = latest?.status === "working" && unchangedTool(catalogue.current, job);
+      if (!entry) break;
+      answer = await this.#sendOnce(job, { ...run, entry });
+    }
+    return answer;
+  }
+
+  async #sendOnce(job: Job, { entry, args, caller, secret }: Run): Promise<Answer> {
+    const { catalogue } = this.context;
+    const source = catalogue.source(entry.source);
+    if (!source) return { as: "outdated", message: "Its Node-RED is no longer configured." };
+    const call: SourceCall = {
+      server: job.server,
+      tool: job.tool,
+      caller,
+      args,
+      capabilities: {},
+      answers: {},
+      exposeClaims: entry.exposeClaims,
+      timeoutSeconds: entry.timeoutSeconds,
+      signal: new AbortController().signal,
+      onNotice: (notice) => this.noteProgress(job.id, notice),
+      job: { id: job.id, secret, approvedBy: approvalsOf(job).approvedBy },
+    };
+    if (source.detaches?.(entry.route)) return await source.run(entry.route, call);
+
+    const { callsInFlight } = catalogue.config.limits;
+    if (this.#connections >= callsInFlight) {
+      const message = `${callsInFlight} jobs hold a connection to Node-RED (limits.callsInFlight).`;
+      return failure("refused", `${message} ${DID_NOT_RUN}`);
+    }
+    this.#connections++;
+    return await source.run(entry.route, call).finally(() => this.#connections--);
+  }
+
+  /** Nobody else knows what is to be written, so it waits for a store that is away. */
+  async #patiently<T>(write: () => Promise<T>): Promise<T> {
+    while (true) {
+      try {
+        return await write();
+      } catch (error) {
+        if (this.isStopped || !(error instanceof StoreError)) throw error;
+        await pause(RETRY_WRITE_MS);
+      }
+    }
+  }
+}

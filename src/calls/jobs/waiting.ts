@@ -1,0 +1,61 @@
+// A request's wait for a job, and the delivery of its result.
+
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { findJob, type Job, readPart, updateJob } from "../../store/jobs.ts";
+import { StoreError } from "../../store/store_error.ts";
+import type { Call } from "../call.ts";
+import { errorResult } from "../results.ts";
+import type { JobContext } from "./context.ts";
+import { withJobMeta } from "./replies.ts";
+
+const NO_ROOM = "The job has ended, but too many large results are on their way at once " +
+  "(limits.bytesInFlight). Ask for it again shortly.";
+
+/** The job as it was last seen, within `limits.waitSeconds`. */
+export async function waitFor(
+  { store, watchers, catalogue }: JobContext,
+  first: Job,
+  { signal, onNotice }: Call,
+): Promise<Job> {
+  const until = performance.now() + catalogue.config.limits.waitSeconds * 1000;
+  let job = first;
+  while (job.endedAt === null && !signal.aborted && !watchers.isClosed) {
+    const { progress, total, message } = job.progress;
+    if (progress !== undefined) onNotice({ as: "progress", progress, total, message });
+    const left = until - performance.now();
+    if (left <= 0) break;
+    await watchers.changeOf(job, left, signal);
+    const latest = await store.read((db) => findJob(db, "id", job.id)).catch(ifStoreIsAway);
+    if (!latest) break;
+    job = latest;
+  }
+  return job;
+}
+
+/**
+ * The result of an ended job. From then on, the same call starts a new one. Undefined if it cannot
+ * be read now.
+ */
+export async function deliverResult(
+  context: JobContext,
+  job: Job,
+  { signal, reserve }: Pick<Call, "signal" | "reserve">,
+): Promise<CallToolResult | undefined> {
+  if (reserve?.(job.resultBytes) === false) return withJobMeta(errorResult(NO_ROOM), job);
+  const result = await context.store.read((db) => readPart(db, job.id, "result"))
+    .catch(ifStoreIsAway);
+  if (result && !signal.aborted) await markDelivered(context, job).catch(ifStoreIsAway);
+  return result && withJobMeta(result as CallToolResult, job);
+}
+
+export async function markDelivered({ commit, now }: JobContext, job: Job): Promise<void> {
+  if (job.deliveredAt !== null) return;
+  await commit.write((db) =>
+    updateJob(db, job, job.updatedAt, { deliveredAt: now(), openAt: null })
+  );
+}
+
+/** The job is recorded, so its caller must get its id and not an error. */
+export function ifStoreIsAway(error: unknown): undefined {
+  if (!(error instanceof StoreError)) throw error;
+}

@@ -1,0 +1,51 @@
+// What keeps a tool from making jobs, or an `mcp-event` node from hearing of them.
+
+import { conditionsOf } from "../access/decide.ts";
+import type { Config, ServerConfig } from "../config/config.ts";
+import { suggestion } from "../config/values.ts";
+import { EVENT_TOPICS, type Problem, splitList } from "../model.ts";
+import type { Listener } from "../sources/source.ts";
+import { type Entry, JOB_TOOL_NAMES } from "./entry.ts";
+
+const ADD_STORE = "Add a store to the configuration, such as store: data.";
+
+export function approversOf(server: ServerConfig, entry: Entry): string[] {
+  return [...new Set(conditionsOf(server, entry).flatMap(({ approvers = [] }) => approvers))];
+}
+
+/** Why it must be held back, if it must. */
+export function findJobProblem(
+  config: Config,
+  server: ServerConfig,
+  entry: Entry,
+): Problem | undefined {
+  if (entry.kind !== "tool") return undefined;
+  if (config.store) {
+    if (entry.name !== JOB_TOOL_NAMES.reserved) return undefined;
+    return { code: "reserved-name", message: "Its name is flowgate's own.", fix: "Change it." };
+  }
+  const needsApproval = approversOf(server, entry).length > 0;
+  if (!needsApproval && !entry.background) return undefined;
+  const need = needsApproval ? "It has approvers" : "It runs in the background";
+  return { code: "needs-store", message: `${need}, which needs a store.`, fix: ADD_STORE };
+}
+
+export function findListenerProblems(config: Config, { events, server }: Listener): Problem[] {
+  if (!config.store) {
+    return [{
+      code: "needs-store",
+      message: "There are no events without a store.",
+      fix: ADD_STORE,
+    }];
+  }
+  const unknown = (what: string, typed: string, known: readonly string[]): Problem[] =>
+    splitList(typed).filter((name) => !known.includes(name)).map((name) => ({
+      code: `unknown-${what}`,
+      message: `There is no ${what} "${name}".`,
+      fix: suggestion(name, known).trim() || `Use any of ${known.join(", ")}.`,
+    }));
+  return [
+    ...unknown("event", events.toLowerCase(), EVENT_TOPICS),
+    ...unknown("server", server, config.servers.map(({ key }) => key)),
+  ];
+}

@@ -1,0 +1,38 @@
+// The route on which `mcp-out` posts a job's answer or a decision. Any replica takes it.
+
+import type { Receipt } from "../calls/jobs/callbacks.ts";
+import { parseJson } from "../net/json.ts";
+import type { StoredCallback } from "../sources/node_red/callback_ids.ts";
+import { StoreError } from "../store/store_error.ts";
+import { readEvent } from "./callback.ts";
+import type { Services } from "./context.ts";
+import { HttpError, methodNotAllowed } from "./http_error.ts";
+
+const REFUSALS: Readonly<Record<Exclude<Receipt, "taken">, [status: number, description: string]>> =
+  {
+    closed: [410, "It has ended, or has been decided."],
+    later: [503, "It cannot be taken right now. Send it again."],
+    malformed: [400, "An approvalId takes only approve and decline."],
+  };
+
+export async function answerJobCallback(
+  request: Request,
+  callback: StoredCallback,
+  { toolbox: { jobs, catalogue } }: Services,
+): Promise<Response> {
+  if (request.method !== "POST") throw methodNotAllowed("POST");
+  let receipt: Receipt = "later";
+  try {
+    const recipient = await jobs?.findRecipient(callback);
+    if (!recipient) throw new HttpError(404, "not_found", "No job has this id.");
+    receipt = await readEvent(request, catalogue.calls, catalogue.config.limits, {
+      take: (text) => recipient.take(parseJson(text)),
+      tooLarge: (bytes) => recipient.take({ as: "too-large", bytes }),
+    });
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+  }
+  if (receipt === "taken") return new Response(null, { status: 204 });
+  const [status, description] = REFUSALS[receipt];
+  throw new HttpError(status, receipt, description);
+}

@@ -1,0 +1,204 @@
+// Queries on jobs and their approvals.
+
+import type { Caller, JsonObject } from "../model.ts";
+import { DAY_MS } from "../net/time.ts";
+import type { ApprovalRow, Db, JobRow } from "./tables.ts";
+
+/** How long an ended job is kept. */
+export const KEEP_JOB_MS = DAY_MS;
+
+export interface Decider {
+  readonly by: string;
+  readonly how: "client" | "page" | "flow" | "console";
+}
+
+/** Something that must happen before a job may run. */
+export interface JobDemand {
+  readonly is: "confirmation" | "approval";
+  /** Who may approve. Empty for a confirmation, which only the caller can give. */
+  readonly groups: readonly string[];
+  readonly reason: string;
+  readonly met?: Decider;
+}
+
+export interface Progress {
+  readonly progress?: number | undefined;
+  readonly total?: number | undefined;
+  readonly message?: string | undefined;
+}
+
+/** Without its arguments and result, which may be large. */
+export interface Job
+  extends Omit<JobRow, "caller" | "demands" | "progress" | "arguments" | "result"> {
+  caller: Caller;
+  demands: readonly JobDemand[];
+  progress: Progress;
+}
+
+export type JobChanges = Partial<Job & Pick<JobRow, "arguments" | "result">>;
+
+// deno-fmt-ignore
+const COLUMNS = [
+  "id", "server", "owner", "callKey", "tool", "source", "routeId", "fingerprint", "status",
+  "openAt", "runBy", "runHash", "nodeRun", "createdAt", "updatedAt", "startedAt", "deadline",
+  "endedAt", "deliveredAt", "resultBytes", "caller", "demands", "progress",
+] as const;
+
+function selectJobs(db: Db) {
+  return db.selectFrom("jobs").select(COLUMNS);
+}
+
+async function all(query: ReturnType<typeof selectJobs>): Promise<Job[]> {
+  return (await query.execute()).map((row) => ({
+    ...row,
+    caller: JSON.parse(row.caller),
+    demands: JSON.parse(row.demands),
+    progress: JSON.parse(row.progress),
+  }));
+}
+
+function toRow({ caller, demands, progress, ...plain }: JobChanges): Partial<JobRow> {
+  return {
+    ...plain,
+    ...caller && { caller: JSON.stringify(caller) },
+    ...demands && { demands: JSON.stringify(demands) },
+    ...progress && { progress: JSON.stringify(progress) },
+  };
+}
+
+/** With the issuer, so that a provider's `sub` never passes for a person or key of ours. */
+export function ownerOf({ sub, claims }: Pick<Caller, "sub" | "claims">): string {
+  return JSON.stringify([claims["iss"] ?? null, sub]);
+}
+
+export async function insertJob(
+  db: Db,
+  job: Job & Pick<JobRow, "arguments">,
+  approvals: readonly ApprovalRow[],
+): Promise<void> {
+  await db.insertInto("jobs").values(toRow(job) as JobRow).execute();
+  if (approvals.length > 0) await db.insertInto("approvals").values([...approvals]).execute();
+}
+
+/** `updatedAt` rises with every change, whatever the replicas' clocks say. */
+export async function updateJob(db: Db, job: Job, now: number, changes: JobChanges): Promise<Job> {
+  const updatedAt = Math.max(now, job.updatedAt + 1);
+  await db.updateTable("jobs").set(toRow({ ...changes, updatedAt })).where("id", "=", job.id)
+    .execute();
+  const { arguments: _arguments, result: _result, ...small } = changes;
+  return { ...job, ...small, updatedAt };
+}
+
+export async function closeRequest(db: Db, id: string): Promise<void> {
+  await db.updateTable("jobs").set({ openAt: null }).where("id", "=", id).execute();
+}
+
+export async function findJob(
+  db: Db,
+  by: "id" | "runHash",
+  value: string,
+): Promise<Job | undefined> {
+  return (await all(selectJobs(db).where(by, "=", value)))[0];
+}
+
+export async function readPart(
+  db: Db,
+  id: string,
+  part: "arguments" | "result",
+): Promise<JsonObject | undefined> {
+  const row = await db.selectFrom("jobs").select(part).where("id", "=", id).executeTakeFirst();
+  return row?.[part] ? JSON.parse(row[part]) : undefined;
+}
+
+export function findApproval(db: Db, hash: string): Promise<ApprovalRow | undefined> {
+  return db.selectFrom("approvals").selectAll().where("hash", "=", hash).executeTakeFirst();
+}
+
+/** Those of one call that are open, or ended since then with their result not yet delivered. */
+export function undeliveredJobs(db: Db, callKey: string, since: number): Promise<Job[]> {
+  return all(
+    selectJobs(db).where("callKey", "=", callKey).where("deliveredAt", "is", null)
+      .where((job) => job.or([job("endedAt", "is", null), job("endedAt", ">", since)]))
+      .orderBy("createdAt"),
+  );
+}
+
+export type JobFilter = Partial<
+  Pick<Job, "status" | "owner" | "source" | "routeId" | "runBy" | "nodeRun">
+>;
+
+/** The newest first. */
+export function listJobs(db: Db, filter: JobFilter, limit: number): Promise<Job[]> {
+  return all(
+    selectJobs(db).where((job) => job.and(filter)).orderBy("createdAt", "desc").limit(limit),
+  );
+}
+
+export function overdueJobs(db: Db, now: number, limit: number): Promise<Job[]> {
+  return all(
+    selectJobs(db).where("endedAt", "is", null).where("deadline", "<=", now).limit(limit),
+  );
+}
+
+export function updateTimes(
+  db: Db,
+  ids: readonly string[],
+): Promise<Pick<Job, "id" | "updatedAt">[]> {
+  return db.selectFrom("jobs").select(["id", "updatedAt"]).where("id", "in", ids).execute();
+}
+
+/** Where the working jobs are that no replica holds. */
+export function detachedRuns(db: Db): Promise<Pick<Job, "source" | "routeId" | "nodeRun">[]> {
+  return db.selectFrom("jobs").select(["source", "routeId", "nodeRun"]).distinct()
+    .where("status", "=", "working").where("runBy", "is", null).execute();
+}
+
+export async function countJobs(db: Db, status: "waiting" | "working"): Promise<number> {
+  const { count } = await db.selectFrom("jobs").select(({ fn }) => fn.countAll().as("count"))
+    .where("status", "=", status).executeTakeFirstOrThrow();
+  return Number(count);
+}
+
+export async function countOpenJobs(db: Db): Promise<number> {
+  return await countJobs(db, "waiting") + await countJobs(db, "working");
+}
+
+export async function openStatusesOf(db: Db, owner: string): Promise<Job["status"][]> {
+  const rows = await db.selectFrom("jobs").select("status").where("owner", "=", owner)
+    .where("endedAt", "is", null).execute();
+  return rows.map(({ status }) => status);
+}
+
+/** Deletes one caller's oldest ended jobs, if they are past either limit. `kept` always stays. */
+export async function trimEndedJobs(
+  db: Db,
+  kept: Pick<Job, "id" | "owner">,
+  max: { jobs: number; bytes: number },
+): Promise<void> {
+  const ended = db.selectFrom("jobs").where("owner", "=", kept.owner)
+    .where("endedAt", "is not", null);
+  const totals = await ended.select(db.fn.countAll().as("jobs"))
+    .select((job) => job.fn.sum("resultBytes").as("bytes")).executeTakeFirstOrThrow();
+  let [jobs, bytes] = [Number(totals.jobs), Number(totals.bytes)];
+  while (jobs > max.jobs || bytes > max.bytes) {
+    const oldest = await ended.select(["id", "resultBytes"]).where("id", "!=", kept.id)
+      .orderBy("endedAt").limit(1).executeTakeFirst();
+    if (!oldest) return;
+    await db.deleteFrom("jobs").where("id", "=", oldest.id).execute();
+    jobs--;
+    bytes -= oldest.resultBytes;
+  }
+}
+
+/** For a person or key of ours, so that a later one of the same name finds nothing. */
+export async function deleteJobsOf(db: Db, sub: string): Promise<void> {
+  await db.deleteFrom("jobs").where("owner", "=", ownerOf({ sub, claims: {} })).execute();
+}
+
+/** False if it has been spent before. */
+export async function spendState(db: Db, nonce: string, expiresAt: number): Promise<boolean> {
+  const { numInsertedOrUpdatedRows } = await db.insertInto("spentStates")
+    .values({ nonce, expiresAt }).onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirstOrThrow();
+  return Boolean(numInsertedOrUpdatedRows);
+}

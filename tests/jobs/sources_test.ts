@@ -1,0 +1,191 @@
+// Jobs and events with each source of tools, an outside provider, and where there is no store.
+
+import { assert, assertEquals, assertMatch } from "assert";
+import { block, unblock } from "../../src/auth/accounts/blocks.ts";
+import { MAX_APPROVED_BYTES } from "../../src/calls/jobs/intake.ts";
+import { instance } from "../../src/sources/node_red/subflows.ts";
+import { Workspace } from "../support/cli.ts";
+import { debugAuth, nodeRedBlock } from "../support/config.ts";
+import { tool } from "../support/flows.ts";
+import { startGateway } from "../support/gateway.ts";
+import { HOME } from "../support/household.ts";
+import { endpoint, REACHED, takeReached } from "../support/http_flows.ts";
+import { startIssuer } from "../support/issuer.ts";
+import { JobClient, jobTool, startJobSite, steeredTab, Steering } from "../support/jobs.ts";
+import { rpc, toolNames } from "../support/mcp.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { until } from "../support/process.ts";
+import { storeTest } from "../support/store.ts";
+import { onVersion1, VERSION_1_SUBFLOWS } from "../support/version_1.ts";
+
+const GARAGE_SECRET = "another-secret-for-the-garage-0123456789";
+const listener = (
+  id,
+  fields,
+) => [instance("mcp-event", fields, { id, z: "tab", x: 1, y: 1, wires: [["record"]] })];
+
+storeTest("jobs from every source", async (store, t) => {
+  await using issuer = await startIssuer();
+  await using garage = await startNodeRed({
+    flows: steeredTab(jobTool("open", { approvers: "parents" })),
+    env: { FLOWGATE_SECRET: GARAGE_SECRET },
+  });
+  const pay = {
+    route: "POST /pay",
+    schema: { euros: { type: "number" } },
+    approvers: "parents",
+    outputSchema: { type: "object" },
+  };
+  await using site = await startJobSite(
+    store,
+    [
+      ...VERSION_1_SUBFLOWS,
+      ...steeredTab(
+        jobTool("door", { server: "home, work", groups: "family", approvers: "parents" }),
+        onVersion1(jobTool("old", { server: "home", confirm: true })),
+        endpoint("pay", "POST /pay", "msg.payload = { paid: msg.payload.euros }; return msg;"),
+        REACHED,
+        listener("filtered", { events: " Approval.Decided, job.cancelled", server: "work" }),
+        listener("misspelt", { events: "aproval.requested" }),
+      ),
+    ],
+    {
+      nodeReds: {
+        garage: nodeRedBlock(garage, { secret: GARAGE_SECRET, prefix: "garage_", servers: "home" }),
+      },
+      servers: { home: { ...HOME, httpTools: { pay } }, work: { auth: issuer.auth() } },
+    },
+  );
+  const { home, flows, replicas: [gateway] } = site;
+  await home.settle();
+  const kid = await site.member("kid", ["family"]);
+  const approve = async ({ id }, steering = flows) =>
+    steering.decide("approve", (await steering.event("approval.requested", id)).approvalId);
+
+  await t.step("a client that connects is an event", async () => {
+    const { server, caller, client } = (await flows.event("client.connected")).payload;
+    assertEquals([server, caller.sub, typeof client.name], ["home", "kid", "string"]);
+  });
+
+  await t.step(
+    "an HTTP tool waits for approval, and a retry gets its structured result",
+    async () => {
+      const job = await kid.client.call("pay", { euros: 5 });
+      assertEquals(await takeReached(site.nodeRed), []);
+      await approve(job);
+      await until("its end", () => site.audit(job.id).some(({ outcome }) => outcome === "ok"));
+      assertEquals((await kid.client.call("pay", { euros: 5 })).result.structuredContent, {
+        paid: 5,
+      });
+      assertEquals(await takeReached(site.nodeRed), ["pay"]);
+    },
+  );
+
+  await t.step("a node of version 1 is confirmed by link", async () => {
+    const job = await kid.client.call("old");
+    await kid.browser.press(await kid.browser.get(job.approvalUrl), "Approve");
+    assertEquals((await kid.client.outcome(job.id)).text, "done");
+  });
+
+  await t.step(
+    "another Node-RED hears of its own tools alone, so it can approve no others",
+    async () => {
+      const theirs = new Steering(garage);
+      const [door, open] = [await kid.client.call("door"), await kid.client.call("garage_open")];
+      await approve(open, theirs);
+      assertEquals((await kid.client.outcome(open.id)).text, "done");
+      await flows.event("approval.requested", open.id);
+      await flows.event("approval.requested", door.id);
+      assertEquals(await theirs.events("approval.requested", door.id), []);
+      assertEquals(await theirs.events("client.connected"), []);
+    },
+  );
+
+  await t.step(
+    "a provider's caller has no link, and is checked by their latest token",
+    async () => {
+      const as = async (groups) =>
+        new JobClient(gateway.mcpUrl("work"), await issuer.token({ sub: "pat", groups }));
+      const pat = await as(["family"]);
+      const [fine, demoted, blocked] = await Promise.all(
+        [1, 2, 3].map((n) => pat.call("door", { n })),
+      );
+      assertEquals(fine.approvalUrl, undefined);
+      assertMatch(fine.text, /outside this conversation/);
+      const mum = await site.member("mum", ["parents"]);
+      assertEquals((await mum.browser.get(`/approve/${fine.id}`)).status, 404);
+      await approve(fine);
+      assertEquals((await pat.outcome(fine.id)).text, "done");
+
+      const later = await as([]);
+      await later.get(demoted.id);
+      await approve(demoted);
+      assertMatch((await later.outcome(demoted.id)).text, /may no longer make it/);
+      await block(home.directory, "pat");
+      await approve(blocked);
+      await until(
+        "its end",
+        () => site.audit(blocked.id).some(({ outcome }) => outcome === "denied"),
+      );
+      await unblock(home.directory, "pat");
+      assertEquals([await flows.runsOf(demoted.id), await flows.runsOf(blocked.id)], [[], []]);
+
+      await until(
+        "two nodes",
+        async () => (await flows.events("approval.decided", fine.id)).length === 2,
+      );
+      assertEquals((await flows.events("approval.requested", fine.id)).length, 1);
+      assertEquals(gateway.logged('Did you mean "approval.requested"').length, 1);
+    },
+  );
+
+  await t.step("arguments too large to read are refused", async () => {
+    const { text, id } = await kid.client.call("door", { note: "x".repeat(MAX_APPROVED_BYTES) });
+    assertMatch(text, /65536 bytes.*Nothing ran/);
+    assertEquals(id, undefined);
+  });
+});
+
+Deno.test("where no job can be kept, no gate is skipped", async (t) => {
+  const rule = { argument: "n", above: 5, approvers: "parents" };
+  await using nodeRed = await startNodeRed({
+    flows: steeredTab(
+      jobTool("backup", { background: true }),
+      jobTool("door", { approvers: "parents" }),
+      jobTool("heat", { schema: { n: { type: "number" } }, rules: [rule] }),
+      tool("plain"),
+    ),
+  });
+  const flows = new Steering(nodeRed);
+
+  await t.step("without a store, such tools are held back", async () => {
+    await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed) });
+    assertEquals(await toolNames(gateway.mcpUrl()), ["plain"]);
+    for (const name of ["backup", "door", "heat", "get_job"]) {
+      assertMatch(
+        (await rpc(gateway.mcpUrl(), "tools/call", { name })).body.error.message,
+        /Unknown tool/,
+      );
+    }
+    assertEquals(gateway.logged("which needs a store").length, 3);
+    assertEquals(gateway.logged("no events without a store").length, 1);
+  });
+
+  await t.step("the call command says why it cannot wait for approval", async () => {
+    using workspace = new Workspace({
+      store: "data",
+      nodeRed: nodeRedBlock(nodeRed),
+      servers: { home: { auth: debugAuth() } },
+    });
+    const call = (...args) => workspace.run(["call", ...args]);
+    const refusal = await call("door", "--approve");
+    assertEquals(refusal.code, 1);
+    assertMatch(
+      refusal.stderr,
+      /needs approval by someone in \[parents\], and only flowgate serve/,
+    );
+    assertEquals(await flows.runCount(), 0);
+    assert((await call("door", "--groups", "parents")).stdout.includes("done"));
+    assert((await call("backup")).stdout.includes("done"));
+  });
+});
