@@ -25,11 +25,13 @@ export interface Admitted {
   refusal?: undefined;
 }
 
+type Asked = Pick<Call, "server" | "caller" | "kind" | "name" | "arguments">;
+
 export type Admission = Admitted | { entry: Entry | undefined; refusal: Refused };
 
 export function admit(
   catalogue: Catalogue,
-  call: Pick<Call, "server" | "caller" | "kind" | "name" | "arguments">,
+  call: Asked,
   maxValues = Infinity,
 ): Admission {
   const offered = catalogue.servers.get(call.server);
@@ -95,7 +97,7 @@ export function admitArguments(
 }
 
 /** For the operator. The caller hears the same whichever it is. */
-function whyAbsent({ problems, servers }: Catalogue, { server, kind, name }: Call): string {
+function whyAbsent({ problems, servers }: Catalogue, { server, kind, name }: Asked): string {
   const heldBack = problems.find((problem) =>
     problem.severity === "held-back" && problem.name === name &&
     (problem.server ?? server) === server

@@ -63,7 +63,11 @@ export class Catalogue {
       const { nodeRed } = sources.find(({ key }) => key === entry.source)!;
       this.#report("warning", server, { ...entry, nodeRed }, problem);
     }
-    this.listeners = new Map(sources.flatMap(({ nodeRed, listeners }) => nodeRed && listeners ? [[nodeRed.key, listeners]] : []));
+    this.listeners = new Map(
+      sources.flatMap(({ nodeRed, listeners }) =>
+        nodeRed && listeners ? [[nodeRed.key, listeners]] : []
+      ),
+    );
     for (const { key: source, nodeRed, listeners = [] } of sources) {
       for (const listener of listeners) {
         const { id, node } = listener;

@@ -153,7 +153,7 @@ export class LiveCatalogue {
   #statesOf(nodeRed: NodeRedInstance): NodeStates | undefined {
     if (this.role === "brief") return undefined;
     const states = this.#states.get(nodeRed.key) ?? nodeStates(this.#current, nodeRed);
- this.#states.set(nodeRed.key, states);
+    this.#states.set(nodeRed.key, states);
     return states;
   }
 

@@ -11,7 +11,10 @@ const MAX_CHARACTERS = 160;
 /** A node that names no server of this gateway may be another's, whose word then counts. */
 const RANKS = { served: 0, warning: 1, notAllowed: 2, heldBack: 3, notOurs: 4 };
 
-export function nodeStates({ servers, problems, listeners }: Catalogue, { key, setting: source }: NodeRedInstance): NodeStates {
+export function nodeStates(
+  { servers, problems, listeners }: Catalogue,
+  { key, setting: source }: NodeRedInstance,
+): NodeStates {
   const states = new Map<string, NodeState>();
   for (const { id } of listeners.get(key) ?? []) {
     states.set(id, { rank: RANKS.served, fill: "green", text: "served" });

@@ -41,5 +41,7 @@ function hasListener({ listeners }: Catalogue, key: string, { node }: Entry): bo
   const takes = (typed: string, name: string): boolean =>
     splitList(typed).length === 0 || splitList(typed).includes(name);
   return [MAIN, node?.nodeRed ?? MAIN].flatMap((nodeRed) => listeners.get(nodeRed) ?? [])
-    .some(({ events, server }) => takes(events.toLowerCase(), "approval.requested") && takes(server, key));
+    .some(({ events, server }) =>
+      takes(events.toLowerCase(), "approval.requested") && takes(server, key)
+    );
 }

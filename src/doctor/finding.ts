@@ -23,7 +23,7 @@ export type Check =
   | "shim"
   | "store"
   | "people"
- | "approvals"
+  | "approvals"
   | "sign-in"
   | "provider"
   | "gateway"

@@ -42,7 +42,7 @@ export async function checkStore(config: Config, catalogue: Catalogue): Promise<
     ...usesSignIn(config) ? checkPeople(config, contents.people, servers) : [],
     ...contents.keys.flatMap((key) => checkKey(key, servers)),
     ...servers?.flatMap((offered) => checkScopes(offered, contents.keys)) ?? [],
- ...servers?.flatMap((offered) => checkApprovals(catalogue, offered, contents.people)) ?? [],
+    ...servers?.flatMap((offered) => checkApprovals(catalogue, offered, contents.people)) ?? [],
   ];
 }
 

@@ -8,7 +8,12 @@ import { jobs } from "./migrations/002_jobs.ts";
 import { providers } from "./migrations/003_providers.ts";
 
 /** A migration's number is its place here, from 1. One that has been released never changes. */
-export const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [signIn, jobs, providers, history];
+export const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
+  signIn,
+  jobs,
+  providers,
+  history,
+];
 
 /** Asks without the writer's lock. If it cannot tell, `migrate` runs and reports why. */
 export function isCurrent(db: Db): Promise<boolean> {

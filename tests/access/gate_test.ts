@@ -86,7 +86,7 @@ Deno.test("rules judge each item, and an absent or empty argument triggers them"
   const passes = (rule, value, groups = [], claims = { sub: "me" }) => {
     const args = value === undefined ? {} : { x: value };
     const rules = [{ argument: "x", groups: ["ops"], ...rule }];
-    return decideCall({ rules }, { groups, claims }, args).refusal === undefined;
+    return decideCall({ rules, approvers: [] }, { groups, claims }, args).refusal === undefined;
   };
   const rules = [[{ notIn: ["web"] }, "web", "db"], [{ in: ["db"] }, "web", "db"], [
     { equalsClaim: "sub" },

@@ -4,6 +4,9 @@ import { nodeStates } from "../../src/catalogue/node_states.ts";
 import { describeProblem } from "../../src/model.ts";
 import { catalogueOf } from "../support/catalogue.ts";
 import { prompt, tool } from "../support/flows.ts";
+import { MAIN } from "../../src/config/node_reds.ts";
+
+const NODE_RED = { key: MAIN, setting: "nodeRed" };
 
 const TEXT = { type: "string" };
 const withSchema = (schema) => tool("t", { schema });
@@ -39,7 +42,7 @@ Deno.test("a likely mistake is a warning with its fix, and the tool is served", 
     assertEquals(catalogue.servers.get("home").entries.length, 2);
     assertEquals(catalogue.problems.map(({ severity }) => severity), ["warning"], `${warning}`);
     assertMatch(describeProblem(catalogue.problems[0]), warning);
-    const { fill, text } = nodeStates(catalogue, "nodeRed").get("in_t");
+    const { fill, text } = nodeStates(catalogue, NODE_RED).get("in_t");
     assertEquals(fill, "yellow");
     assertMatch(text, warning);
   }
@@ -94,7 +97,7 @@ Deno.test("each twin names the other's tab, and the field to change", () => {
   const copy = tool("t", {}, undefined, "copy").map((node) => ({ ...node, z: "b", name: "new" }));
   const states = nodeStates(
     catalogueOf([tool("t"), [{ id: "b", type: "tab", label: "Garage" }], copy]),
-    "nodeRed",
+    NODE_RED,
   );
   assertMatch(states.get("in_t").text, /^held back.*"Garage".*Tool field, not its Name/);
   assertMatch(states.get("in_copy").text, /^held back.*"Tests"/);

@@ -98,7 +98,7 @@ async function lookUpAccessToken(
   const cause = whyShutOut(person, now);
   if (cause) throw shutOut(person.sub, cause).of(who);
   const expiresAt = Math.min(token.expiresAt, person.expiresAt ?? Infinity);
-const use = { table: "grants", id: grant.id } as const;
- const caller = { ...callerOf(person, grant.clientId), clientName: grant.clientName, expiresAt };
- return { caller: { ...caller, credential: use }, use };
+  const use = { table: "grants", id: grant.id } as const;
+  const caller = { ...callerOf(person, grant.clientId), clientName: grant.clientName, expiresAt };
+  return { caller: { ...caller, credential: use }, use };
 }

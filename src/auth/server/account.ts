@@ -26,7 +26,6 @@ import { callerOf, isAdmitted, providerOf } from "../accounts/standing.ts";
 import { jobListsOf } from "./approval.ts";
 import { ownerOf } from "../../store/jobs.ts";
 
-
 const PURPOSE = "to see your account";
 
 export async function showAccount(context: SignInContext): Promise<Response> {

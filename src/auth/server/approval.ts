@@ -77,7 +77,7 @@ async function show(
   problem?: SignInError,
 ): Promise<Response> {
   const job = await findVisible(context, person);
-  
+
   const args = await context.jobs.argumentsOf(job);
   return approvalPage(context, { job, args, person, problem });
 }

@@ -34,7 +34,10 @@ export function auditJob(
   const { id, server, tool, caller, demands } = job;
   const confirmed = demands.some(({ is, met }) => is === "confirmation" && met);
   audit.onCall({
-    server, kind: "tool", tool, ...whoIs(caller),
+    server,
+    kind: "tool",
+    tool,
+    ...whoIs(caller),
     ...details,
     ...confirmed && { confirmed },
     job: id,
@@ -49,7 +52,7 @@ export function announceDecision(
   decider?: Decider,
 ): void {
   const { id, server, tool, caller, status } = job;
- const fields = { server, tool, ...whoIs(caller), job: id, outcome: decision, ...decider };
+  const fields = { server, tool, ...whoIs(caller), job: id, outcome: decision, ...decider };
   context.catalogue.log.audit("approval", fields);
   emit(context, job, "approval.decided", { decision, ...decider, status });
 }

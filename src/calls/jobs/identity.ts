@@ -33,6 +33,6 @@ export function belongsTo(job: Job, { server, caller }: Pick<Call, "server" | "c
 
 /** Claims are stored only while a rule may have to read them again. */
 export function withoutClaims(caller: Caller): Caller {
- const { name } = whoIs(caller);
- return { ...caller, ...name && { name }, claims: {} };
+  const { name } = whoIs(caller);
+  return { ...caller, ...name && { name }, claims: {} };
 }

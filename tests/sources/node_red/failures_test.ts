@@ -25,7 +25,7 @@ async function failureOf(call) {
 }
 
 Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
-  await using nodeRed = new NodeRed({ flows: flows(), settings: { apiMaxLength: "100kb" } });
+  await using nodeRed = new NodeRed({ flows: flows(), settings: { apiMaxLength: "200kb" } });
   await using relay = startRelay(nodeRed.port);
   await using gateway = await startGateway({
     nodeRed: nodeRedBlock(nodeRed),
@@ -93,7 +93,7 @@ Deno.test("the gateway rides out what happens to Node-RED", async (t) => {
   });
 
   await t.step("arguments that Node-RED finds too large harm only their own call", async () => {
-    const sizes = [10, 60_000, 150_000, 60_000];
+    const sizes = [10, 110_000, 250_000, 110_000];
     const results = await Promise.all(
       sizes.map((size) => callTool(url, "echo", { text: "x".repeat(size) })),
     );

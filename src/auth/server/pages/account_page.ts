@@ -39,7 +39,7 @@ export interface Account {
 
 export function accountPage(
   context: SignInContext,
-{ session, grants, passkeys, identities, jobs, problem }: Account,
+  { session, grants, passkeys, identities, jobs, problem }: Account,
 ): Response {
   const { person } = session;
   const done = Object.entries(DONE).find(([key]) => key === context.url.searchParams.get("done"));

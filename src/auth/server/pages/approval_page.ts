@@ -19,7 +19,7 @@ export interface ApprovalPage {
   job: Job;
   /** They are kept only while it waits. */
   args: JsonObject | undefined;
-  
+
   person: Person;
   problem: SignInError | undefined;
 }
@@ -87,7 +87,7 @@ export function callerName({ caller: { sub, name = sub } }: Job): Html {
 }
 
 function clientOf({ caller: { client, clientName: name, credential } }: Job): Content {
- if (client !== undefined) return clientName(client, name ?? client);
+  if (client !== undefined) return clientName(client, name ?? client);
   return credential ? "a key" : "the debug token";
 }
 
