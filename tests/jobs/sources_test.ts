@@ -167,7 +167,8 @@ Deno.test("where no job can be kept, no gate is skipped", async (t) => {
         /Unknown tool/,
       );
     }
-    assertEquals(gateway.logged("which needs a store").length, 3);
+    const warnings = gateway.logged("which needs a store").filter(({ level }) => level === "warn");
+    assertEquals(warnings.length, 3);
     assertEquals(gateway.logged("no events without a store").length, 1);
   });
 
