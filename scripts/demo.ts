@@ -10,6 +10,7 @@ import { Workspace } from "../tests/support/cli.ts";
 import { NodeRed } from "../tests/support/node_red.ts";
 import { describeCall } from "./demo/audit.ts";
 import { ownDoor } from "./demo/door.ts";
+import { WAIT_SECONDS } from "./demo/calls.ts";
 
 const EXIT_INTERRUPTED = 130;
 
@@ -46,6 +47,8 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
 
   using workspace = new Workspace({
     ...door.keys,
+    store: "data",
+    limits: { waitSeconds: WAIT_SECONDS },
     nodeRed: { url: nodeRed.url, secret: randomSecret() },
     servers: { home: { name: "Demo", auth: door.auth } },
   });
@@ -59,8 +62,11 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
   });
 
   interruption.signal.throwIfAborted();
-  await door.showCalls(workspace.mcpUrl());
+  await door.showCalls(workspace.mcpUrl(), workspace);
   if (once) return;
+  // A real client can wait as long as usual. Windows has no signal for a reload.
+  workspace.configure({ limits: {} });
+  if (Deno.build.os !== "windows") gateway.signal("SIGHUP");
 
   const url = `${door.keys?.["publicUrl"] ?? workspace.url}/mcp/home`;
   console.log(`

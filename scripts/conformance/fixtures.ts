@@ -9,6 +9,7 @@ const PNG =
 const WAV = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA=";
 
 const about = { description: "A fixture for the conformance suite." };
+const inBackground = { ...about, background: true };
 const image = { type: "image", data: PNG, mimeType: "image/png" };
 const text = (text: string): JsonObject => ({ type: "text", text });
 const embedded = (uri: string): JsonObject => ({
@@ -125,6 +126,21 @@ export function fixtureFlows(nodeRedUrl: string): FlowNode[] {
       about,
       `if (msg.mcp.capabilities.elicitation) { ${askName} } else { ${asking({ city: sampling })} }`,
     ),
+    tool("greet", about, "msg.payload = `Hello, ${msg.payload.name}!`; return msg;"),
+    tool(
+      "slow_compute",
+      inBackground,
+      `await sleep(msg.payload.seconds * 1000); ${answer("Done.")}`,
+    ),
+    tool(
+      "failing_job",
+      inBackground,
+      'await sleep(1000); send("error", { payload: "It failed." });',
+    ),
+    tool("protocol_error_job", inBackground, 'throw new Error("It broke.");'),
+    tool("confirm_delete", inBackground, asking({ confirm: form("confirm", "boolean") })),
+    tool("multi_input", inBackground, asking({ first: form("name"), second: form("color") })),
+    tool("test_tool_with_task", inBackground, askName),
     deploying("test_trigger_tool_change", nodeRedUrl, "flowgate_mcp_in", "tool"),
     deploying("test_trigger_prompt_change", nodeRedUrl, "flowgate_mcp_prompt", "prompt"),
     resource("test://static-text", about, answer("Fixed text.")),

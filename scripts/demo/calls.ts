@@ -5,6 +5,9 @@ import type { Client } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../src/model.ts";
 import { textOf } from "../../tests/support/mcp.ts";
 
+/** Short, so that a job is quick to show. */
+export const WAIT_SECONDS = 3;
+
 export async function showFamily(client: Client): Promise<void> {
   await showTools(client, "family", { mayClear: false });
   await showCall(client, "add_to_list", { item: "oat milk", quantity: 2 }, {
@@ -20,6 +23,32 @@ export async function showAdmin(client: Client): Promise<void> {
   await showTools(client, "admin", { mayClear: true });
   await showCall(client, "add_to_list", { item: "wine" }, { refused: false, text: "1 × wine" });
   await showCall(client, "show_list", {}, { refused: false, text: '"addedBy":"admin"' });
+}
+
+/** A job that takes longer than the demo's `waitSeconds`. */
+export async function showJob(client: Client): Promise<void> {
+  const job = await showCall(client, "bake_bread", { seconds: WAIT_SECONDS + 1 }, {
+    refused: false,
+    text: "get_job",
+  });
+  await showCall(client, "get_job", { id: job.id }, { refused: false, text: "The bread is ready" });
+}
+
+/** `approve` opens the link as an admin would. */
+export async function showApproval(
+  client: Client,
+  approve: (url: string) => Promise<string>,
+): Promise<void> {
+  const job = await showCall(client, "order_pizza", { topping: "olives" }, {
+    refused: true,
+    text: "Nothing has run yet",
+  });
+  const name = await approve(job.approvalUrl);
+  console.log(`\n=== "${name}", in the group "admin", opened that link and pressed Approve ===`);
+  await showCall(client, "get_job", { id: job.id }, {
+    refused: false,
+    text: `approved by ${name}`,
+  });
 }
 
 async function showTools(
@@ -39,16 +68,18 @@ async function showCall(
   name: string,
   args: JsonObject,
   expected: { refused: boolean; text: string },
-): Promise<void> {
+): Promise<{ id: string; approvalUrl: string }> {
   const result = await client.callTool({ name, arguments: args });
   const refused = result.isError === true;
-  console.log(
-    `\n> ${name} ${JSON.stringify(args)}\n  ${refused ? "refused" : "answer"}: ${textOf(result)}`,
-  );
+  const job = result._meta?.["flowgate/job"] as { id: string; status: string; approvalUrl: string };
+  const label = job?.status === "waiting" ? "waiting" : refused ? "refused" : "answer";
+  const text = textOf(result).replaceAll("\n", "\n    ");
+  console.log(`\n> ${name} ${JSON.stringify(args)}\n  ${label}: ${text}`);
   if (refused !== expected.refused || !textOf(result).includes(expected.text)) {
     throw new Error(
       `${name} should have ${expected.refused ? "been refused" : "answered"} with ` +
         `"${expected.text}"`,
     );
   }
+  return job;
 }

@@ -1,9 +1,10 @@
 import type { JsonObject } from "../../src/model.ts";
 import { randomSecret } from "../../src/net/secret.ts";
 import { connect } from "../../tests/support/mcp.ts";
-import { showFamily } from "./calls.ts";
+import { showApproval, showFamily, showJob } from "./calls.ts";
 import type { Workspace } from "../../tests/support/cli.ts";
 import { freePort } from "../../tests/support/process.ts";
+import { acceptInvitation } from "../../tests/support/household.ts";
 
 /** A way into the demo's server. */
 export interface Door extends AsyncDisposable {
@@ -12,7 +13,7 @@ export interface Door extends AsyncDisposable {
   /** Its top-level keys. */
   keys?: JsonObject;
   /** Comes in this way and makes a few calls. Throws if an answer is wrong. */
-  showCalls(url: string): Promise<void>;
+  showCalls(url: string, workspace: Workspace): Promise<void>;
   /** How Claude Code comes in. */
   instructions(url: string, workspace: Workspace): string | Promise<string>;
 }
@@ -24,20 +25,33 @@ export function ownDoor(): Door {
   // Browsers refuse passkeys on an IP address.
   const publicUrl = `http://localhost:${port}`;
   return {
-    keys: { listen: `127.0.0.1:${port}`, publicUrl, store: "data" },
+    keys: { listen: `127.0.0.1:${port}`, publicUrl },
     auth: { signIn: true, debugToken, debugGroups: ["family"] },
-    async showCalls(url) {
+    async showCalls(url, workspace) {
       await using client = await connect(url, { token: debugToken });
       await showFamily(client);
+      await showJob(client);
+      await showApproval(client, async (link) => {
+        const browser = await acceptInvitation(await invite(workspace, "parent", "admin"));
+        await browser.press(await browser.get(link), "Approve");
+        // Its password is in this repository, so nobody is left with it.
+        await workspace.run(["people", "remove", "parent"]);
+        return "parent";
+      });
     },
     async instructions(url, workspace) {
-      const invitation = await workspace.run(["people", "add", "you", "--groups", "family,admin"]);
-      if (invitation.code !== 0) throw new Error(invitation.stderr);
+      const invitation = await invite(workspace, "you", "family,admin");
       return `claude mcp add --transport http demo ${url} --header "Authorization: Bearer ${debugToken}"
 
 Or sign in as a person would. Open this invitation, and follow the page:
-${invitation.stdout.trim()}`;
+${invitation}`;
     },
     [Symbol.asyncDispose]: () => Promise.resolve(),
   };
+}
+
+async function invite(workspace: Workspace, name: string, groups: string): Promise<string> {
+  const { code, stdout, stderr } = await workspace.run(["people", "add", name, "--groups", groups]);
+  if (code !== 0) throw new Error(stderr);
+  return stdout.trim();
 }

@@ -7,6 +7,8 @@ import { flowOf, readExample, SERVICES } from "./home.ts";
 
 const KEYS = SERVICES.map(({ key }) => key);
 
+const ALL = [...KEYS, "backup", "home-assistant-approval"];
+
 function toolsOf(key) {
   return flowOf(key).filter(({ type }) => type === "subflow:flowgate_mcp_in").map(({ env }) => {
     return Object.fromEntries(
@@ -23,9 +25,9 @@ Deno.test("services.yaml is a valid configuration, with a server for each flow",
 });
 
 Deno.test("no two nodes of the examples share an id, and no wire or link leaves its tab", () => {
-  const ids = KEYS.flatMap(flowOf).map(({ id }) => id);
+  const ids = ALL.flatMap(flowOf).map(({ id }) => id);
   assertEquals(new Set(ids).size, ids.length);
-  for (const flow of KEYS.map(flowOf)) {
+  for (const flow of ALL.map(flowOf)) {
     const targets = flow.flatMap(({ wires = [], links = [] }) => [...wires.flat(), ...links]);
     assertEquals(targets.filter((target) => !flow.some(({ id }) => id === target)), []);
   }
@@ -39,7 +41,7 @@ Deno.test("every example tool has a closed schema with described, bounded argume
         schema.maximum ||
         /\{\d+\}\$$/.test(schema.pattern);
 
-  for (const { tool, description, schema } of KEYS.flatMap(toolsOf)) {
+  for (const { tool, description, schema } of ALL.flatMap(toolsOf)) {
     assert(description, tool);
     assertEquals(schema.additionalProperties, false, tool);
     for (const [name, argument] of Object.entries(schema.properties)) {
@@ -49,7 +51,7 @@ Deno.test("every example tool has a closed schema with described, bounded argume
 });
 
 Deno.test("every example tool that changes something names a group", () => {
-  assertEquals(KEYS.flatMap(toolsOf).filter(({ readOnly, groups }) => !readOnly && !groups), []);
+  assertEquals(ALL.flatMap(toolsOf).filter(({ readOnly, groups }) => !readOnly && !groups), []);
 });
 
 Deno.test("the manual names every example tool and variable, and each tab's note its own variables", () => {
@@ -65,8 +67,8 @@ Deno.test("the manual names every example tool and variable, and each tab's note
 });
 
 Deno.test("each node that starts a flow has the copy of its wires that install restores", () => {
-  const starts = [...KEYS, "demo"].flatMap(flowOf).filter(({ type }) =>
-    /^subflow:flowgate_mcp_(in|resource|prompt)$/.test(type)
+  const starts = [...ALL, "demo"].flatMap(flowOf).filter(({ type }) =>
+    /^subflow:flowgate_mcp_(in|resource|prompt|event)$/.test(type)
   );
   assert(starts.length > KEYS.length);
   for (const { id, wires, flowgateWires } of starts) assertEquals([flowgateWires], wires, id);
