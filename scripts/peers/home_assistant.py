@@ -1,0 +1,53 @@
+"""Runs Home Assistant with only what signing in needs: home_assistant.py FOLDER PORT PASSWORD.
+
+`hass` itself would also look for devices on the network, and install packages. On SIGTERM this
+prints how many refresh tokens the users still have.
+"""
+
+import asyncio
+import signal
+import sys
+
+from homeassistant import auth, bootstrap, config_entries, core, loader
+from homeassistant.auth.const import GROUP_ID_ADMIN, GROUP_ID_USER
+from homeassistant.setup import async_setup_component
+
+# The first one becomes the owner.
+USERS = {"Olga": GROUP_ID_ADMIN, "Ada": GROUP_ID_ADMIN, "Kim": GROUP_ID_USER}
+
+
+async def add_users(hass: core.HomeAssistant, password: str) -> list[auth.models.User]:
+    provider = hass.auth.auth_providers[0]
+    await provider.async_initialize()
+    users = []
+    for name, group in USERS.items():
+        user = await hass.auth.async_create_user(name, group_ids=[group])
+        await provider.async_add_auth(name.lower(), password)
+        login = await provider.async_get_or_create_credentials({"username": name.lower()})
+        await hass.auth.async_link_user(user, login)
+        users.append(user)
+    return users
+
+
+async def main(folder: str, port: str, password: str) -> None:
+    hass = core.HomeAssistant(folder)
+    hass.config.skip_pip = True
+    loader.async_setup(hass)
+    config = {"http": {"server_host": ["127.0.0.1"], "server_port": int(port)}}
+    hass.config_entries = config_entries.ConfigEntries(hass, config)
+    await bootstrap.async_load_base_functionality(hass)
+    hass.auth = await auth.auth_manager_from_config(hass, [{"type": "homeassistant"}], [])
+    users = await add_users(hass, password)
+    for component in ("homeassistant", "frontend"):
+        if not await async_setup_component(hass, component, config):
+            sys.exit(f"{component} did not start")
+    await hass.async_start()
+
+    stop = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    await stop.wait()
+    print(f"refresh tokens: {sum(len(user.refresh_tokens) for user in users)}", flush=True)
+    await hass.async_stop()
+
+
+asyncio.run(main(*sys.argv[1:]))
