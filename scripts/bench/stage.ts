@@ -68,9 +68,20 @@ export interface Stage extends AsyncDisposable {
   logFile: string;
 }
 
-export async function setStage(tools: number): Promise<Stage> {
+export interface Additions {
+  flows?: readonly FlowNode[];
+  /** Of the configuration. */
+  keys?: JsonObject;
+}
+
+export async function setStage(
+  tools: number,
+  { flows = [], keys = {} }: Additions = {},
+): Promise<Stage> {
   await using stack = new AsyncDisposableStack();
-  const nodeRed = stack.use(await startNodeRed({ version: 4, flows: flowsWith(tools) }));
+  const nodeRed = stack.use(
+    await startNodeRed({ version: 4, flows: [...flowsWith(tools), ...flows] }),
+  );
   const issuer = stack.use(await startIssuer());
   const workspace = stack.use(
     new Workspace({
@@ -78,6 +89,7 @@ export async function setStage(tools: number): Promise<Stage> {
       // Raised and not turned off, so that they are still counted.
       limits: { requestsPerMinute: 100_000_000, callsPerCaller: 1024 },
       servers: { home: { auth: issuer.auth(), access: { groups: "staff" } } },
+      ...keys,
     }),
   );
   const logFile = `${workspace.folder}/log`;

@@ -1,11 +1,13 @@
 /** Chooses each call, and says for itself whether the gates should let it through. */
-import { MODERN, post } from "../../tests/support/mcp.ts";
+import { MODERN, post, type Reply } from "../../tests/support/mcp.ts";
 import { TIMEOUT_SECONDS } from "./flows.ts";
 import type { Attempt } from "./ledger.ts";
 import type { User, World } from "./world.ts";
+import { sleep } from "../../tests/support/process.ts";
 
 /** The gateway must end every call at its time-out. The rest is room for a busy machine. */
 export const HANG_SECONDS = TIMEOUT_SECONDS + 15;
+const POLL_MS = 20;
 const TOOLS = [
   "direct",
   "direct",
@@ -21,6 +23,7 @@ const TOOLS = [
   "version_1",
 ];
 const RARE_TOOLS = ["silent", "slow", "throwing", "throwing", "unwritable"];
+const JOB_TOOLS = ["in_background", "in_background", "approved", "approved", "declined"];
 /** Their own nodes fail or change. A call to any other may fail only while all of Node-RED does. */
 const TROUBLED_TOOLS = ["silent", "by_deploy", "redeployed", "switched"];
 
@@ -39,7 +42,8 @@ function anyOf<T>(items: readonly T[]): T {
 
 export async function randomCall(world: World, id: string): Promise<Attempt> {
   const { generations } = world;
-  const tool = anyOf(Math.random() < 0.01 ? RARE_TOOLS : TOOLS);
+  const draw = Math.random();
+  const tool = anyOf(draw < 0.01 ? RARE_TOOLS : draw < 0.06 ? JOB_TOOLS : TOOLS);
   const age = Math.min(generations.length - 1, Math.random() < 0.9 ? 0 : anyOf([1, 2]));
   const hasBadToken = Math.random() < 0.03;
   const caller = {
@@ -56,7 +60,8 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
 
   const gateMoved = gate !== gateNow() || gate?.is === "changing";
   const needsGroup = tool === "by_group" || (gate?.is === "gated" && !gateMoved);
-  const isRefused = hasBadToken || age === 2 || (needsGroup && !caller.inGroup) ||
+  const isRefused = tool === "declined" || hasBadToken || age === 2 ||
+    (needsGroup && !caller.inGroup) ||
     (tool === "by_rule" && user !== caller.sub);
   // The older key may be on its way out. A gate that a deploy opens stays shut until the next poll.
   const isUncertain = age === 1 || (!caller.inGroup && (gateMoved || tool === "by_deploy"));
@@ -79,19 +84,37 @@ export async function send(world: World, plan: Plan): Promise<Attempt["reply"]> 
   };
   // Flows that wait for different times answer out of order.
   const args = { id, user, wait: anyOf([0, 0, 5, 20]) };
-  const params = { name: tool, arguments: args, ...revision === MODERN && { _meta: envelope } };
+
   const patience = new AbortController();
   const timer = setTimeout(() => patience.abort(), patienceSeconds * 1000);
-  try {
-    const url = world.workspace.mcpUrl(tool === "by_reload" ? "second" : "home");
-    return await post(url, { jsonrpc: "2.0", id, method: "tools/call", params }, {
-      token: caller.token,
-      headers: { "mcp-protocol-version": revision, "mcp-method": "tools/call", "mcp-name": tool },
+  const url = world.workspace.mcpUrl(tool === "by_reload" ? "second" : "home");
+  const call = (name: string, given: unknown, token: string): Promise<Reply> => {
+    const params = { name, arguments: given, ...revision === MODERN && { _meta: envelope } };
+    return post(url, { jsonrpc: "2.0", id, method: "tools/call", params }, {
+      token,
+      headers: { "mcp-protocol-version": revision, "mcp-method": "tools/call", "mcp-name": name },
       signal: patience.signal,
     });
+  };
+  try {
+    let reply = await call(tool, args, caller.token);
+    const job = openJobOf(reply);
+    // As models do, it sometimes repeats the call and does not ask for the job.
+    while (job && (reply.status !== 200 || openJobOf(reply))) {
+      await sleep(POLL_MS);
+      const { token } = world.generations[0]!.find(({ sub }) => sub === caller.sub)!;
+      const repeats = Math.random() < 0.3;
+      reply = await (repeats ? call(tool, args, token) : call("get_job", { id: job }, token));
+    }
+    return reply;
   } catch (error) {
     return patience.signal.aborted ? undefined : error as Error;
   } finally {
     clearTimeout(timer);
   }
+}
+
+function openJobOf({ body }: Reply): string | undefined {
+  const { id, status } = body?.result?._meta?.["flowgate/job"] ?? {};
+  return status === "waiting" || status === "working" ? id : undefined;
 }

@@ -4,8 +4,9 @@
  */
 import type { JsonObject } from "../../src/model.ts";
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
-import { tab, tool } from "../../tests/support/flows.ts";
+import { TAB, tab, tool } from "../../tests/support/flows.ts";
 import { onVersion1, VERSION_1_SUBFLOWS } from "../../tests/support/version_1.ts";
+import { instance } from "../../src/sources/node_red/subflows.ts";
 
 export const TIMEOUT_SECONDS = 5;
 /** The group that every gate here asks for. */
@@ -27,6 +28,28 @@ function recorded(name: string, fields: JsonObject, ending: string): FlowNode[] 
   );
   return [declaration!, { ...code!, libs: [{ var: "fs", module: "fs" }] }];
 }
+
+const place = { z: TAB.id, x: 100, y: 100 };
+/** Decides each request three times over, as the tool's name says. */
+const DECIDING: FlowNode[] = [
+  instance("mcp-event", { events: "approval.requested" }, {
+    id: "requests",
+    ...place,
+    wires: [["decide"]],
+  }),
+  {
+    id: "decide",
+    type: "function",
+    ...place,
+    func:
+      'const thrice = [msg, { ...msg }, { ...msg }]; return msg.payload.tool === "approved" ? [thrice] : [null, thrice];',
+    outputs: 2,
+    wires: [["approve"], ["decline"]],
+  },
+  ...["approve", "decline"].map((as) =>
+    instance("mcp-out", { as }, { id: as, ...place, wires: [] })
+  ),
+];
 
 export interface Edition {
   /** The gate of the tool `by_deploy`. */
@@ -58,6 +81,10 @@ export function soakFlows({ gated, switchedOff, number }: Edition): FlowNode[] {
     recorded("by_rule", { rules: [{ argument: "user", equalsClaim: "sub" }] }, ANSWER),
     recorded("by_deploy", { groups: gated ? GROUP : "" }, ANSWER),
     recorded("by_reload", { server: "second" }, ANSWER),
+    recorded("in_background", { background: true }, ANSWER),
+    recorded("approved", { approvers: "nobody" }, ANSWER),
+    recorded("declined", { approvers: "nobody" }, ANSWER),
+    DECIDING,
     // These misbehave on purpose, to show that the counts can rise.
     recorded("faulty_answer", {}, `msg.payload = "another " + msg.payload; ${ANSWER}`),
     recorded("faulty_repeat", {}, `fs.appendFileSync(env.get("SOAK_RUNS"), id + "\\n"); ${ANSWER}`),

@@ -103,7 +103,9 @@ export class Ledger {
       return this.#problem("answers given to the wrong call", `${id} (${text})`);
     }
     if (reply.body?.error?.message.startsWith("Unknown tool")) return "unknown tool";
-    if (text.startsWith("Access denied")) return "denied by a gate";
+    if (text.startsWith("Access denied") || text.includes("was declined")) {
+      return "denied by a gate";
+    }
     if (text.includes("did not run")) return "did not run";
     if (text.includes("may have run")) return "may have run";
     if (text.includes("gave no answer within")) return "timed out";

@@ -182,7 +182,8 @@ export class World implements AsyncDisposable {
     return {
       // Another interval makes the gateway replace its link to Node-RED, under the calls in flight.
       nodeRed: nodeRedBlock(this.#nodeRed, { pollSeconds: gated ? 1 : 2, flowUrl }),
-      limits: { requestsPerMinute: 1_000_000 },
+      store: "data",
+      limits: { requestsPerMinute: 1_000_000, waitSeconds: 0.1, approvalSeconds: TIMEOUT_SECONDS },
       servers: { home: { auth }, second: { auth, access: { groups: gated ? [GROUP] : [] } } },
     };
   }

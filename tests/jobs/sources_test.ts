@@ -189,4 +189,46 @@ Deno.test("where no job can be kept, no gate is skipped", async (t) => {
     assert((await call("door", "--groups", "parents")).stdout.includes("done"));
     assert((await call("backup")).stdout.includes("done"));
   });
+
+  await t.step("stdio says so too, and lists no get_job", async () => {
+    using workspace = new Workspace({ store: "data", nodeRed: nodeRedBlock(nodeRed) });
+    const frames = [
+      {
+        method: "initialize",
+        params: {
+          protocolVersion: "2025-11-25",
+          capabilities: {},
+          clientInfo: { name: "t", version: "1" },
+        },
+      },
+      { method: "tools/list" },
+      { method: "tools/call", params: { name: "door" } },
+    ];
+    const stdin = frames.map((frame, id) => `${JSON.stringify({ jsonrpc: "2.0", id, ...frame })}\n`)
+      .join("");
+    const { stdout } = await workspace.run(["stdio"], { stdin });
+    assertMatch(stdout, /only flowgate serve can wait/);
+    assertEquals([stdout.includes('"name":"backup"'), stdout.includes("get_job")], [true, false]);
+  });
+
+  await t.step("explain and doctor say who must approve, and whether anyone can", async () => {
+    using workspace = new Workspace({ store: "data", nodeRed: nodeRedBlock(nodeRed) });
+    const explain = async (groups) => (await workspace.run(["explain", "--groups", groups])).stdout;
+    const ofKids = await explain("kids");
+    assertMatch(ofKids, /backup .*in the background/);
+    assertMatch(ofKids, /heat .*at most 5, unless someone in \[parents\] approves\n/);
+    assertMatch(await explain("parents"), /door .*this caller needs no approval/);
+
+    const doctor = async () => (await workspace.run(["doctor"])).stdout;
+    assertMatch(await doctor(), /can approve the calls of 2 tools/);
+    await nodeRed.deploy(
+      (await nodeRed.flows()).filter(({ z, id }) =>
+        id === "tab" || (z === "tab" && id !== "events")
+      ),
+    );
+    assertMatch(
+      await doctor(),
+      /Only the console can approve door: this server has no approval page/,
+    );
+  });
 });

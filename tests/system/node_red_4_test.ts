@@ -6,6 +6,8 @@ NODE_RED_VERSIONS.splice(0, Infinity, 4);
 
 await import("../calls/end_to_end_test.ts");
 await import("../examples/flows_test.ts");
+await import("../examples/jobs_test.ts");
+await import("../jobs/background_test.ts");
 await import("../migrate/migrate_test.ts");
 await import("../releases/first_release_test.ts");
 await import("../sources/node_red/install_test.ts");

@@ -42,12 +42,13 @@ export class EventQueue {
     }
   }
 
+  /** What is queued gets one more try. */
   stop(): void {
     this.#isStopped = true;
   }
 
   async #send(): Promise<void> {
-    while (this.#queue.length > 0 && !this.#isStopped) {
+    while (this.#queue.length > 0) {
       let bytes = 0;
       const events = this.#queue.slice(0, MAX_TOGETHER.events)
         .filter((queued, index) => (bytes += queued.bytes) <= MAX_TOGETHER.bytes || index === 0)
@@ -56,8 +57,9 @@ export class EventQueue {
         this.#remove(events.length);
         continue;
       }
-      await pause(RETRY_MS);
-      while (this.#queue[0] && this.#queue[0].until <= performance.now()) {
+      if (!this.#isStopped) await pause(RETRY_MS);
+      const now = this.#isStopped ? Infinity : performance.now();
+      while (this.#queue[0] && this.#queue[0].until <= now) {
         this.#remove(1);
         this.onDropped();
       }
