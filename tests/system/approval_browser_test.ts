@@ -42,7 +42,7 @@ Deno.test("the approval page on a phone", async () => {
     javaScriptEnabled: false,
   });
   async function inspect(name) {
-    for (const element of await page.locator("main dt, main dd, main button").all()) {
+    for (const element of await page.locator("dt, dd, .choice button, a.button").all()) {
       const { x, width, height } = await element.boundingBox();
       assert(x >= 0 && x + width <= WIDTH && height > 0, `${name}: something is out of sight`);
     }
