@@ -10,9 +10,9 @@ import { type ConsolePage, InternalRoutes } from "./http/internal_routes.ts";
 import { PublicRoutes } from "./http/public_routes.ts";
 import { RateLimit } from "./limits/rate_limit.ts";
 import { Subscriptions } from "./mcp/subscriptions.ts";
-import { describeProblem } from "./model.ts";
+import { describeProblem, type Problem } from "./model.ts";
 import { createFetch, type Fetch } from "./net/outbound.ts";
-import { Activity } from "./observe/activity.ts";
+import { Timeline } from "./observe/timeline.ts";
 import { Audit } from "./observe/audit.ts";
 import type { Log } from "./observe/log.ts";
 import { Metrics } from "./observe/metrics.ts";
@@ -50,8 +50,8 @@ export class Gateway {
     const limits = (): Config["history"] => this.config.history;
     const history = new History(options.archive ?? archiveOf(config), { log, now, limits });
     const metrics = new Metrics();
-    const activity = new Activity(now);
-    const audit = new Audit(log, [metrics, activity]);
+    const timeline = new Timeline(now);
+    const audit = new Audit(log, [metrics, timeline]);
     const rate = (): RateLimit => new RateLimit(now);
     this.#fetch = createFetch(config.caCertificates);
     const catalogue = this.#catalogue = new LiveCatalogue(config, log, "gateway");
@@ -80,8 +80,10 @@ export class Gateway {
       now,
       audit,
       metrics,
-      activity,
+      timeline,
       history,
+      fetch,
+      rejectedReload: undefined,
       toolbox,
       signIn,
       providers: new ProviderPool({ fetch, log, now }),
@@ -150,10 +152,16 @@ export class Gateway {
     }
     this.#catalogue.configure(config);
     this.#public = routes;
+    this.#services.rejectedReload = undefined;
     this.#services.providers.retain(config.servers);
     this.#services.subscriptions.endAll();
     this.#warn();
     void routes.warmUp();
+  }
+
+  /** The console shows it until a reload succeeds. */
+  noteRejectedReload(problem: Problem): void {
+    this.#services.rejectedReload = problem;
   }
 
   /** `/readyz` fails while the public listener is not open. */

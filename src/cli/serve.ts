@@ -34,16 +34,22 @@ export const serve: Command = {
 
 function reload(invocation: Invocation, started: Config, worker: RunningWorker): void {
   const kept = "The configuration was not reloaded, and the running one stays";
+  const keep = (cause: string, fix: string): void => {
+    const problem = { code: "rejected-reload", message: `${kept}: ${cause}`, fix };
+    worker.send({ order: "keep", problem });
+  };
   try {
     const config = invocation.loadConfig({ auth: true });
     const obstacle = whyRestartIsNeeded(started, config);
-    if (obstacle) createLog(started).error(`${kept}: ${obstacle}. Restart flowgate to apply it.`);
-    else worker.send({ order: "reload", config });
+    if (!obstacle) return worker.send({ order: "reload", config });
+    createLog(started).error(`${kept}: ${obstacle}. Restart flowgate to apply it.`);
+    keep(`${obstacle}.`, "Restart flowgate to apply it.");
   } catch (error) {
     const problems = error instanceof ConfigError
       ? error.problems.map(formatProblem)
       : [String(error)];
     // Log queries written for 0.1.0 know this field as `faults`.
     createLog(started).error(`${kept}. Fix its problems, then reload again.`, { faults: problems });
+    keep(problems.join(" "), "Fix that, then reload again.");
   }
 }

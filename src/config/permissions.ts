@@ -2,7 +2,7 @@
 
 import { hostAndPort, type ListenAddress } from "../net/address.ts";
 import type { Config, ServerConfig } from "./config.ts";
-import { signInHosts } from "./sign_in.ts";
+import { signInHosts, usesSignIn } from "./sign_in.ts";
 import { nodeRedsOf } from "./node_reds.ts";
 
 /** All that the worker may touch. */
@@ -13,8 +13,20 @@ export interface Permissions {
   write: string[];
 }
 
-/** For `serve`: both listeners, Node-RED, the providers, each `read_file` root, and the store. */
+/** For `serve`: what it needs, and its own public addresses, which the console checks. */
 export function permissionsToServe(config: Config): Permissions {
+  const needed = neededToServe(config);
+  return { ...needed, net: [...new Set([...needed.net, ...publicHosts(config)])] };
+}
+
+export function publicHosts(config: Config): string[] {
+  return [...usesSignIn(config) ? [config] : [], ...config.servers].map(({ publicUrl }) =>
+    hostAndPort(publicUrl)
+  );
+}
+
+/** Both listeners, Node-RED, the providers, each `read_file` root, and the store. */
+function neededToServe(config: Config): Permissions {
   const providers = config.servers.flatMap(({ auth }) => {
     return auth.issuer ? [hostAndPort(auth.fetchUrl ?? auth.issuer), ...auth.allowHosts] : [];
   });
@@ -64,7 +76,7 @@ export function whyRestartIsNeeded(started: Config, next: Config): string | unde
   if (listeners(started) !== listeners(next)) return "it changes listen or internal.listen";
   if (JSON.stringify(started.store) !== JSON.stringify(next.store)) return "it changes store";
   const held = permissionsToServe(started);
-  const needed = permissionsToServe(next);
+  const needed = neededToServe(next);
   const missing = [
     ...needed.net.filter((host) => !held.net.includes(host)),
     ...needed.read.filter((folder) => !held.read.includes(folder)),

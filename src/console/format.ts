@@ -3,8 +3,9 @@
 import type { Config } from "../config/config.ts";
 import type { NodePlace } from "../model.ts";
 import { printable } from "../observe/log.ts";
-import { type Content, html } from "../net/html.ts";
+import { type Content, type Html, html } from "../net/html.ts";
 import { MAIN } from "../config/node_reds.ts";
+import { dayOf } from "../net/time.ts";
 
 /**
  * Someone else's text as one line of bounded length, with invisible and reordering marks spelt out.
@@ -31,6 +32,23 @@ export function clockTime(time: number): string {
   return new Date(time).toISOString().slice(11, 19);
 }
 
+/** The time of day for today, and else the date with it. */
+export function timeOf(time: number | null, now: number): Content {
+  if (time === null) return "–";
+  const stamp = new Date(time).toISOString();
+  const text = dayOf(time) === dayOf(now) ? clockTime(time) : stamp.slice(0, 16).replace("T", " ");
+  return html`<time datetime="${stamp}" title="${stamp}">${text}</time>`;
+}
+
+export function tag(text: string, tone = ""): Html {
+  return html`<span class="tag ${tone}">${clip(text, 200)}</span>`;
+}
+
+export function tags(texts: readonly string[], none: string): Content {
+  if (texts.length === 0) return html`<i>${none}</i>`;
+  return html`<span class="tags">${texts.map((text) => [tag(text), " "])}</span>`;
+}
+
 export function editorUrl(config: Config, key: string = MAIN): string | undefined {
   const nodeRed = key === MAIN ? config.nodeRed : config.nodeReds[key];
   return nodeRed && `${nodeRed.editorUrl ?? nodeRed.url}/`;
@@ -44,15 +62,4 @@ export function nodeLink(config: Config, node: NodePlace | undefined, name: stri
   return html`<a class="name" href="${href}" title="Show this node in Node-RED">${
     clip(name, 120)
   }</a>`;
-}
-
-/** Says so where a table stops at its bound. */
-export function leftOut(total: number, bound: number, what: string, command: string): Content {
-  return total > bound &&
-    html`
-      <p
-        class="note">${count(
-          total - bound,
-        )} more ${what} are not shown. Use <code>flowgate ${command}</code>.</p>
-    `;
 }

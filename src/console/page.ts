@@ -1,111 +1,99 @@
-/** The read-only console: one page, with no script and no outside asset. */
-import { randomSecret } from "../net/secret.ts";
-import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
-import { VERSION } from "../version.ts";
-import { HttpError } from "../http/http_error.ts";
+/** The console's routes: who may open each page, and how an error becomes a page. */
+import type { Connection } from "../http/app.ts";
 import type { Services } from "../http/context.ts";
-import css from "./console.css" with { type: "text" };
-import { clockTime, count, editorUrl } from "./format.ts";
-import { type Content, html, styleElement } from "../net/html.ts";
-import { latencyPlot, ratePlot } from "./plots.ts";
-import { findProblems, problemsCard, type ShownProblem } from "./problems.ts";
-import { recentCard } from "./recent.ts";
-import { serverCard } from "./server_card.ts";
-import { FAVICON, LOGO } from "../net/logo.ts";
-import { MAIN } from "../config/node_reds.ts";
+import { HttpError, methodNotAllowed } from "../http/http_error.ts";
+import {
+  holdsAdminToken,
+  requireAdmin,
+  requireLoopbackOrToken,
+  requireOwnHost,
+  requireOwnPage,
+} from "../http/operator_access.ts";
+import { readBody } from "../http/request_body.ts";
+import { describeProblem, ProblemError } from "../model.ts";
+import { html } from "../net/html.ts";
+import { activityPage } from "./activity/page.ts";
+import { type Change, linkTo, type PageContext, parameter, type View } from "./context.ts";
+import { NAVIGATION, respond } from "./layout.ts";
+import { overviewPage } from "./overview/page.ts";
+import { changePeople } from "./people/changes.ts";
+import { peoplePage } from "./people/page.ts";
+import { toolsPage } from "./tools/page.ts";
 
-const REFRESH_SECONDS = 5;
+export const MAX_FORM_BYTES = 32 * 1024;
 
-/** `?server=KEY` picks the server to show, and `?live` makes the page reload itself. */
-export function answerConsole(
-  { searchParams }: URL,
-  { toolbox, providers, activity, now: clock }: Services,
-): Response {
-  const { catalogue, catalogue: { config, current } } = toolbox;
-  const key = searchParams.get("server") ?? config.servers[0]!.key;
-  const offered = current.servers.get(key);
-  if (!offered) {
-    throw new HttpError(404, "not_found", "No server has this key. The page at / lists them.");
+interface Route {
+  show: (context: PageContext) => View | string | Promise<View>;
+  needsAdmin?: true;
+  change?: Change;
+}
+
+const ROUTES = new Map<string, Route>([
+  ["/", { show: overviewPage }],
+  ["/tools", { show: toolsPage }],
+  ["/activity", { show: activityPage }],
+  ["/people", { show: peoplePage, needsAdmin: true, change: changePeople }],
+  // It makes the browser ask for the token, which it then sends to every page.
+  ["/unlock", { show: afterUnlocking, needsAdmin: true }],
+]);
+
+const ERROR_TITLES: Readonly<Record<number, string>> = {
+  401: "A token is needed",
+  403: "Not allowed",
+  404: "Not found",
+  503: "The store cannot be used",
+};
+
+export async function answerConsole(
+  request: Request,
+  { url, peer }: Connection,
+  services: Services,
+): Promise<Response> {
+  const { config } = services.toolbox.catalogue;
+  const isAdmin = holdsAdminToken(request, config.internal);
+  const context = { services, config, url, address: peer, isAdmin, now: services.now() };
+  try {
+    const answer = await route(request, context);
+    if (typeof answer !== "string") return respond(context, answer);
+    return new Response(null, { status: 303, headers: { location: answer } });
+  } catch (error) {
+    const { status, message, headers } = asHttpError(error, services);
+    const title = ERROR_TITLES[status] ?? "That did not work";
+    const body = html`
+      <section class="card message">
+        <p>${message}</p>
+      </section>
+    `;
+    return respond(context, { title, body, status }, headers);
   }
-  const live = searchParams.has("live");
-  const address = (server: string, live: boolean): string =>
-    `?server=${server}${live ? "&live" : ""}`;
-
-  const now = clock();
-  const minutes = activity.timeline.hourUpTo(now);
-  const problems = findProblems(catalogue, providers);
-  const recentOptions = { now, namesServers: config.servers.length > 1 };
-  const nonce = randomSecret();
-  const page = html`
-    <!DOCTYPE html>
-    <html lang="en">
-      <head>
-        <meta charset="utf-8">
-        <meta name="viewport" content="width=device-width, initial-scale=1">
-        <title>flowgate</title>
-        <link rel="icon" href="${FAVICON}">
-        ${styleElement(css, nonce)}
-      </head>
-      <body>
-        <header class="top">
-          <h1>${LOGO} flowgate <small>${VERSION}</small></h1>
-          <p class="status">
-            ${nodeRedStatus(catalogue)} ${problemCount(problems)}
-            <span class="pill">${count(toolbox.callsInFlight)} in flight</span>
-            <a class="pill" href="${address(key, !live)}">${live
-              ? "Stop reloading"
-              : "Keep reloading"}</a>
-          </p>
-        </header>
-        <main>
-          ${problemsCard(problems)}
-          <div class="pair">${ratePlot(minutes)}${latencyPlot(minutes)}</div>
-          ${serverCard(
-            config,
-            offered,
-            offered.loaded,
-            (other) => `${address(other, live)}#server`,
-          )}
-          <div class="pair">
-            ${recentCard("calls", activity.calls, recentOptions)}
-            ${recentCard("refusals", activity.refusals, recentOptions)}
-          </div>
-        </main>
-        <footer>This replica at ${clockTime(
-          now,
-        )}. Times are UTC. <a href="metrics">Metrics</a></footer>
-      </body>
-    </html>
-  `;
-  return new Response(page.markup, {
-    headers: {
-      "content-type": "text/html; charset=utf-8",
-      "content-security-policy": `default-src 'none'; style-src 'nonce-${nonce}'; img-src data:; ` +
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-      "cache-control": "no-store",
-      "referrer-policy": "no-referrer",
-      "x-content-type-options": "nosniff",
-      // Left to find the address itself, Chromium only scrolls to the fragment, if there is one.
-      ...live && { refresh: `${REFRESH_SECONDS}; url=${address(key, true)}` },
-    },
-  });
 }
 
-function nodeRedStatus({ config, nodeReds }: LiveCatalogue): Content {
-  return nodeReds.map(({ nodeRed: { key }, problem, readAt }) => {
-    const [tone, state] = problem !== undefined
-      ? ["failed", "cannot be read"]
-      : readAt === undefined
-      ? ["refused", "is not read yet"]
-      : ["answered", "is up"];
-    const name = key === MAIN ? "Node-RED" : `Node-RED ${key}`;
-    return html`<a class="pill dot ${tone}" href="${editorUrl(config, key)}">${name} ${state}</a>`;
-  });
+async function route(request: Request, context: PageContext): Promise<View | string> {
+  const { url, address, config: { internal, limits } } = context;
+  const found = ROUTES.get(url.pathname);
+  if (!found) throw new HttpError(404, "not_found", "There is nothing at this address.");
+  requireOwnHost(url, internal);
+  if (found.needsAdmin) requireAdmin(request, internal);
+  else requireLoopbackOrToken(request, address, internal);
+  if (request.method === "GET" || request.method === "HEAD") return await found.show(context);
+  if (request.method !== "POST" || !found.change) {
+    throw methodNotAllowed(found.change ? "GET, HEAD, POST" : "GET, HEAD");
+  }
+  requireAdmin(request, internal);
+  requireOwnPage(request, url);
+  const body = await readBody(request, { maxBytes: MAX_FORM_BYTES, seconds: limits.uploadSeconds });
+  return await found.change(context, new URLSearchParams(body));
 }
 
-function problemCount(problems: readonly ShownProblem[]): Content {
-  if (problems.length === 0) return html`<span class="pill dot answered">No problems</span>`;
-  const tone = problems.every(({ severity }) => severity === "warning") ? "refused" : "failed";
-  const text = problems.length === 1 ? "1 problem" : `${count(problems.length)} problems`;
-  return html`<a class="pill dot ${tone}" href="#problems">${text}</a>`;
+function afterUnlocking(context: PageContext): string {
+  return linkTo(NAVIGATION.find(({ page }) => page === parameter(context, "then"))?.page ?? "");
+}
+
+function asHttpError(error: unknown, { log }: Services): HttpError {
+  if (error instanceof HttpError) return error;
+  if (!(error instanceof ProblemError)) {
+    return new HttpError(500, "server_error", log.unexpected(error));
+  }
+  const status = error.code.startsWith("store-") ? 503 : 400;
+  return new HttpError(status, error.code, describeProblem(error));
 }

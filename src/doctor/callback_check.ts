@@ -6,6 +6,7 @@ import type { Refusal } from "../sources/node_red/refusals.ts";
 import { CALLBACK_PATH } from "../sources/node_red/source.ts";
 import { type DoctorContext, gatewayAnswersAt, type Listening } from "./context.ts";
 import { fail, type Finding, found, ok, warn } from "./finding.ts";
+import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
 
 type SendPing = (ping: Ping) => Promise<Refusal | undefined>;
 
@@ -19,10 +20,36 @@ export async function checkCallback(
   isServing: boolean,
 ): Promise<Finding> {
   try {
+    if (context.running) return await insideGateway(send, context.running.catalogue, context);
     return await (isServing ? besideGateway : inPlaceOfGateway)(send, context);
   } catch (error) {
     return found("fail", "callback", problemOf(error, FIX));
   }
+}
+
+/** The ping is awaited like any call, so it tries the very way that answers take. */
+async function insideGateway(
+  send: SendPing,
+  { calls }: LiveCatalogue,
+  { config, callbackMs }: DoctorContext,
+): Promise<Finding> {
+  const { url } = config.internal;
+  const givenUp = new AbortController();
+  const options = {
+    timeoutSeconds: callbackMs / 1000,
+    signal: givenUp.signal,
+    onNotice(): void {},
+  };
+  const { id, ended } = calls.open("doctor", options);
+  const refusal = await send({ id, callback: url + CALLBACK_PATH });
+  if (refusal) {
+    givenUp.abort();
+    return found("fail", "callback", refusal);
+  }
+  const answer = await ended;
+  return answer.as === "failure" && answer.code === "timeout"
+    ? fail("callback", `No callback from Node-RED arrived through ${url}.`, FIX)
+    : ok("callback", `A callback from Node-RED arrived through ${url}.`);
 }
 
 /** The gateway's own port is free, so the very address that it would use is tried. */

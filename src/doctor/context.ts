@@ -7,6 +7,7 @@ import { Log } from "../observe/log.ts";
 
 import { databaseFile } from "../store/folder.ts";
 import { Store } from "../store/store.ts";
+import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
 
 /** What the checks are given to work with. */
 export interface DoctorContext {
@@ -20,6 +21,8 @@ export interface DoctorContext {
   readonly now: () => number;
   /** How long Node-RED's callback may take to arrive. */
   readonly callbackMs: number;
+  /** Set where the gateway checks itself. The checks then use what it has open and has read. */
+  readonly running?: { readonly catalogue: LiveCatalogue; readonly store: Store | undefined };
 }
 
 export interface Listening {

@@ -19,21 +19,22 @@ export async function diagnose(
   servers: readonly ServerConfig[],
   nodeReds: readonly NodeRedInstance[] = nodeRedsOf(context.config),
 ): Promise<Finding[]> {
-  const { config, fetch } = context;
-  const isServing = await gatewayAnswersAt(fetch, localUrl(config.internal.listen));
+  const { config, fetch, running } = context;
+  const isServing = running !== undefined ||
+    await gatewayAnswersAt(fetch, localUrl(config.internal.listen));
 
   const [gateway, outcomes, signIns] = await Promise.all([
-    checkGateway(context, isServing),
+    running ? ok("gateway", "The gateway is serving.") : checkGateway(context, isServing),
     checkNodeReds(nodeReds, context, isServing),
     Promise.all(servers.map((server) => checkSignIn(server, context, isServing))),
   ]);
-  const catalogue = catalogueOfNodeReds(config, outcomes.flows);
+  const catalogue = running?.catalogue.current ?? catalogueOfNodeReds(config, outcomes.flows);
   return [
     ...checkConfig(config, servers),
     gateway,
     ...outcomes.findings,
     ...checkHeldBack(catalogue, servers),
-    ...(await checkStore(config, catalogue)).filter(({ server }) => {
+    ...(await checkStore(context, catalogue)).filter(({ server }) => {
       return server === undefined || servers.some(({ key }) => key === server);
     }),
     ...await checkSignInPages(context, isServing),

@@ -43,6 +43,8 @@ export interface Finding {
   /** The key of the Node-RED that it is about, if that is one of `nodeReds`. */
   readonly nodeRed?: string;
   readonly node?: NodePlace | undefined;
+  /** It names people or keys, which the console shows only to `internal.adminToken`. */
+  readonly isPersonal?: true;
 }
 
 export function ok(check: Check, message: string): Finding {

@@ -1,7 +1,7 @@
 /** Whether the gateway can read Node-RED, and all the checks that rest on that. */
 import type { Config, NodeRedConfig } from "../config/config.ts";
-import { messageOf } from "../model.ts";
-import { AdminClient, findFlowUrl, NodeRedError } from "../sources/node_red/admin_client.ts";
+import { messageOf, ProblemError } from "../model.ts";
+import { AdminClient, findFlowUrl } from "../sources/node_red/admin_client.ts";
 import { findDeclarations } from "../sources/node_red/declarations.ts";
 import type { FlowNode } from "../sources/node_red/flows.ts";
 import { checkCalls } from "./call_checks.ts";
@@ -11,11 +11,17 @@ import { checkPlugIn, checkSubflows, checkWiring } from "./flow_checks.ts";
 import type { FlowsByNodeRed } from "../catalogue/offline_catalogue.ts";
 import { MAIN, type NodeRedInstance, worded } from "../config/node_reds.ts";
 import { httpToolsOf } from "../sources/http_in/http_tool.ts";
+import type { NodeRedConnection } from "../sources/node_red/source.ts";
 
 interface NodeRedOutcome {
   findings: Finding[];
   /** Absent if they could not be read. */
   flows?: readonly FlowNode[];
+}
+
+interface Reading {
+  flows: readonly FlowNode[];
+  flowUrl: string;
 }
 
 const CALL_CHECKS = ["routes", "secret", "callback"] as const;
@@ -68,19 +74,20 @@ function warnOfOpenRoutes(nodeRed: NodeRedInstance, config: Config): Finding[] {
 }
 
 async function checkNodeRed(
-  nodeRed: NodeRedConfig,
+  nodeRed: NodeRedInstance,
   context: DoctorContext,
   isServing: boolean,
 ): Promise<NodeRedOutcome> {
-  const admin = new AdminClient(nodeRed, context.fetch);
+  const connection = context.running?.catalogue.nodeRed(nodeRed.key);
+  // A client of its own would sign in anew each time, and could trip Node-RED's lock-out.
+  const admin = connection?.admin ?? new AdminClient(nodeRed, context.fetch);
   const reached = ok("node-red", `Node-RED answers at ${nodeRed.url}.`);
-  let flows: FlowNode[];
+  let flows: readonly FlowNode[];
   let flowUrl: string;
   try {
-    ({ flows } = await admin.readFlows());
-    flowUrl = await findFlowUrl(admin);
+    ({ flows, flowUrl } = await (connection ? lastRead(connection) : read(admin)));
   } catch (error) {
-    if (!(error instanceof NodeRedError)) throw error;
+    if (!(error instanceof ProblemError)) throw error;
 
     const unread = "Node-RED's flows could not be read.";
     const findings = error.code === "login"
@@ -89,7 +96,7 @@ async function checkNodeRed(
     return { findings: [...findings, ...skip(FLOW_CHECKS, unread)] };
   }
 
-  const declarations = findDeclarations(flows);
+  const declarations = connection?.declarations ?? findDeclarations(flows);
   const state = await checkRunning(admin);
   const login = ok("login", `The flows can be read ${describeLogin(nodeRed)}.`);
   if (!nodeRed.secret) {
@@ -115,6 +122,18 @@ async function checkNodeRed(
       ...checkWiring(declarations),
     ],
   };
+}
+
+async function read(admin: AdminClient): Promise<Reading> {
+  return { flows: (await admin.readFlows()).flows, flowUrl: await findFlowUrl(admin) };
+}
+
+async function lastRead(connection: NodeRedConnection): Promise<Reading> {
+  await connection.refresh();
+  const { flows, flowUrl, problem } = connection;
+  if (flows && flowUrl && !problem) return { flows, flowUrl };
+  const { code = "unread", message = "Node-RED has not been read.", fix = "" } = problem ?? {};
+  throw new ProblemError(code, message, fix);
 }
 
 function describeLogin({ token, username, basicAuth }: NodeRedConfig): string {

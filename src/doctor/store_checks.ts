@@ -9,7 +9,7 @@ import type { Config } from "../config/config.ts";
 import { usesSignIn } from "../config/sign_in.ts";
 import { suggestion } from "../config/values.ts";
 import { StoreError } from "../store/store_error.ts";
-import { existingStore } from "./context.ts";
+import { type DoctorContext, existingStore } from "./context.ts";
 import { count, type Finding, found, ok, orElse, someOf, warn } from "./finding.ts";
 import { providersOf } from "../config/sign_in_providers.ts";
 import { checkApprovals } from "./approval_checks.ts";
@@ -19,11 +19,15 @@ interface Contents {
   keys: KeyOverview[];
 }
 
-export async function checkStore(config: Config, catalogue: Catalogue): Promise<Finding[]> {
+export async function checkStore(
+  { config, running }: DoctorContext,
+  catalogue: Catalogue,
+): Promise<Finding[]> {
   if (!config.store) return [];
   let contents: Contents = { people: [], keys: [] };
   let state = "The store does not exist yet. serve, people and keys each make it.";
-  await using store = existingStore(config);
+  await using opened = running ? undefined : existingStore(config);
+  const store = running?.store ?? opened;
   try {
     if (store) {
       const directory = { store, config, now: Date.now };
@@ -52,7 +56,10 @@ function checkPeople(
   people: readonly PersonOverview[],
   servers: readonly ServerCatalogue[] | undefined,
 ): Finding[] {
-  const doubts = hostWarnings(config, people).map((problem) => found("warn", "people", problem));
+  const doubts = hostWarnings(config, people).map((problem) => {
+    const finding = found("warn", "people", problem);
+    return problem.code === "loopback-host" ? finding : personal(finding);
+  });
   const named = (some: readonly PersonOverview[]): string => someOf(some.map(({ name }) => name));
   const admitted = people.filter(({ status }) => status === "active" || status === "invited");
   const admitting = providersOf(config.signIn).filter(({ admit }) => Object.keys(admit).length > 0);
@@ -65,14 +72,16 @@ function checkPeople(
   );
   if (lockedOut.length > 0) {
     const message = `There is no way to sign in, and no open invitation, for ${named(lockedOut)}.`;
-    doubts.push(warn("people", message, "Send a new link with flowgate people invite NAME."));
+    doubts.push(
+      personal(warn("people", message, "Send a new link with flowgate people invite NAME.")),
+    );
   }
   const withoutTools = admitted.filter(({ groups }) => {
     return servers?.every((offered) => !offered.server.auth.signIn || !usable(offered, groups)[0]);
   });
   if (withoutTools.length > 0) {
     const message = `No tool is open to ${named(withoutTools)}.`;
-    doubts.push(warn("people", message, "flowgate explain --person NAME says why."));
+    doubts.push(personal(warn("people", message, "flowgate explain --person NAME says why.")));
   }
   const ways = [named(admitted), ...admitting.map(({ key }) => `whoever ${key} admits`)];
   return orElse(doubts, ok("people", `These can sign in: ${ways.filter(Boolean).join("; ")}.`));
@@ -80,7 +89,7 @@ function checkPeople(
 
 function checkKey(key: KeyOverview, servers: readonly ServerCatalogue[] | undefined): Finding[] {
   const doubt = (text: string): Finding =>
-    warn("store", `The key "${key.name}" ${text}`, "Remove it, and add it again.");
+    personal(warn("store", `The key "${key.name}" ${text}`, "Remove it, and add it again."));
   if (key.status === "no-server") return [doubt(`is for the server ${key.server}, which is gone.`)];
   const offered = servers?.find(({ server }) => server.key === key.server);
   if (!offered || key.status === "ended") return [];
@@ -99,6 +108,10 @@ function checkScopes(offered: ServerCatalogue, keys: readonly KeyOverview[]): Fi
   if (names.length === 0) return [];
   const message = `Only scopes guard ${someOf(names)}, and keys and built-in tokens hold them all.`;
   return [{ ...warn("open-tools", message, "Give each its groups."), server: server.key }];
+}
+
+function personal(finding: Finding): Finding {
+  return { ...finding, isPersonal: true };
 }
 
 function usable({ server, entries }: ServerCatalogue, groups: readonly string[]): string[] {

@@ -5,7 +5,9 @@ import type { RateLimit } from "../limits/rate_limit.ts";
 import type { Subscriptions } from "../mcp/subscriptions.ts";
 import type { ProtectedResource } from "../auth/protected_resource.ts";
 import type { ProviderPool } from "../auth/verify/provider_pool.ts";
-import type { Activity } from "../observe/activity.ts";
+import type { Timeline } from "../observe/timeline.ts";
+import type { Problem } from "../model.ts";
+import type { Fetch } from "../net/outbound.ts";
 import type { AuditListener } from "../observe/audit.ts";
 import type { Log } from "../observe/log.ts";
 import type { Metrics } from "../observe/metrics.ts";
@@ -20,12 +22,15 @@ export interface Services {
   readonly now: () => number;
   readonly audit: AuditListener;
   readonly metrics: Metrics;
-  readonly activity: Activity;
+  readonly timeline: Timeline;
   readonly history: History;
   readonly toolbox: Toolbox;
   readonly providers: ProviderPool;
   readonly subscriptions: Subscriptions;
   readonly bytes: ByteBudget;
+  readonly fetch: Fetch;
+  /** Why the last reload was not applied, if it was not. */
+  rejectedReload: Problem | undefined;
   /** Absent without a store. */
   readonly signIn: SignInServices | undefined;
   /**

@@ -11,7 +11,11 @@ import { parseStoredCallback } from "../sources/node_red/callback_ids.ts";
 import { answerJobCallback } from "./job_callback.ts";
 
 /** The console reads all of the gateway, so it is handed in from above. */
-export type ConsolePage = (url: URL, services: Services) => Response;
+export type ConsolePage = (
+  request: Request,
+  connection: Connection,
+  services: Services,
+) => Promise<Response>;
 
 export class InternalRoutes {
   /** Set at shutdown, so that a load balancer stops sending requests before the listener closes. */
@@ -31,29 +35,17 @@ export class InternalRoutes {
     app.all("/readyz", () => this.#readiness());
     app.all("/metrics", ({ req, env }) => {
       // Prometheus names a target as it found it, often by an address that nobody configured.
-      const anyHost = holdsToken(req.raw, catalogue.config.internal);
-      this.#requireOperator(req.raw, env, { anyHost });
+      const { internal } = catalogue.config;
+      if (!holdsToken(req.raw, internal)) requireOwnHost(env.url, internal);
+      requireLoopbackOrToken(req.raw, env.peer, internal);
+      if (req.method !== "GET" && req.method !== "HEAD") throw methodNotAllowed("GET, HEAD");
       return answerMetrics(services);
     });
-    app.all("/", ({ req, env }) => {
-      this.#requireOperator(req.raw, env, { anyHost: false });
-      return answerConsole(env.url, services);
-    });
+    app.all("/*", ({ req, env }) => answerConsole(req.raw, env, services));
   }
 
   handle(request: Request, peer: string): Promise<Response> {
     return dispatch(this.#app, request, peer, this.services.log);
-  }
-
-  #requireOperator(
-    request: Request,
-    { url, peer }: Connection,
-    { anyHost }: { anyHost: boolean },
-  ): void {
-    const { internal } = this.services.toolbox.catalogue.config;
-    if (!anyHost) requireOwnHost(url, internal);
-    requireLoopbackOrToken(request, peer, internal);
-    if (request.method !== "GET" && request.method !== "HEAD") throw methodNotAllowed("GET, HEAD");
   }
 
   #readiness(): Response {

@@ -20,6 +20,11 @@ export function styleElement(css: string, nonce: string): Html {
   return new Html(`<style nonce="${render(nonce)}">${css}</style>`);
 }
 
+/** Only for flowgate's own scripts. */
+export function scriptElement(code: string, nonce: string): Html {
+  return new Html(`<script type="module" nonce="${render(nonce)}">${code}</script>`);
+}
+
 function render(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (content === false || content === undefined) return "";

@@ -1,5 +1,7 @@
 /** The last hour of traffic, minute by minute, in a fixed amount of memory. */
 
+import type { AuditListener, CallRecord } from "./audit.ts";
+
 export const TIMELINE_MINUTES = 60;
 const MINUTE_MS = 60_000;
 
@@ -59,8 +61,21 @@ export class Tally implements Record<Tone, number> {
   }
 }
 
-export class Timeline {
+export class Timeline implements AuditListener {
   readonly #ring: Tally[] = [];
+
+  constructor(private readonly now: () => number) {}
+
+  onCall(record: CallRecord): void {
+    const tone = toneOf(record)!;
+    const minute = this.at(this.now());
+    minute[tone]++;
+    if (tone !== "refused" && record.outcome !== "asked") minute.time(record.durationMs);
+  }
+
+  onRefusal(): void {
+    this.at(this.now()).refused++;
+  }
 
   /** The minute that holds this time. It takes the place of the one an hour before. */
   at(time: number): Tally {

@@ -48,12 +48,34 @@ Deno.test("who may see the console and the metrics", async (t) => {
       [sending(`Basic ${btoa(`${TOKEN}:`)}`), 401],
       [sending("Basic %%%"), 401],
       [{ host: "elsewhere.example" }, 403],
-      [{ host: "192.0.2.1:8781", ...sending(`Bearer ${TOKEN}`) }, 403, 200],
+      [{ host: "elsewhere.example", ...sending(`Bearer ${TOKEN}`) }, 403, 200],
+      [{ host: "192.0.2.1:8781", peer }, 401],
+      [{ host: "192.0.2.1:8781", ...sending(`Bearer ${TOKEN}`) }, 200],
+      [{ host: "[2001:db8::1]:8781", ...sending(`Bearer ${TOKEN}`) }, 200],
+      [{ host: "192.0.2.1.elsewhere.example" }, 403],
     ]);
     assertEquals(
       (await ask("/", { peer })).headers.get("www-authenticate"),
       'Basic realm="flowgate"',
     );
+  });
+
+  await t.step("a mistake is a page that names it, and no JSON", async () => {
+    const cases = [
+      ["/?server=absent", {}, 404, "The servers are home."],
+      ["/tools?server=absent", {}, 404, "The servers are home."],
+      ["/activity?day=2026-02-30", {}, 400, "a date such as"],
+      ["/nowhere", {}, 404, "There is nothing at this address."],
+      ["/", { host: "elsewhere.example" }, 403, "IP address"],
+      ["/", { peer }, 401, "Give internal.token"],
+      ["/people", {}, 403, "need internal.adminToken"],
+    ];
+    for (const [path, options, status, cause] of cases) {
+      const response = await ask(path, options);
+      assertEquals(response.status, status, path);
+      assertStringIncludes(response.headers.get("content-type"), "text/html");
+      assertStringIncludes(await response.text(), cause);
+    }
   });
 
   await t.step("health and callbacks need neither", async () => {

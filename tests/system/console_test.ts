@@ -1,7 +1,7 @@
+// Overview, Tools and Activity in a real browser, without a store.
 import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
-import { MAX_GROUPS, MAX_TOOLS } from "../../src/console/matrix.ts";
-import { MAX_PROBLEMS } from "../../src/console/problems.ts";
-import { RECENT_ROWS } from "../../src/observe/activity.ts";
+import { MAX_GROUPS } from "../../src/console/tools/matrix.ts";
+import { TOOLS_PER_PAGE } from "../../src/console/tools/page.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
 import { tab, tool } from "../support/flows.ts";
@@ -57,7 +57,7 @@ Deno.test("the console in Chromium", async (t) => {
   const requested = [];
   page.on("console", (message) => complaints.push(message.text()));
   page.on("request", (request) => requested.push(request.url()));
-  const response = await page.goto(gateway.internalUrl);
+  const open = (path) => page.goto(gateway.internalUrl + path);
   const texts = async (selector) => {
     return (await page.locator(selector).allTextContents()).map((text) =>
       text.replace(/\s+/g, " ").trim()
@@ -72,37 +72,36 @@ Deno.test("the console in Chromium", async (t) => {
         ])),
     );
 
-  await t.step(
-    "it is one request, under a policy that allows no script, and holds no secret",
-    async () => {
-      assertEquals([requested, complaints], [[`${gateway.internalUrl}/`], []]);
-      assertMatch(
-        response.headers()["content-security-policy"],
-        /^default-src 'none'; style-src 'nonce-\w+'; img-src data:;/,
-      );
+  await t.step("a page loads nothing else, and holds no secret", async () => {
+    const secrets = [SECRET, DEBUG_TOKEN, TOKEN, token, "a-mistyped-token", "a-private-argument"];
+    for (const path of ["/", "/tools", "/activity"]) {
+      requested.length = 0;
+      const response = await open(path);
+      assertEquals([[...new Set(requested)], complaints], [[gateway.internalUrl + path], []]);
+      const policy = response.headers()["content-security-policy"];
+      assertMatch(policy, /^default-src 'none'; style-src 'nonce-\w+'; img-src data:;/);
+      // Overview has a script while it waits for its checks.
+      if (path !== "/") assertFalse(policy.includes("script-src"));
       const source = await response.text();
-      for (
-        const secret of [
-          SECRET,
-          DEBUG_TOKEN,
-          TOKEN,
-          token,
-          "a-mistyped-token",
-          "a-private-argument",
-        ]
-      ) {
-        assertFalse(source.includes(secret), secret);
-      }
-      assertEquals(await statusOf(`${gateway.url}/`), 404);
-    },
-  );
+      for (const secret of secrets) assertFalse(source.includes(secret), secret);
+      assertEquals(await statusOf(gateway.url + path), 404);
+    }
+  });
 
   await t.step("text from flows, callers and the configuration stays text", async () => {
-    assertEquals(await page.locator("img, script").count(), 0);
-    for (
-      const place of [".tabs", "#problems", ".matrix thead", ".matrix tbody", "#calls", "#refusals"]
-    ) {
-      assertStringIncludes((await texts(place))[0], MARKUP);
+    const query = encodeURIComponent(MARKUP);
+    const places = {
+      "/": [".card .tabs", "#problems", "#refusals"],
+      "/activity": [".events"],
+      [`/activity?person=${query}&outcome=${query}&q=${query}`]: ["select"],
+      [`/?server=${query}`]: ["main"],
+      [`/tools?groups=${query}`]: [".matrix thead"],
+      "/tools": [".card .tabs", ".matrix thead", ".matrix tbody"],
+    };
+    for (const [path, selectors] of Object.entries(places)) {
+      await open(path);
+      assertEquals(await page.locator("img, body script").count(), 0);
+      for (const place of selectors) assertStringIncludes((await texts(place))[0], MARKUP);
     }
     assertEquals(
       await page.locator(
@@ -112,7 +111,32 @@ Deno.test("the console in Chromium", async (t) => {
     );
   });
 
+  await t.step("calls and refusals are listed newest first, with their reasons", async () => {
+    await open("/activity?outcome=answered");
+    assertEquals(await texts(".who"), [`${MARKUP} with app\\u202e on home`]);
+    await open("/activity");
+    assertEquals(await texts(".events li > .tag"), ["opaque", "unknown", "denied", "error", "ok"]);
+    assertEquals(
+      (await texts(".events li:nth-child(3) dd"))[0],
+      "it needs one of the tool groups [media]",
+    );
+  });
+
+  await t.step("the plots put each call in its minute", async () => {
+    await open("/");
+    assertEquals(await texts("#rate .figures span"), ["1 answered", "1 failed", "3 refused"]);
+    const minutes = await page.$$eval("#rate rect:not(.hint)", (bars) => {
+      return bars.map((bar) => [bar.classList[0], Math.floor(bar.x.baseVal.value / 10)]);
+    });
+    assertEquals(minutes, [["answered", 57], ["failed", 59], ["refused", 59]]);
+    assertMatch(
+      await page.locator("#latency .median:not(.latest)[d]").getAttribute("d"),
+      /^M575 [\d.]+h0M595 [\d.]+h0$/,
+    );
+  });
+
   await t.step("the matrix agrees with what each group's token is really offered", async () => {
+    await open("/tools");
     const groups = (await texts(".matrix thead th")).slice(2);
     assertEquals(groups, [MARKUP, "media"]);
     const rows = Object.entries(await marks());
@@ -127,45 +151,6 @@ Deno.test("the console in Chromium", async (t) => {
     }
   });
 
-  await t.step("calls and refusals are listed newest first, with their reasons", async () => {
-    assertEquals(await texts("#calls .tag"), ["error", "ok"]);
-    assertEquals((await texts("#calls .who"))[1], `on home, by ${MARKUP} with app\\u202e`);
-    assertEquals(await texts("#refusals .tag"), ["opaque", "unknown", "denied"]);
-    assertEquals((await texts("#refusals li p"))[2], "it needs one of the tool groups [media]");
-  });
-
-  await t.step("the plots put each call in its minute", async () => {
-    assertEquals(await texts("#rate .figures span"), ["1 answered", "1 failed", "3 refused"]);
-    const minutes = await page.$$eval("#rate rect:not(.hint)", (bars) => {
-      return bars.map((bar) => [bar.classList[0], Math.floor(bar.x.baseVal.value / 10)]);
-    });
-    assertEquals(minutes, [["answered", 57], ["failed", 59], ["refused", 59]]);
-    assertMatch(
-      await page.locator("#latency .median:not(.latest)[d]").getAttribute("d"),
-      /^M575 [\d.]+h0M595 [\d.]+h0$/,
-    );
-  });
-
-  await t.step("it fits wide and narrow, and its text has contrast in light and dark", async () => {
-    for (const colorScheme of ["light", "dark"]) {
-      for (const width of [1280, 320]) {
-        await page.emulateMedia({ colorScheme });
-        await page.setViewportSize({ width, height: 800 });
-        const seen = await page.evaluate(measure);
-        assertEquals([seen.width, seen.isDark, seen.columns], [
-          width,
-          colorScheme === "dark",
-          width > 960 ? 2 : 1,
-        ]);
-        assert(
-          seen.leastContrast >= 4.5,
-          `the contrast in ${colorScheme} is ${seen.leastContrast}`,
-        );
-      }
-    }
-    await page.setViewportSize({ width: 1280, height: 800 });
-  });
-
   await t.step("another server shows its own list, its allowlist and its lines", async () => {
     await page.getByRole("link", { name: "work", exact: true }).click();
     await page.waitForURL(/server=work/);
@@ -177,10 +162,11 @@ Deno.test("the console in Chromium", async (t) => {
     });
     assertEquals(await texts(".matrix .tag"), [
       "built in",
-      "asks approval",
       "scope write",
+      "asks approval",
       "not in allow",
     ]);
+    await open("/?server=work");
     await page.locator(".connect pre").nth(2).click();
     const selected = await page.evaluate(() => getSelection().toString());
     assertEquals(
@@ -190,15 +176,25 @@ Deno.test("the console in Chromium", async (t) => {
     assertEquals(await statusOf(`${gateway.internalUrl}/?server=absent`), 404);
   });
 
-  await t.step("it reloads itself only when asked", async () => {
-    const live = await fetch(await page.getByText("Keep reloading").evaluate((link) => link.href), {
-      method: "HEAD",
-    });
-    assertEquals(response.headers()["refresh"], undefined);
-    assertEquals(live.headers.get("refresh"), "5; url=?server=work&live");
+  await t.step("it reloads itself only when asked, and leaves open what was opened", async () => {
+    await page.getByText("Checking…").waitFor({ state: "detached" });
+    assertEquals(await page.getAttribute("body", "data-reload"), "never");
+    const flows = await nodeRed.flows();
+    const bad = Array.from({ length: 12 }, (_, n) => tool(`bad ${n}`, { server: "home" })[0]);
+    await nodeRed.deploy([...flows.filter(({ id }) => !id.startsWith("flowgate_")), ...bad]);
+    await gateway.gateway.refresh();
+    await page.getByText("Keep reloading").click();
+    await page.waitForURL(/server=work&live/);
+    await page.locator("#more-problems summary").click();
+    await page.evaluate(() => document.querySelector("#problems").dataset.isOld = "");
+    await rpc(url, "tools/call", { name: "came_later" });
+    await page.getByText("came_later").waitFor();
+    assertEquals(await page.locator("#problems:not([data-is-old]) details[open]").count(), 1);
+    assertEquals(complaints, []);
   });
 
   await t.step("a tool's link selects its node in the editor", async () => {
+    await open("/tools");
     await page.getByRole("link", { name: "films" }).click();
     await page.waitForFunction(() =>
       globalThis.RED?.view?.selection().nodes?.[0]?.id === "in_films"
@@ -206,7 +202,7 @@ Deno.test("the console in Chromium", async (t) => {
     gateway.reload({
       nodeRed: nodeRedBlock(nodeRed, { editorUrl: "https://editor.example/admin" }),
     });
-    await page.goto(gateway.internalUrl);
+    await open("/tools");
     const href = await page.getByRole("link", { name: "films" }).getAttribute("href");
     assertEquals(href, "https://editor.example/admin/#node/in_films");
   });
@@ -214,40 +210,44 @@ Deno.test("the console in Chromium", async (t) => {
   await t.step("traffic leaves the plots after an hour", async () => {
     for (const [minutes, expected] of [[59, "1"], [60, "0"]]) {
       minutesLater = minutes;
-      await page.reload();
+      await open("/");
       assertEquals((await texts("#rate b")).slice(0, 2), [expected, "1"]);
     }
   });
 
-  await t.step("every table stops at its bound", async () => {
-    const some = (length, name) => {
-      return Array.from(
-        { length },
-        (_, index) => tool(name + index, { server: "home", groups: `g${index}` })[0],
-      );
-    };
-    await nodeRed.deploy([...tab(), ...some(MAX_TOOLS + 3, "t"), ...some(MAX_PROBLEMS, "bad ")]);
-    await gateway.gateway.refresh();
-    for (let call = 0; call <= RECENT_ROWS; call++) {
-      await rpc(url, "tools/call", { name: `made_up_${call}` });
-    }
-    await page.reload();
-    const counts = [
-      ".matrix tbody tr",
-      ".matrix thead th",
-      "#problems li",
-      "#refusals li",
-      "#calls li",
-    ];
-    assertEquals(
-      await Promise.all(counts.map((selector) => page.locator(selector).count())),
-      [MAX_TOOLS, MAX_GROUPS + 2, MAX_PROBLEMS, RECENT_ROWS, 2],
-    );
-    const names = await texts("#refusals .name");
-    assertEquals([names[0], names.at(-1)], [`made_up_${RECENT_ROWS}`, "made_up_1"]);
-    assertMatch((await texts(".access .note"))[0], /^3 more tools are not shown/);
-    assertEquals((await page.evaluate(measure)).width, 1280);
-  });
+  await t.step(
+    "with many tools and groups, none is lost and the headers stay in view",
+    async () => {
+      const tools = Array.from({ length: TOOLS_PER_PAGE + 3 }, (_, index) => {
+        const name = `t${String(index).padStart(3, "0")}`;
+        return tool(name, { server: "home", groups: `g${index % (MAX_GROUPS + 1)}` })[0];
+      });
+      await nodeRed.deploy([...tab(), ...tools]);
+      await gateway.gateway.refresh();
+      await open("/tools");
+      const rows = Object.values(await marks());
+      assertEquals([rows.length, rows[0].length], [TOOLS_PER_PAGE, MAX_GROUPS + 2]);
+      assert(rows.every((row) => row.filter((mark) => mark === "allowed").length === 1));
+      const inView = await page.$eval(".scroll", (box) => {
+        box.scrollTo(1e6, 1e6);
+        const frame = box.getBoundingClientRect();
+        return ["thead th:last-child", "tbody tr:last-child th"].map((selector) => {
+          const { top, left } = box.querySelector(selector).getBoundingClientRect();
+          return top >= frame.top && left >= frame.left;
+        });
+      });
+      assertEquals(inView, [true, true]);
+      await page.getByRole("link", { name: "Next" }).click();
+      await page.getByText("201 to 203 of 203").waitFor();
+
+      await page.getByLabel("For a caller in the groups").fill("g60, g1");
+      await page.getByLabel("Name or description").fill("T1");
+      await page.getByLabel("Show").selectOption("Allowed");
+      await page.getByRole("button", { name: "Filter" }).click();
+      await page.waitForURL(/show=allowed/);
+      assertEquals(Object.keys(await marks()), ["t121", "t123", "t182", "t184"]);
+    },
+  );
 
   await t.step("Node-RED and a provider that are away come first among the problems", async () => {
     await Promise.all([nodeRed.stop(), issuer.stop()]);
@@ -255,42 +255,11 @@ Deno.test("the console in Chromium", async (t) => {
     await rpc(url, "tools/list", {}, {
       token: await issuer.token({ exp: 2 ** 32 }, { kid: "new" }),
     });
-    await page.reload();
+    await open("/");
     const [first, second] = await texts("#problems li");
     assertMatch(first, /^down Node-RED cannot be reached/);
     assertStringIncludes(second, `down The keys of ${issuer.url} could not be fetched`);
-    assertEquals(await page.locator(".matrix tbody tr").count(), MAX_TOOLS);
+    await open("/tools");
+    assertEquals(await page.locator(".matrix tbody tr").count(), TOOLS_PER_PAGE);
   });
 });
-
-/** Runs in the page. Contrast is WCAG's ratio, between each text and the layers behind it. */
-function measure() {
-  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const luminance = (colours) => {
-    for (const colour of colours) {
-      canvas.fillStyle = colour;
-      canvas.fillRect(0, 0, 1, 1);
-    }
-    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((value) => {
-      return value <= 10 ? value / 3294 : ((value / 255 + 0.055) / 1.055) ** 2.4;
-    });
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b;
-  };
-  const behind = (element) =>
-    element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
-  const hasText = ({ childNodes }) =>
-    [...childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-  const contrasts = [...document.body.querySelectorAll(":not(title)")].filter(hasText).map(
-    (element) => {
-      const pair = [luminance(behind(element)), luminance([getComputedStyle(element).color])];
-      return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
-    },
-  );
-  return {
-    width: document.documentElement.scrollWidth,
-    columns:
-      new Set([...document.querySelectorAll(".plot")].map(({ offsetLeft }) => offsetLeft)).size,
-    isDark: luminance(behind(document.body)) < 0.5,
-    leastContrast: Math.min(...contrasts),
-  };
-}

@@ -43,6 +43,20 @@ export function checkGroups(groups: readonly string[]): string[] {
   );
 }
 
+/** Null is for good, and undefined is not given. */
+export function parseDays(typed: string): number | null | undefined {
+  const text = typed.trim().toLowerCase();
+  if (text === "") return undefined;
+  if (text === "forever") return null;
+  if (/^\d*\.?\d+$/.test(text)) return Number(text);
+  const message = `${JSON.stringify(typed.slice(0, 100))} is not a number of days.`;
+  throw new ProblemError(
+    "invalid-days",
+    message,
+    "Give one such as 7 or 0.5, or the word forever.",
+  );
+}
+
 /** When access that lasts `days` ends. Null is never. */
 export function endAfter(days: number | null, now: number): number | null {
   if (days === null) return null;

@@ -35,6 +35,8 @@ export interface KeySet {
 export class Provider {
   readonly discovery: RefreshingCache<ProviderMetadata>;
   readonly keys: RefreshingCache<KeySet>;
+  /** Why userinfo failed, until it next answers. */
+  userinfoFailure: { error: ProviderError; at: number } | undefined;
   readonly #client: ProviderClient;
   readonly #standIn: ProviderMetadata;
   readonly #now: () => number;
@@ -90,6 +92,29 @@ export class Provider {
 
   /** Throws `ProviderError`. */
   async userinfo(token: string): Promise<JsonObject> {
+    try {
+      const person = await this.#fetchUserinfo(token);
+      this.userinfoFailure = undefined;
+      return person;
+    } catch (error) {
+      if (error instanceof ProviderError) this.userinfoFailure = { error, at: this.#now() };
+      throw error;
+    }
+  }
+
+  /** Tries again what has failed. Without this, only a caller's request would find it fixed. */
+  async recheck(): Promise<void> {
+    if (this.discovery.problem) await this.discovery.refresh();
+    if (this.keys.problem) await this.keys.refresh();
+    const failure = this.userinfoFailure;
+    if (!failure || (failure.error.status ?? 500) < 500) return;
+    // No token is at hand, but an endpoint that asks for one is up again.
+    const status = await this.#fetchUserinfo(undefined).then(() => 200, (error) => error.status);
+    const isUp = [200, 400, 401, 403].includes(status);
+    if (isUp && this.userinfoFailure === failure) this.userinfoFailure = undefined;
+  }
+
+  async #fetchUserinfo(token: string | undefined): Promise<JsonObject> {
     const { userinfoEndpoint } = await this.metadata();
     if (!userinfoEndpoint) {
       throw new ProviderError("the provider's metadata has no userinfo_endpoint");

@@ -1,6 +1,6 @@
 /** What the main thread and the worker say to each other. */
 import type { Config } from "../../config/config.ts";
-import type { Caller, Kind } from "../../model.ts";
+import type { Caller, Kind, Problem } from "../../model.ts";
 import type { StoreConfig } from "../../config/sign_in.ts";
 
 export interface ServeJob {
@@ -36,8 +36,10 @@ export interface CallJob {
 
 export type Job = ServeJob | StdioJob | CallJob;
 
-/** For a running `serve`. */
-export type Order = { order: "reload"; config: Config } | { order: "stop" };
+/** For a running `serve`. `keep` tells why a reload was not applied. */
+export type Order = { order: "reload"; config: Config } | { order: "keep"; problem: Problem } | {
+  order: "stop";
+};
 
 /** The worker's only message. */
 export interface Exit {

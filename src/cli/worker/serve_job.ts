@@ -26,6 +26,7 @@ export async function runServe(
   const stopped = Promise.withResolvers<void>();
   onOrder((order) => {
     if (order.order === "stop") return stopped.resolve();
+    if (order.order === "keep") return gateway.noteRejectedReload(order.problem);
     log.configure(logSettings(order.config));
     gateway.reload(order.config);
     log.info("Reloaded the configuration");

@@ -96,6 +96,10 @@ export class NodeRedConnection implements Source {
     if (options.flows) this.#take(options.flows);
   }
 
+  get admin(): AdminClient {
+    return this.#admin;
+  }
+
   /** Where its flows answer, once that is known. */
   get flowUrl(): string | undefined {
     return this.#sender?.flowUrl;

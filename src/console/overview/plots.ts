@@ -2,9 +2,9 @@
  * The last hour's rate and latency, as SVG that stretches to its card. Labels are HTML, so that
  * they do not.
  */
-import { Tally, TIMELINE_MINUTES, type Tone } from "../observe/timeline.ts";
-import { clockTime, count, duration } from "./format.ts";
-import { type Content, type Html, html } from "../net/html.ts";
+import { Tally, TIMELINE_MINUTES, type Tone } from "../../observe/timeline.ts";
+import { clockTime, count, duration } from "../format.ts";
+import { type Content, type Html, html } from "../../net/html.ts";
 
 const STEP = 10;
 const WIDTH = TIMELINE_MINUTES * STEP;

@@ -1,0 +1,100 @@
+// Shows audit lines, with their repeats merged: who, what, and for a refusal why.
+
+import { NOBODY } from "../../history/line.ts";
+import type { Series } from "../../history/search.ts";
+import { asText, type JsonObject } from "../../model.ts";
+import { type Content, type Html, html } from "../../net/html.ts";
+import { toneOf } from "../../observe/timeline.ts";
+import { linkTo, type PageContext } from "../context.ts";
+import { clip, count, tag, tags, timeOf } from "../format.ts";
+
+const MAX_TEXT = 1_000;
+const MAX_LISTED = 100;
+/** Any other field is shown by its own name. */
+const PLACED = new Set(
+  ("message event kind tool sub name client clientName server decision outcome reason detail " +
+    "groups scopes hint fix").split(" "),
+);
+
+export function seriesList(
+  context: PageContext,
+  rows: readonly Series[],
+  { isStored }: { isStored: boolean },
+): Html {
+  const items = rows.map((series) => {
+    const { id, lastAt, firstAt, shared } = series;
+    const times = `${count(series.count)} times`;
+    const href = linkTo("activity", { series: id, before: lastAt + 1 });
+    const each = html`<a href="${href}">${series.count > 1 ? times : "Details"}</a>`;
+    const since = series.count > 1 && [" since ", timeOf(firstAt, context.now)];
+    const repeats = [isStored ? each : series.count > 1 && times, since];
+    return item(context, JSON.parse(shared), lastAt, repeats);
+  });
+  return html`<ol class="events">${items}</ol>`;
+}
+
+export function item(context: PageContext, line: JsonObject, time: number, note: Content): Html {
+  const tone = toneOf(line) ?? "accent";
+  const text = (name: string): string => typeof line[name] === "string" ? line[name] : "";
+  const [tool, sub] = [text("tool"), text("sub")];
+  const what = tool
+    ? html`<a class="name what" href="${linkTo("activity", { tool })}">${clip(tool, 250)}</a>`
+    : html`<span class="name what">${clip(text("event") || text("message"))}</span>`;
+  const who = text("name") || sub || text("address");
+  const byWhom = who && html`
+    <a class="person" href="${linkTo("activity", { person: sub || NOBODY })}">${clip(who, 250)}</a>
+  `;
+  const client = text("clientName") || text("client");
+  const circumstances = [
+    who !== sub && sub && ` (${clip(sub, 250)})`,
+    client && ` with ${clip(client, 250)}`,
+    text("server") && context.config.servers.length > 1 && ` on ${clip(text("server"))}`,
+  ];
+  return html`
+    <li>
+      <span class="when">${timeOf(time, context.now)}</span>
+      <p>${what} <span class="who">${byWhom}${circumstances}</span></p>
+      <span class="repeats">${note}</span>
+      ${tag(text("outcome") || (tool && text("event")) || text("message"), tone)}
+      ${explanation(line, who)}
+    </li>
+  `;
+}
+
+function explanation(line: JsonObject, who: string): Content {
+  const isRefusal = line["decision"] === "refused";
+  const words = (name: string): Content =>
+    line[name] !== undefined && clip(asText(line[name]), MAX_TEXT);
+  const list = (name: string): Content => {
+    const value = line[name];
+    if (!Array.isArray(value)) return words(name);
+    const more = value.length > MAX_LISTED && `and ${count(value.length - MAX_LISTED)} more`;
+    return [tags(value.slice(0, MAX_LISTED).map(asText), "none"), more];
+  };
+  const others = Object.keys(line).filter((name) => !PLACED.has(name) && line[name] !== who);
+  const rows: [string, Content][] = [
+    ["Why", line["outcome"] !== "ok" && words("reason")],
+    ["Wrong", words("detail")],
+    [isRefusal ? "Their groups" : "Groups", list("groups")],
+    ["Their scopes", list("scopes")],
+    ["Hint", words("hint")],
+    ["Fix", words("fix")],
+    ...others.map((name): [string, Content] => [labelOf(name), list(name)]),
+  ];
+  const shown = rows.filter(([, content]) => content !== false)
+    .map(([label, content]) =>
+      html`
+        <div>
+          <dt>${label}</dt>
+          <dd>${content}</dd>
+        </div>
+      `
+    );
+  return shown.length > 0 && html`<dl>${shown}</dl>`;
+}
+
+/** Such as "Approved by" for `approvedBy`. */
+function labelOf(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+    .replace(/^./, (letter) => letter.toUpperCase());
+}

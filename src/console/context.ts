@@ -1,0 +1,78 @@
+// What each page of the console is given, and what it gives back.
+
+import type { Directory } from "../auth/accounts/people.ts";
+import type { Config } from "../config/config.ts";
+import type { Services } from "../http/context.ts";
+import { HttpError } from "../http/http_error.ts";
+import type { Content } from "../net/html.ts";
+
+const MAX_PARAMETER_LENGTH = 1_000;
+
+export interface PageContext {
+  readonly services: Services;
+  readonly config: Config;
+  readonly url: URL;
+  /** The operator's address, for the audit line of a change. */
+  readonly address: string;
+  /** Whether the request holds `internal.adminToken`. */
+  readonly isAdmin: boolean;
+  readonly now: number;
+}
+
+export interface View {
+  title: string;
+  body: Content;
+  status?: number;
+  /** Whether "Keep reloading" is offered. */
+  canReload?: boolean;
+  /** Part of it is not known yet, so it reloads until that is. */
+  isPending?: boolean;
+  /** Whether it has forms that change something. */
+  hasChanges?: boolean;
+}
+
+/** A change ends in a page that shows a secret once, or else in the address to go on to. */
+export type Change = (context: PageContext, form: URLSearchParams) => Promise<View | string>;
+
+/** Empty if it is absent. */
+export function parameter({ url }: PageContext, name: string): string {
+  return url.searchParams.get(name)?.slice(0, MAX_PARAMETER_LENGTH).trim() ?? "";
+}
+
+/** A relative address, so that the console also works under a proxy's prefix. */
+export function linkTo(
+  page: string,
+  parameters: Readonly<Record<string, string | number | undefined>> = {},
+): string {
+  const given = Object.entries(parameters).filter(([, value]) =>
+    value !== undefined && value !== ""
+  );
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return `./${page}${given.length > 0 ? `?${query}` : ""}`;
+}
+
+/** This page, with some of its parameters changed. */
+export function linkHere(
+  { url }: PageContext,
+  changes: Readonly<Record<string, string | number | undefined>>,
+): string {
+  const kept = { ...Object.fromEntries(url.searchParams), done: undefined };
+  return linkTo(url.pathname.slice(1), { ...kept, ...changes });
+}
+
+export function directoryOf({ services: { signIn, now }, config }: PageContext): Directory {
+  if (signIn) return { store: signIn.store, config, now };
+  const message =
+    "This needs a store. Add `store: data` to the configuration, and restart flowgate.";
+  throw new HttpError(404, "no_store", message);
+}
+
+/** Call it once the store has the change. It also makes the change count here at once. */
+export async function recordChange(
+  { services: { log, signIn }, address }: PageContext,
+  event: string,
+  details: Readonly<Record<string, unknown>>,
+): Promise<void> {
+  log.audit("admin", { event, ...details, by: "console", address });
+  await signIn?.watch.look();
+}

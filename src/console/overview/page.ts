@@ -1,0 +1,133 @@
+// Overview: is anything wrong?
+
+import { clientLines } from "../../auth/client_lines.ts";
+import type { ServerCatalogue } from "../../catalogue/server_catalogue.ts";
+import { MAIN } from "../../config/node_reds.ts";
+import { filterOf } from "../../history/search.ts";
+import { type Content, type Html, html } from "../../net/html.ts";
+import { seriesList } from "../activity/series.ts";
+import { linkTo, type PageContext, type View } from "../context.ts";
+import { clip, count, editorUrl, nodeLink, tag } from "../format.ts";
+import { chosenServer, serverTabs } from "../parts.ts";
+import { latestFindings } from "./checks.ts";
+import { latencyPlot, ratePlot } from "./plots.ts";
+import { findProblems, type ShownProblem } from "./problems.ts";
+import { type Finding, warn } from "../../doctor/finding.ts";
+
+/** Further ones are folded away. */
+const OPEN_PROBLEMS = 8;
+export const MAX_PROBLEMS = 500;
+const RECENT_REFUSALS = 4;
+
+export async function overviewPage(context: PageContext): Promise<View> {
+  const { services, now, url } = context;
+  const offered = chosenServer(context);
+  const { findings, isCurrent } = await latestFindings(services, url.searchParams.has("live"));
+  const problems = findProblems(services, context.isAdmin ? findings : withoutNames(findings));
+  const minutes = services.timeline.hourUpTo(now);
+  const body = html`
+    <p class="status" data-live="status">
+      ${verdict(problems, isCurrent)} ${nodeRedStatus(context)}
+      <span class="pill">${count(services.toolbox.callsInFlight)} in flight</span>
+    </p>
+    <div data-live="problems">${problemsCard(context, problems)}</div>
+    <div class="pair" data-live="plots">${ratePlot(minutes)}${latencyPlot(minutes)}</div>
+    <div class="pair">${refusalsCard(context)}${connectCard(context, offered)}</div>
+  `;
+  return { title: "Overview", body, canReload: true, isPending: !isCurrent };
+}
+
+function withoutNames(findings: readonly Finding[]): Finding[] {
+  const { personal, general = [] } = Object.groupBy(
+    findings,
+    ({ isPersonal }) => isPersonal ? "personal" : "general",
+  );
+  if (!personal) return general;
+  const fix = "Open People to give the admin token, or run flowgate doctor.";
+  return [...general, warn("people", "Some people or keys need a look.", fix)];
+}
+
+/** It says that all is well only on findings that are current. */
+function verdict(problems: readonly ShownProblem[], isCurrent: boolean): Content {
+  const checking = !isCurrent && html`<span class="pill dot">Checking…</span>`;
+  if (problems.length === 0) {
+    return checking || html`<span class="pill dot answered">No problems</span>`;
+  }
+  const tone = problems[0]!.severity === "warning" ? "refused" : "failed";
+  const text = problems.length === 1 ? "1 problem" : `${count(problems.length)} problems`;
+  return [html`<a class="pill dot ${tone}" href="#problems">${text}</a>`, " ", checking];
+}
+
+function nodeRedStatus({ config, services }: PageContext): Content {
+  return services.toolbox.catalogue.nodeReds.map(({ nodeRed: { key }, problem, readAt }) => {
+    const [tone, state] = problem !== undefined
+      ? ["failed", "cannot be read"]
+      : readAt === undefined
+      ? ["refused", "is not read yet"]
+      : ["answered", "is up"];
+    const name = key === MAIN ? "Node-RED" : `Node-RED ${key}`;
+    return html`<a class="pill dot ${tone}" href="${editorUrl(config, key)}">${name} ${state}</a>`;
+  });
+}
+
+function problemsCard({ config }: PageContext, problems: readonly ShownProblem[]): Content {
+  const items = problems.slice(0, MAX_PROBLEMS).map((problem) => {
+    const { severity, name, node, server, message, fix } = problem;
+    const subject = [
+      name && nodeLink(config, node, name),
+      server && config.servers.length > 1 && ` on ${server}:`,
+    ];
+    return html`
+      <li>
+        ${tag(severity, severity === "warning" ? "refused" : "failed")}
+        <div>
+          <p><span class="subject">${subject}</span> ${clip(message, 2_000)}</p>
+          <p class="fix">${clip(fix, 1_000)}</p>
+        </div>
+      </li>
+    `;
+  });
+  const more = problems.length > OPEN_PROBLEMS && html`
+    <details id="more-problems">
+      <summary>${count(problems.length - OPEN_PROBLEMS)} more</summary>
+      <ul>${items.slice(OPEN_PROBLEMS)}</ul>
+      ${problems.length > MAX_PROBLEMS &&
+        html`<p class="note">For the rest, run <code>flowgate doctor</code>.</p>`}
+    </details>
+  `;
+  return problems.length > 0 && html`
+    <section class="card" id="problems">
+      <h2>Problems</h2>
+      <ul>${items.slice(0, OPEN_PROBLEMS)}</ul>
+      ${more}
+    </section>
+  `;
+}
+
+function refusalsCard(context: PageContext): Html {
+  const outcome = "refused";
+  const { rows } = context.services.history.recent.search({ filter: filterOf({ outcome }) });
+  return html`
+    <section class="card" id="refusals" data-live="refusals">
+      <header>
+        <h2>Recent refusals</h2>
+        <a href="${linkTo("activity", { outcome })}">All refusals</a>
+      </header>
+      ${rows.length === 0 && html`<p class="empty">None since the gateway started.</p>`}
+      ${seriesList(context, rows.slice(0, RECENT_REFUSALS), { isStored: false })}
+    </section>
+  `;
+}
+
+function connectCard(context: PageContext, offered: ServerCatalogue): Html {
+  const { lines, note } = clientLines(offered.server);
+  const entries = Object.entries({ Address: offered.server.url, ...lines });
+  return html`
+    <section class="card connect" id="server">
+      <h2>Connect</h2>
+      ${serverTabs(context, offered)}
+      ${entries.map(([label, line]) => [html`<h3>${label}</h3>`, html`<pre>${line}</pre>`])}
+      <p class="note">${note}</p>
+    </section>
+  `;
+}

@@ -1,0 +1,75 @@
+// Tools: who may use what?
+
+import type { Entry } from "../../catalogue/entry.ts";
+import type { ServerCatalogue } from "../../catalogue/server_catalogue.ts";
+import { splitList } from "../../model.ts";
+import { type Content, type Html, html } from "../../net/html.ts";
+import { linkTo, type PageContext, parameter, type View } from "../context.ts";
+import { clip, count } from "../format.ts";
+import { choice, chosenServer, field, hidden, paged, serverTabs, suggestions } from "../parts.ts";
+import { columnsFor, decideFor, groupsNamed, matrix } from "./matrix.ts";
+
+export const TOOLS_PER_PAGE = 200;
+
+const SHOWN = [["", "All tools"], ["allowed", "Allowed"], ["denied", "Denied"]] as const;
+
+export function toolsPage(context: PageContext): View {
+  const offered = chosenServer(context);
+  const body = html`
+    <section class="card" id="tools">
+      ${serverTabs(context, offered)} ${filters(context, offered)} ${table(context, offered)}
+      ${heldBackNote(context, offered)}
+    </section>
+  `;
+  return { title: "Tools", body };
+}
+
+function filters(context: PageContext, { server, entries }: ServerCatalogue): Content {
+  const value = (name: string): string => parameter(context, name);
+  return entries.length > 0 && html`
+    <form class="fields" role="search" action="./tools">
+      ${hidden({ server: server.key })}
+      ${field("Name or description", "q", { type: "search", value: value("q") })}
+      ${field("For a caller in the groups", "groups", {
+        value: value("groups"),
+        list: "groups",
+        placeholder: "Each group by itself",
+      })}
+      ${choice("Show", "show", SHOWN, value("show"))}
+      <button>Filter</button>
+      ${suggestions("groups", groupsNamed(server, entries))}
+    </form>
+  `;
+}
+
+function table(context: PageContext, { server, entries, loaded }: ServerCatalogue): Content {
+  const empty = (text: string): Html => html`<p class="empty">${text}</p>`;
+  if (!loaded) return empty("The tools will show once Node-RED has been read.");
+  if (entries.length === 0) {
+    return empty("No tools yet. Deploy a flow that starts with an mcp-in node.");
+  }
+  const words = parameter(context, "q").toLowerCase().split(/\s+/);
+  const groups = splitList(parameter(context, "groups"));
+  const show = parameter(context, "show");
+  const isWanted = (tool: Entry): boolean => {
+    const text = `${tool.name} ${tool.description}`.toLowerCase();
+    if (!words.every((word) => text.includes(word))) return false;
+    // Without groups, the question is whether anyone at all may use it.
+    const held = groups.length > 0 ? groups : groupsNamed(server, [tool]);
+    return !show || (decideFor(server, tool, held).verdict === "allowed") === (show === "allowed");
+  };
+  const { shown, links } = paged(context, entries.filter(isWanted), TOOLS_PER_PAGE);
+  if (shown.length === 0) return empty("No tool matches.");
+  const columns = groups.length > 0
+    ? [{ label: clip(groups.join(" + "), 1_000), callers: [groups] }]
+    : columnsFor(groupsNamed(server, shown));
+  return [matrix(context.config, server, shown, columns), links];
+}
+
+function heldBackNote({ services }: PageContext, { server: { key } }: ServerCatalogue): Content {
+  const { length } = services.toolbox.catalogue.current.problems
+    .filter(({ severity, server = key }) => severity === "held-back" && server === key);
+  const text = length === 1 ? "1 node is held back" : `${count(length)} nodes are held back`;
+  return length > 0 &&
+    html`<p class="note"><a href="${linkTo("")}#problems">${text}</a>, and not shown here.</p>`;
+}

@@ -1,0 +1,167 @@
+// The People page: who may open it, and that each change really counts.
+import {
+  assert,
+  assertEquals,
+  assertFalse,
+  assertMatch,
+  assertStringIncludes,
+  assertThrows,
+} from "assert";
+import { listPeople } from "../../src/auth/accounts/overview.ts";
+import { MAX_FORM_BYTES } from "../../src/console/page.ts";
+import { checkedConfig, configFile } from "../support/config.ts";
+import { ADMIN_TOKEN, ConsoleClient, secretOf } from "../support/console.ts";
+import { acceptInvitation, startHousehold } from "../support/household.ts";
+import { toolNames } from "../support/mcp.ts";
+import { storeTest } from "../support/store.ts";
+import { until } from "../support/process.ts";
+
+const TOKEN = "an-internal-token-for-tests-0123456789abcdef";
+const internal = { token: TOKEN, adminToken: ADMIN_TOKEN };
+
+Deno.test("the admin token may not be the read-only one", () => {
+  const file = configFile({ internal: { token: TOKEN, adminToken: TOKEN } });
+  assertThrows(() => checkedConfig(file), Error, "must stay read-only");
+});
+
+storeTest("only the admin token, from the console's own page, changes anything", async (given) => {
+  await using home = await startHousehold(given, { internal });
+  const basic = (token) => `Basic ${btoa(`me:${token}`)}`;
+  const own = { authorization: basic(ADMIN_TOKEN), origin: "http://localhost:8781" };
+  let attempts = 0;
+  async function tryAdding(headers, host = "localhost:8781", padding = "") {
+    const name = `person${attempts++}`;
+    const init = { method: "POST", headers, body: `action=add&name=${name}&`.padEnd(padding, "x") };
+    const request = new Request(`http://${host}/people`, init);
+    const { status } = await home.gateway.gateway.handleInternal(request, "127.0.0.1");
+    const isAdded = (await listPeople(home.directory)).some((person) => person.name === name);
+    assertEquals(isAdded, status === 200, JSON.stringify(headers));
+    return status;
+  }
+  const cases = [
+    [own, 200],
+    [{ ...own, "sec-fetch-site": "same-origin" }, 200],
+    [{ authorization: `Bearer ${ADMIN_TOKEN}` }, 200],
+    [{ origin: own.origin }, 401],
+    [{ ...own, authorization: basic(TOKEN) }, 401],
+    [{ ...own, authorization: basic(ADMIN_TOKEN.slice(0, -1)) }, 401],
+    [{ authorization: own.authorization }, 403],
+    [{ ...own, origin: "https://elsewhere.example" }, 403],
+    [{ ...own, origin: "http://localhost:1880" }, 403],
+    [{ ...own, origin: "null" }, 403],
+    [{ ...own, "sec-fetch-site": "same-site" }, 403],
+    [{ authorization: own.authorization, "sec-fetch-site": "cross-site" }, 403],
+  ];
+  for (const [headers, status] of cases) assertEquals(await tryAdding(headers), status);
+  const rebound = { ...own, origin: "http://elsewhere.example:8781" };
+  assertEquals(await tryAdding(rebound, "elsewhere.example:8781"), 403);
+  assertEquals(await tryAdding(own, undefined, MAX_FORM_BYTES), 200);
+  assertEquals(await tryAdding(own, undefined, MAX_FORM_BYTES + 1), 413);
+
+  for (const token of [undefined, TOKEN]) {
+    const reader = new ConsoleClient(home.gateway.internalUrl, token);
+    assertEquals((await reader.get("/people")).status, 401);
+    assertEquals((await reader.get("/activity?series=1")).status, 403);
+    for (const path of ["/", "/activity"]) {
+      assertFalse((await reader.get(path)).source.includes("person0"), path);
+    }
+  }
+  const admin = new ConsoleClient(home.gateway.internalUrl, ADMIN_TOKEN);
+  await admin.get("/people?action=remove&person=person0");
+  await until(
+    "the warning",
+    async () => /No tool is open to person0/.test((await admin.get("/")).text),
+  );
+  assertStringIncludes((await admin.get("/activity")).text, "person.added person0");
+  assertStringIncludes((await admin.get("/people")).text, "person0 invited");
+});
+
+storeTest("an operator runs a household from the console", async (given, t) => {
+  await using home = await startHousehold(given, { internal });
+  const admin = new ConsoleClient(home.gateway.internalUrl, ADMIN_TOKEN);
+  const change = (action, fields) => admin.post("/people", { action, person: "Ada", ...fields });
+  const toolsOf = (token) => toolNames(home.gateway.mcpUrl(), { token });
+  const secrets = [];
+  let visitor, token;
+
+  await t.step("an invitation lets its person in", async () => {
+    secrets.push(secretOf(await change("add", { name: " Ada ", groups: "family, ", days: "" })));
+    visitor = await acceptInvitation(secrets[0], home.route);
+    token = await home.tokenOf(visitor);
+    assertEquals(await toolsOf(token), ["echo_tool"]);
+    assertMatch((await admin.get("/people")).text, /Ada active family \w/);
+  });
+
+  await t.step("a mistake is named, and what was typed stays", async () => {
+    const cases = [
+      [{ name: "ada" }, "exists already"],
+      [{ name: "Bo", days: "a week" }, "not a number of days"],
+      [{ name: "Bo", groups: "[a]" }, "cannot be a group"],
+    ];
+    for (const [fields, cause] of cases) {
+      const { status, text, source } = await admin.post("/people", { action: "add", ...fields });
+      assertEquals(status, 400);
+      assertStringIncludes(text, cause);
+      assertStringIncludes(source, `value="${fields.name}"`);
+    }
+    assertStringIncludes((await change("constructor")).text, "no such action");
+  });
+
+  await t.step("groups and blocks count at once", async () => {
+    assertStringIncludes((await change("access", { groups: "famly" })).text, "No gate names famly");
+    assertEquals(await toolsOf(token), []);
+    await change("access", { groups: "family" });
+    await change("block");
+    assertEquals(await home.statusOf(token), 401);
+    await change("unblock");
+    assertEquals(await toolsOf(token), ["echo_tool"]);
+    const { text } = await admin.get("/activity?person=ada&outcome=refused");
+    assertMatch(
+      text,
+      /sign-in Ada .*is blocked\. Fix .*empty-list.*\[family\].*Their groups famly/,
+    );
+  });
+
+  await t.step("one client is disconnected, and the other stays", async () => {
+    const other = await home.tokenOf(visitor);
+    const [, grant] = /name="grant" value="(.*?)"/.exec(
+      (await admin.get("/people?name=Ada")).source,
+    );
+    assertEquals((await change("disconnect", { person: "Bo", grant })).status, 400);
+    await change("disconnect", { grant });
+    assertEquals([await home.statusOf(other), await home.statusOf(token)].sort(), [200, 401]);
+  });
+
+  await t.step("a reset, and a removal, end all clients", async () => {
+    token = await home.tokenOf(visitor);
+    secrets.push(secretOf(await change("invite")));
+    assertEquals(await home.statusOf(token), 200);
+    secrets.push(secretOf(await change("reset")));
+    assertEquals(await home.statusOf(token), 401);
+    token = await home.tokenOf(await acceptInvitation(secrets.at(-1), home.route));
+    assertStringIncludes((await change("remove")).text, "Nobody yet");
+    assertEquals(await home.statusOf(token), 401);
+  });
+
+  await t.step("a key works until it is removed", async () => {
+    assertEquals((await change("add-key", { name: "cron", tools: "," })).status, 400);
+    const key = secretOf(await change("add-key", { name: "cron", groups: "family" }));
+    secrets.push(key);
+    assertEquals(await toolsOf(key), ["echo_tool"]);
+    assertFalse((await admin.get("/people")).source.includes(key));
+    await change("remove-key", { name: "cron" });
+    assertEquals(await home.statusOf(key), 401);
+  });
+
+  await t.step("each change is audited, and no secret is shown again", async () => {
+    const lines = home.gateway.log.filter(({ message }) => message === "admin");
+    assertEquals(
+      lines.map(({ event }) => event).join(" "),
+      "person.added person.changed person.changed person.blocked person.unblocked " +
+        "client.disconnected person.invited person.reset person.removed key.added key.removed",
+    );
+    const shown = JSON.stringify([home.gateway.log, await admin.get("/activity?person=ada")]);
+    assert(shown.includes("person.removed"));
+    for (const secret of secrets) assertFalse(shown.includes(secret.split("/").at(-1)));
+  });
+});

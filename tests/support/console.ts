@@ -1,0 +1,39 @@
+// Opens the console's pages and sends its forms, without a browser.
+
+export const ADMIN_TOKEN = "an-admin-token-for-tests-0123456789abcdef";
+
+export interface ConsoleAnswer {
+  status: number;
+  source: string;
+  /** What a reader sees of the page's main part, with single spaces. */
+  text: string;
+}
+
+export class ConsoleClient {
+  constructor(readonly url: string, private readonly token?: string) {}
+
+  get(path: string): Promise<ConsoleAnswer> {
+    return this.#send(path, {});
+  }
+
+  /** It follows the redirect, as a browser does. */
+  post(path: string, fields: Record<string, string>): Promise<ConsoleAnswer> {
+    return this.#send(path, { method: "POST", body: new URLSearchParams(fields) });
+  }
+
+  async #send(path: string, init: RequestInit): Promise<ConsoleAnswer> {
+    const headers = this.token ? { authorization: `Bearer ${this.token}` } : {};
+    const response = await fetch(this.url + path, { ...init, headers });
+    const source = await response.text();
+    const text = (/<main>.*<\/main>/s.exec(source)?.[0] ?? "").replace(/<[^>]*>/g, " ")
+      .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)).replace(/\s+/g, " ").trim();
+    return { status: response.status, source, text };
+  }
+}
+
+/** The link or the key that a page shows once. */
+export function secretOf({ source }: ConsoleAnswer): string {
+  const secret = /<pre id="secret">(.*?)<\/pre>/.exec(source)?.[1];
+  if (!secret) throw new Error(`The page shows no secret: ${/<main>.*/s.exec(source)}`);
+  return secret;
+}

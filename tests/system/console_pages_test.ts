@@ -1,0 +1,99 @@
+// Every page of the console in Chromium: empty, ordinary and very full, narrow and wide, light and
+// dark. With SCREENSHOTS set to a folder, it also saves a picture of each there.
+import { assertEquals, assertStringIncludes } from "assert";
+import axe from "axe-core";
+import { launchBrowser } from "../support/browser.ts";
+import { ADMIN_TOKEN } from "../support/console.ts";
+import { SCENES, setScene } from "../support/console_scenes.ts";
+import { acceptInvitation } from "../support/household.ts";
+import { openStore } from "../support/store.ts";
+
+const PAGES = {
+  overview: "/",
+  tools: "/tools",
+  activity: "/activity",
+  lines: "/activity?series=1",
+  people: "/people",
+  person: "/people?name=parent",
+};
+const LOOKS = [[1440, "light"], [390, "dark"], [1440, "dark"], [390, "light"]];
+
+for (const scene of SCENES) {
+  Deno.test(`the console, ${scene}`, async (t) => {
+    await using stack = new AsyncDisposableStack();
+    const place = stack.adopt(Deno.makeTempDirSync(), (at) => Deno.remove(at, { recursive: true }));
+    const { home } = stack.use(
+      await setScene({ place, store: stack.use(openStore(place)) }, scene),
+    );
+    const browser = stack.use(await launchBrowser());
+    const page = await browser.newPage({
+      httpCredentials: { username: "me", password: ADMIN_TOKEN },
+    });
+    const open = (path) => page.goto(home.gateway.internalUrl + path);
+
+    async function assertUsable(name) {
+      await page.getByText("Checking…").waitFor({ state: "detached" });
+      assertEquals(await page.locator("img, body script").count(), 0);
+      await page.evaluate(axe.source);
+      for (const [index, [width, colorScheme]] of LOOKS.entries()) {
+        await page.setViewportSize({ width, height: width > 400 ? 900 : 844 });
+        await page.emulateMedia({ colorScheme });
+        const folder = Deno.env.get("SCREENSHOTS");
+        const path = `${folder}/${scene}-${name}-${width}-${colorScheme}.png`;
+        if (folder) await page.screenshot({ path, fullPage: true });
+        assertEquals(await page.evaluate(() => document.documentElement.scrollWidth), width);
+        // The first two looks have both widths and both schemes.
+        if (index >= 2) continue;
+        const violations = await page.evaluate(async () => {
+          // A matrix's rows are alike, and axe takes a minute over 6,000 cells.
+          const exclude = [".matrix tbody tr:nth-child(n + 9)"];
+          const { violations } = await globalThis.axe.run({ exclude });
+          return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)}`);
+        });
+        assertEquals(violations, [], `${width} ${colorScheme}: ${violations}`);
+      }
+    }
+
+    await open("/unlock");
+    for (const [name, path] of Object.entries(PAGES)) {
+      await t.step(name, async () => {
+        await open(path);
+        await assertUsable(name);
+      });
+    }
+    if (scene !== "ordinary") return;
+
+    await t.step("a double click on Invite makes one invitation, and shows it", async () => {
+      await open("/people");
+      await page.getByLabel("Name", { exact: true }).fill("guest");
+      await page.getByRole("button", { name: "Invite" }).dblclick({ delay: 10 });
+      const link = await page.textContent("#secret");
+      await assertUsable("invitation");
+      await acceptInvitation(link, home.route);
+    });
+
+    await t.step("a form on another port of this host changes nothing", async () => {
+      const form = `<form method="post" action="${home.gateway.internalUrl}/people">
+        <input name="action" value="block"><input name="person" value="child"><button>Go</button>`;
+      const headers = { "content-type": "text/html" };
+      const listener = { hostname: "127.0.0.1", port: 0, onListen() {} };
+      const other = stack.use(Deno.serve(listener, () => new Response(form, { headers })));
+      await page.goto(`http://127.0.0.1:${other.addr.port}`);
+      await page.getByRole("button").click();
+      assertStringIncludes(await page.textContent("main"), "Nothing was changed");
+      assertEquals(home.gateway.logged("person.blocked"), []);
+    });
+
+    await t.step("why was the child refused? Two clicks from People", async () => {
+      await open("/people");
+      await page.getByRole("link", { name: "child" }).click();
+      await page.getByRole("link", { name: "Their refusals" }).click();
+      await page.getByText("it needs one of the tool groups [admin]").waitFor();
+      assertEquals(await page.locator(".events li > .tag").allTextContents(), [
+        "rule",
+        "denied",
+        "invalid",
+      ]);
+    });
+  });
+}
