@@ -1,6 +1,6 @@
 /** The last hour of traffic, minute by minute, in a fixed amount of memory. */
 
-import type { AuditListener, CallRecord } from "./audit.ts";
+import { type AuditListener, type CallRecord, hasEnded } from "./audit.ts";
 
 export const TIMELINE_MINUTES = 60;
 const MINUTE_MS = 60_000;
@@ -17,7 +17,7 @@ export function toneOf(
   { decision, outcome }: { decision?: unknown; outcome?: unknown },
 ): Tone | undefined {
   if (decision !== "allowed") return decision === "refused" ? "refused" : undefined;
-  return outcome === "ok" || outcome === "asked" ? "answered" : "failed";
+  return outcome === "ok" || !hasEnded(outcome as CallRecord["outcome"]) ? "answered" : "failed";
 }
 
 export class Tally implements Record<Tone, number> {
@@ -70,7 +70,7 @@ export class Timeline implements AuditListener {
     const tone = toneOf(record)!;
     const minute = this.at(this.now());
     minute[tone]++;
-    if (tone !== "refused" && record.outcome !== "asked") minute.time(record.durationMs);
+    if (tone !== "refused" && hasEnded(record.outcome)) minute.time(record.durationMs);
   }
 
   onRefusal(): void {

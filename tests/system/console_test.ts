@@ -183,6 +183,7 @@ Deno.test("the console in Chromium", async (t) => {
     const bad = Array.from({ length: 12 }, (_, n) => tool(`bad ${n}`, { server: "home" })[0]);
     await nodeRed.deploy([...flows.filter(({ id }) => !id.startsWith("flowgate_")), ...bad]);
     await gateway.gateway.refresh();
+    complaints.length = 0;
     await page.getByText("Keep reloading").click();
     await page.waitForURL(/server=work&live/);
     await page.locator("#more-problems summary").click();
