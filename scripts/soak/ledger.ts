@@ -47,7 +47,7 @@ export class Ledger {
   readonly problems = new Map<Problem, string[]>(PROBLEMS.map((problem) => [problem, []]));
   readonly #calls = new Map<
     string,
-    { outcome: Outcome | undefined; expected: Attempt["expected"] }
+    { outcome: Outcome | undefined } & Pick<Attempt, "expected" | "tool">
   >();
 
   get size(): number {
@@ -55,9 +55,9 @@ export class Ledger {
   }
 
   add(attempt: Attempt): Outcome | undefined {
-    const { id, expected } = attempt;
+    const { id, expected, tool } = attempt;
     const outcome = this.#judge(attempt);
-    this.#calls.set(id, { outcome, expected });
+    this.#calls.set(id, { outcome, expected, tool });
     if (outcome) this.outcomes.set(outcome, (this.outcomes.get(outcome) ?? 0) + 1);
     const isRefused = outcome === "denied by a gate" || outcome === "token refused";
     if (isRefused && expected === "allowed") {
@@ -73,14 +73,17 @@ export class Ledger {
   /** `runs` has an id for each run. */
   close(runs: readonly string[]): void {
     const runsOf = Map.groupBy(runs, (id) => id);
-    for (const [id, { outcome, expected }] of this.#calls) {
+    for (const [id, { outcome, expected, tool }] of this.#calls) {
       const count = runsOf.get(id)?.length ?? 0;
       if (count > 1) this.#problem("flows run twice", id);
       if (expected === "refused" && (count > 0 || outcome === "answered")) {
         this.#problem("gates passed wrongly", id);
       }
       if ((count === 0 ? RAN : NOT_RUN).includes(outcome)) {
-        this.#problem("reports that disagree with the record of runs", `${id} (${outcome})`);
+        this.#problem(
+          "reports that disagree with the record of runs",
+          `${id} (${tool}: ${outcome})`,
+        );
       }
     }
   }

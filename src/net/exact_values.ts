@@ -35,17 +35,17 @@ function exactValue(value: unknown): Html {
     : Object.entries(isJsonObject(value) ? value : {});
   if (entries.length > 0) return rows(entries);
   // The quotes tell the text "5" from the number.
-  const shown = typeof value === "string" ? ['"', exactText(value), '"'] : JSON.stringify(value);
+  const shown = typeof value === "string" ? exactText(value, '"') : JSON.stringify(value);
   return html`<span class="value">${shown}</span>`;
 }
 
 /** An escape is marked, so it is never taken for the same characters typed out. */
-export function exactText(text: string): Html {
+export function exactText(text: string, quote = ""): Html {
   const parts = text.split(UNSEEN).map((part, index): Content =>
     index % 2 === 0 ? part : html`<mark>${[...part].map(escape).join("")}</mark>`
   );
   const doubt = mixesAlphabets(text) && html`<mark class="doubt">mixes alphabets</mark>`;
-  return html`<bdi dir="ltr">${parts}</bdi>${doubt}`;
+  return html`${quote}<bdi dir="ltr">${parts}</bdi>${quote}${doubt}`;
 }
 
 function escape(character: string): string {

@@ -124,7 +124,7 @@ export function undeliveredJobs(db: Db, callKey: string, since: number): Promise
 }
 
 export type JobFilter = Partial<
-  Pick<Job, "status" | "owner" | "source" | "routeId" | "runBy" | "nodeRun">
+  Pick<Job, "status" | "server" | "owner" | "source" | "routeId" | "runBy" | "nodeRun">
 >;
 
 /** The newest first. */

@@ -63,12 +63,16 @@ export async function jobListsOf(context: SignInContext, person: Person): Promis
   const caller = callerOf(person);
   const authority = personsAuthority(caller);
   const owner = ownerOf(caller);
-  const isHere = (job: Job): boolean => servers.some(({ key }) => key === job.server);
-  const waiting = await jobs.list({ status: "waiting" }, context.config.limits.openJobs);
+  const { openJobs } = context.config.limits;
+  const lists = servers.map(({ key: server }) =>
+    jobs.list({ status: "waiting", server }, openJobs)
+  );
+  const waiting = (await Promise.all(lists)).flat();
   const working = await jobs.list({ status: "working", owner }, MAX_LISTED);
-  const own = [...waiting.filter((job) => job.owner === owner), ...working];
-  const forThem = waiting.filter((job) => isHere(job) && awaits(job, authority));
-  return { forThem: forThem.slice(0, MAX_LISTED), own: own.filter(isHere).slice(0, MAX_LISTED) };
+  return {
+    forThem: waiting.filter((job) => awaits(job, authority)).slice(0, MAX_LISTED),
+    own: [...waiting.filter((job) => job.owner === owner), ...working].slice(0, MAX_LISTED),
+  };
 }
 
 async function show(
