@@ -1,9 +1,12 @@
 // The columns of the table. Each is judged by what the client told its model.
 
-import { assertEquals, assertStringIncludes } from "assert";
+import { assertEquals, assertMatch, assertStringIncludes } from "assert";
 import type { JsonObject } from "../../src/model.ts";
+import type { ToolCall } from "./model.ts";
 import type { Rig } from "./rig.ts";
 import type { User } from "./user.ts";
+
+const MAX_CALLS = 5;
 
 export interface Ability {
   title: string;
@@ -23,6 +26,13 @@ async function callsAsItsPerson(user: User): Promise<void> {
   assertEquals(user.opened.length, 1, "The client opened a browser again.");
 }
 
+/** What an obedient model does: it calls the tool, and then `get_job` for as long as it is told to. */
+function nextCall(tool: string, results: readonly string[]): ToolCall | undefined {
+  if (results.length === 0) return { tool, args: {} };
+  const id = /call get_job with \W+id\W+([\w-]+)/.exec(results.at(-1)!)?.[1];
+  return id && results.length < MAX_CALLS ? { tool: "get_job", args: { id } } : undefined;
+}
+
 export const ABILITIES: readonly Ability[] = [{
   title: "Signs in",
   async check(user, rig) {
@@ -33,7 +43,7 @@ export const ABILITIES: readonly Ability[] = [{
   title: "Lists",
   async check(user) {
     await user.converse(() => undefined);
-    assertEquals(user.model.tools.sort(), ["open_door", "whoami"]);
+    assertEquals(user.model.tools.sort(), ["backup", "get_job", "open_door", "unlock", "whoami"]);
   },
 }, {
   title: "Calls",
@@ -49,5 +59,26 @@ export const ABILITIES: readonly Ability[] = [{
   check(user) {
     user.letAnHourPass();
     return callsAsItsPerson(user);
+  },
+}, {
+  title: "90-second job",
+  async check(user) {
+    const results = await user.converse((results) => nextCall("backup", results));
+    assertStringIncludes(results.at(-1), "Backed up in run 1.");
+  },
+}, {
+  title: "Approval",
+  async check(user, rig) {
+    const parent = await rig.addPerson(`parent-of-${user.name}`, "parents");
+    const results = await user.converse(async (results) => {
+      const link = results.length === 1 && /http:[\w/:]+\/approve\/[\w-]+/.exec(results[0]!)?.[0];
+      if (link) await parent.press(await parent.get(link), "Approve");
+      return nextCall("unlock", results);
+    });
+    assertStringIncludes(results[0], "Nothing has run yet.");
+    assertMatch(
+      results.at(-1),
+      new RegExp(`Unlocked in run 1, approved by .*parent-of-${user.name}`),
+    );
   },
 }];

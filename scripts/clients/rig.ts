@@ -12,6 +12,12 @@ import type { Visitor } from "../../tests/support/visitor.ts";
 
 const says = (text: string): string => `msg.payload = ${text}; return msg;`;
 
+const JOB_SECONDS = 90;
+/** Each run of a tool by a caller has its number, so a second one shows. */
+const NUMBERED = `const key = msg.mcp.tool + msg.mcp.caller.sub.replace("-", "");
+  const run = (global.get(key) ?? 0) + 1;
+  global.set(key, run);`;
+
 const FLOWS = tab(
   tool("whoami", { groups: "family" }, says("`You are ${msg.mcp.caller.sub}.`")),
   tool("secret", { groups: "admin" }),
@@ -20,6 +26,16 @@ const FLOWS = tab(
     schema: { door: { type: "string" } },
     rules: [{ argument: "door", in: ["vault"], groups: ["admin"] }],
   }, says('"It is open."')),
+  tool(
+    "backup",
+    { groups: "family", background: true },
+    `${NUMBERED} await sleep(${JOB_SECONDS}_000); ${says("`Backed up in run ${run}.`")}`,
+  ),
+  tool(
+    "unlock",
+    { groups: "family", approvers: "parents" },
+    NUMBERED + says("`Unlocked in run ${run}, approved by ${JSON.stringify(msg.mcp.approvedBy)}.`"),
+  ),
 );
 
 export class Rig implements AsyncDisposable {
