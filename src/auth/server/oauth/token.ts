@@ -7,11 +7,12 @@ import { isAllowedRedirect } from "../clients/redirects.ts";
 import type { SignInContext } from "../context.ts";
 import { chargePerson, type Parameters, readForm } from "../requests.ts";
 import { SignInError } from "../sign_in_error.ts";
-import { findGrant } from "../../../store/grants.ts";
+import { findClient, findGrant } from "../../../store/grants.ts";
 import type { GrantRow } from "../../../store/tables.ts";
 import { clientIdOf } from "./client_id.ts";
 import { invalidGrant, redeemCode, rotate, type Tokens } from "./grants.ts";
 import { invalidTarget, namedServer } from "./resource.ts";
+import { publisherOf } from "../clients/client.ts";
 
 /** RFC 7636, 4.1. */
 const CODE_VERIFIER = /^[\w.~-]{43,128}$/;
@@ -63,9 +64,20 @@ async function byRefresh(context: SignInContext, form: Parameters): Promise<Toke
   const family = familyOf(token);
   const grant = family &&
     await context.store.read((db) => findGrant(db, "familyHash", hashOf(family), context.now()));
-  if (!grant) throw invalidGrant("The refresh token is unknown, expired or revoked.");
+  if (!grant) {
+    await requireRegistered(context, clientIdOf(context, form));
+    throw invalidGrant("The refresh token is unknown, expired or revoked.");
+  }
   checkGrant(context, form, grant, clientIdOf(context, form) ?? grant.clientId);
   return rotate(context, grant, { token, family });
+}
+
+/** After a restore, this makes a client register again, and not go on with a dead id (RFC 6749, 5.2). */
+async function requireRegistered({ store }: SignInContext, id: string | undefined): Promise<void> {
+  if (id === undefined || publisherOf(id)) return;
+  if (/^[\w-]+$/.test(id) && await store.read((db) => findClient(db, id))) return;
+  const message = "The client is not registered here.";
+  throw new SignInError("invalid_client", message, "Register again.", { status: 401 });
 }
 
 /** What holds for both grant types. None of it changes during a grant's life. */
