@@ -10,6 +10,8 @@ import { Authenticator } from "../../tests/support/passkey.ts";
 import { openStore } from "../../tests/support/store.ts";
 import { awkwardText, damaged, toJson } from "./damage.ts";
 import { requireOwnWords, type Target } from "./run.ts";
+import { GITHUB_APP, GitHubStandIn } from "../../tests/support/provider_stand_ins.ts";
+import { callbackFrom } from "../../tests/support/provider_visit.ts";
 
 type Fields = Record<string, string>;
 /** Which field, what to do to it, and with which text. */
@@ -40,7 +42,12 @@ const METADATA = { client_name: "Fuzz", redirect_uris: [LOOPBACK_REDIRECT], gran
 export async function signInTarget(stack: AsyncDisposableStack): Promise<Target<Input>> {
   const place = stack.use(new Workspace()).folder;
   const store = stack.use(openStore(place));
-  const keys = { limits: { requestsPerMinute: 0 }, signIn: { clientHosts: "app.example" } };
+  const gitHub = stack.use(new GitHubStandIn());
+  const providers = {
+    gh: { kind: "github", url: gitHub.url, ...GITHUB_APP, admit: { acme: "a" } },
+  };
+  const signIn = { clientHosts: "app.example", providers };
+  const keys = { limits: { requestsPerMinute: 0 }, signIn };
   const home = stack.use(await startHousehold({ place, store }, keys));
   const [ada, app, passkey] = [await home.member(), home.app(), new Authenticator(home.origin)];
   await app.register();
@@ -108,6 +115,20 @@ export async function signInTarget(stack: AsyncDisposableStack): Promise<Target<
       const answer = await new Authenticator(home.origin).answer(visitor, link);
       return page(visitor.post(link, editCredential(answer, edit)));
     },
+    provider(edit): Promise<Answer> {
+      const fields = edit({ provider: "gh", next: "/account" });
+      return page(home.visitor().post("/account/sign-in/provider", fields));
+    },
+    async callback(edit): Promise<Answer> {
+      const visitor = home.visitor();
+      const { login, org } = edit({ login: "cy", org: "acme" });
+      gitHub.account = { id: 1, login, orgs: [org] };
+      const { searchParams } = await callbackFrom(visitor, { provider: "GitHub" });
+      const good = Object.fromEntries(searchParams);
+      const sent = edit(good);
+      const answer = await page(visitor.get(`/oauth/callback/gh?${new URLSearchParams(sent)}`));
+      return guarded(good, sent, ["state", "code"], answer);
+    },
     link: (edit) => page(ada.get(`/invite/x${edit({ code: "0" })["code"]?.replace(/[\\/]/g, "")}`)),
     disconnect: (edit) => page(ada.post("/account/disconnect", edit({ grant: "0" }))),
     remove: (edit) => page(ada.post("/account/methods/remove", edit({ passkey: "0" }))),
@@ -124,9 +145,13 @@ export async function signInTarget(stack: AsyncDisposableStack): Promise<Target<
       const edit = (good: Fields): Fields => edited(good, input.edits);
       const { status, text, location } = await steps[input.step]!(edit, input);
       const error = home.gateway.log.splice(0).find(({ level }) => level === "error");
-      if (error || status >= 500) throw new Error(`Status ${status}: ${JSON.stringify(error)}`);
+      // A code that the provider does not take is its failure, as far as the gateway can tell.
+      const isProviders = status === 503 && text.includes("Signing in with GitHub did not work");
+      if (error || (status >= 500 && !isProviders)) {
+        throw new Error(`Status ${status}: ${JSON.stringify(error)}`);
+      }
       requireOwnWords(text);
-      const isOwn = !location || location.origin === home.origin ||
+      const isOwn = !location || [home.origin, gitHub.url].includes(location.origin) ||
         (location.hostname === "127.0.0.1" && location.pathname === "/callback");
       if (!isOwn) throw new Error(`A redirect leads to ${location}.`);
       return `${input.step} ${status < 400 ? "accepted" : "refused"}`;

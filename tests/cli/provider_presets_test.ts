@@ -3,6 +3,8 @@ import { parse } from "yaml";
 import { PROVIDER_PRESETS } from "../../src/cli/provider_presets.ts";
 import { Workspace } from "../support/cli.ts";
 import { ROOT } from "../support/process.ts";
+import { checkedConfig, configFile } from "../support/config.ts";
+import { signInKeys } from "../support/household.ts";
 
 const recipes = (await Deno.readTextFile(`${ROOT}docs/how-to/providers.md`)).split("\n## ");
 
@@ -36,4 +38,14 @@ Deno.test("Entra's scope follows --public-url", async () => {
     parse(stdout).servers.home.auth.advertisedScopes[0],
     "https://tools.example.org/mcp/home/use",
   );
+});
+
+Deno.test("each recipe starts with a block for built-in sign-in that passes check", () => {
+  const others = ["Home Assistant", "GitHub", "Google"];
+  for (const title of [...others, ...Object.values(PROVIDER_PRESETS).map(({ title }) => title)]) {
+    const [first] = recipes.find((section) => section.startsWith(`${title}\n`)).split("\n### ");
+    const block = parse(/```yaml\n(signIn:[^`]*)```/.exec(first)[1]);
+    const { signIn } = checkedConfig(configFile(signInKeys("data", block)));
+    assertEquals(Object.keys(signIn.providers).length, 1, title);
+  }
 });

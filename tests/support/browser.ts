@@ -18,3 +18,20 @@ export async function openEditor(browser: Browser, url: string, tab?: string): P
   await page.waitForSelector(".red-ui-flow-node-group", { state: "attached" });
   return page;
 }
+
+/** Checks that a page fits a phone. With SCREENSHOTS set to a folder, it is also saved there. */
+export async function inspect(page: Page, name: string): Promise<void> {
+  const folder = Deno.env.get("SCREENSHOTS");
+  for (const width of [1280, 390]) {
+    await page.setViewportSize({ width, height: 800 });
+    const needed = await page.evaluate<number>("document.documentElement.scrollWidth");
+    if (needed > width) throw new Error(`${name} needs ${needed} pixels, and has ${width}.`);
+    for (const colorScheme of folder ? ["dark", "light"] as const : []) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({
+        path: `${folder}/${name}-${width}-${colorScheme}.png`,
+        fullPage: true,
+      });
+    }
+  }
+}

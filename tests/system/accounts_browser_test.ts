@@ -1,9 +1,9 @@
 // A real browser goes from an invitation to a tool call, behind Caddy with the example's rules.
 // With SCREENSHOTS set to a folder, each page is also saved there, in each size and colour scheme.
 
-import { assert, assertEquals, assertStringIncludes } from "assert";
+import { assertEquals, assertStringIncludes } from "assert";
 import demoFlow from "../../examples/demo.json" with { type: "json" };
-import { launchBrowser } from "../support/browser.ts";
+import { inspect, launchBrowser } from "../support/browser.ts";
 import { startCaddy } from "../support/caddy.ts";
 import { Workspace } from "../support/cli.ts";
 import { nodeRedBlock } from "../support/config.ts";
@@ -15,21 +15,6 @@ import { signIn, Wallet } from "../support/sign_in.ts";
 import { storeTest } from "../support/store.ts";
 
 const CADDYFILE = Deno.readTextFileSync(`${ROOT}examples/deploy/Caddyfile`);
-const SCREENSHOTS = Deno.env.get("SCREENSHOTS");
-
-async function inspect(page, name) {
-  for (const width of [1280, 390]) {
-    await page.setViewportSize({ width, height: 800 });
-    assert(await page.evaluate(() => document.documentElement.scrollWidth) <= width, name);
-    for (const colorScheme of SCREENSHOTS ? ["dark", "light"] : []) {
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({
-        path: `${SCREENSHOTS}/${name}-${width}-${colorScheme}.png`,
-        fullPage: true,
-      });
-    }
-  }
-}
 
 storeTest("a person goes from an invitation to a tool call in a browser", async ({ place }, t) => {
   await using nodeRed = await startNodeRed({ flows: demoFlow });

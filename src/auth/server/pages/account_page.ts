@@ -16,6 +16,7 @@ import { methodsCard } from "./methods_card.ts";
 import { toolList, toolsOf } from "./tool_list.ts";
 import type { Identity } from "../../../store/identities.ts";
 import { jobCards, type JobLists } from "./jobs_card.ts";
+import { isAdmitted } from "../../accounts/standing.ts";
 
 const DONE = {
   welcome: "You are signed in. Now connect an app, with the address below.",
@@ -61,9 +62,11 @@ export function accountPage(
   return page(context, { title: "Your account", body, problem, wide: true });
 }
 
-function standing({ groups, expiresAt }: Person): string {
+function standing({ sub, groups, expiresAt }: Person): string {
   const membership = groups.length > 0 ? `Groups: ${groups.join(", ")}` : "In no group";
-  return expiresAt === null ? membership : `${membership} · until ${dayOf(expiresAt)}`;
+  return expiresAt === null || isAdmitted(sub)
+    ? membership
+    : `${membership} · until ${dayOf(expiresAt)}`;
 }
 
 /** A server on which the person can use nothing is not shown. */
