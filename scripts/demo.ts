@@ -45,7 +45,9 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
     ? await (await import("./demo/provider_door.ts")).providerDoor()
     : ownDoor();
 
+  const adminToken = randomSecret();
   using workspace = new Workspace({
+    internal: { adminToken },
     ...door.keys,
     store: "data",
     limits: { waitSeconds: WAIT_SECONDS },
@@ -73,6 +75,7 @@ async function demo({ once, "sign-in": signIn }: ReturnType<typeof readFlags>): 
 Node-RED's editor   ${nodeRed.url}
 MCP address         ${url}
 Console             ${workspace.internalUrl}
+Its admin password  ${adminToken} (with any user name)
 
 To connect Claude Code (after \`claude mcp remove demo\`, if you have run this before):
 ${await door.instructions(url, workspace)}

@@ -64,6 +64,7 @@ export interface Stage extends AsyncDisposable {
   issuer: Issuer;
   gateway: Child;
   mcpUrl: string;
+  workspace: Workspace;
   /** Where the gateway writes its log, audit lines and all. */
   logFile: string;
 }
@@ -89,6 +90,7 @@ export async function setStage(
       // Raised and not turned off, so that they are still counted.
       limits: { requestsPerMinute: 100_000_000, callsPerCaller: 1024 },
       servers: { home: { auth: issuer.auth(), access: { groups: "staff" } } },
+      ...keys,
       ...keys,
     }),
   );

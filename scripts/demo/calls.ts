@@ -8,8 +8,9 @@ import { textOf } from "../../tests/support/mcp.ts";
 /** Short, so that a job is quick to show. */
 export const WAIT_SECONDS = 3;
 
-export async function showFamily(client: Client): Promise<void> {
-  await showTools(client, "family", { mayClear: false });
+/** `sub` is the caller's name in the log and the console. */
+export async function showFamily(client: Client, sub = "family"): Promise<void> {
+  await showTools(client, sub, "family", { mayClear: false });
   await showCall(client, "add_to_list", { item: "oat milk", quantity: 2 }, {
     refused: false,
     text: "2 × oat milk",
@@ -20,7 +21,7 @@ export async function showFamily(client: Client): Promise<void> {
 }
 
 export async function showAdmin(client: Client): Promise<void> {
-  await showTools(client, "admin", { mayClear: true });
+  await showTools(client, "admin", "admin", { mayClear: true });
   await showCall(client, "add_to_list", { item: "wine" }, { refused: false, text: "1 × wine" });
   await showCall(client, "show_list", {}, { refused: false, text: '"addedBy":"admin"' });
 }
@@ -53,11 +54,12 @@ export async function showApproval(
 
 async function showTools(
   client: Client,
+  sub: string,
   group: string,
   { mayClear }: { mayClear: boolean },
 ): Promise<void> {
   const names = (await client.listTools()).tools.map(({ name }) => name);
-  console.log(`\nA caller in the group "${group}" sees: ${names.join(", ")}`);
+  console.log(`\nThe caller "${sub}", in the group "${group}", sees: ${names.join(", ")}`);
   if (!names.includes("add_to_list") || names.includes("clear_list") !== mayClear) {
     throw new Error(`the list of tools for ${group} is wrong`);
   }

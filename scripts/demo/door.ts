@@ -29,7 +29,7 @@ export function ownDoor(): Door {
     auth: { signIn: true, debugToken, debugGroups: ["family"] },
     async showCalls(url, workspace) {
       await using client = await connect(url, { token: debugToken });
-      await showFamily(client);
+      await showFamily(client, "debug-token");
       await showJob(client);
       await showApproval(client, async (link) => {
         const browser = await acceptInvitation(await invite(workspace, "parent", "admin"));

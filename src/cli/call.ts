@@ -24,6 +24,7 @@ export const call: Command = {
     approve: { about: "Gives the approval that the tool may ask for." },
     json: { about: "Prints the whole MCP result." },
   },
+  usesStore: true,
   run(invocation): Promise<number> {
     const [name = "", text = "{}"] = invocation.operands;
     const args = parseJson(text);

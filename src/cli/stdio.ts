@@ -10,6 +10,7 @@ export const stdio: Command = {
   details:
     "The caller has the given groups and every scope. At the end of input, calls in flight finish.",
   options: { server: SERVER_OPTION, groups: GROUPS_OPTION },
+  usesStore: true,
   run(invocation): Promise<number> {
     const config = invocation.loadConfig({});
     const server = invocation.server(config);

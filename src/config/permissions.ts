@@ -2,7 +2,7 @@
 
 import { hostAndPort, type ListenAddress } from "../net/address.ts";
 import type { Config, ServerConfig } from "./config.ts";
-import { signInHosts, usesSignIn } from "./sign_in.ts";
+import { signInHosts, storeHosts, usesSignIn } from "./sign_in.ts";
 import { nodeRedsOf } from "./node_reds.ts";
 
 /** All that the worker may touch. */
@@ -32,19 +32,22 @@ function neededToServe(config: Config): Permissions {
   });
   const listeners = [config.listen, config.internal.listen];
   const hosts = [...providers, ...signInHosts(config)];
-  const { net, read } = permissions(config, listeners, hosts, config.servers);
+  return withStore(config, permissions(config, listeners, hosts, config.servers));
+}
+
+function withStore(config: Config, { net, read }: Permissions): Permissions {
   const write = config.store?.kind === "sqlite" ? [config.store.folder] : [];
   return { net, read: [...read, ...write], write };
 }
 
 /**
- * For `stdio` and `call`: a callback listener on a free port, Node-RED, and that one server's
- * `read_file` root.
+ * For `stdio` and `call`: a callback listener on a free port, Node-RED, that one server's
+ * `read_file` root, and the store for their audit lines.
  */
 export function permissionsToRunLocally(config: Config, server: ServerConfig): Permissions {
   const hasNodeRed = nodeRedsOf(config).length > 0;
   const listeners = hasNodeRed ? [{ ...config.internal.listen, port: 0 }] : [];
-  return permissions(config, listeners, [], [server]);
+  return withStore(config, permissions(config, listeners, storeHosts(config), [server]));
 }
 
 function permissions(

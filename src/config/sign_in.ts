@@ -76,9 +76,13 @@ export function signInHosts(config: Config): string[] {
     .filter((host) => usesSignIn(config) && !host.endsWith(":"))
     .map((host) => /:\d+$/.test(host) ? host : `${host}:443`);
   const hosts = [...documentHosts, ...usesSignIn(config) ? providerHosts(config.signIn) : []];
-  if (config.store?.kind !== "postgres") return hosts;
-  const { hostname, port } = new URL(config.store.url);
-  return [`${hostname}:${port || 5432}`, ...hosts];
+  return [...storeHosts(config), ...hosts];
+}
+
+export function storeHosts({ store }: Config): string[] {
+  if (store?.kind !== "postgres") return [];
+  const { hostname, port } = new URL(store.url);
+  return [`${hostname}:${port || 5432}`];
 }
 
 export function* checkSignIn(config: Config): Generator<Inconsistency> {

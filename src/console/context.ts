@@ -61,7 +61,12 @@ export function linkHere(
 }
 
 export function directoryOf({ services: { signIn, now }, config }: PageContext): Directory {
-  if (signIn) return { store: signIn.store, config, now };
+  return { store: requireStore(signIn).store, config, now };
+}
+
+/** For a part of the gateway that exists only with a store. */
+export function requireStore<T>(part: T | undefined): T {
+  if (part) return part;
   const message =
     "This needs a store. Add `store: data` to the configuration, and restart flowgate.";
   throw new HttpError(404, "no_store", message);

@@ -9,17 +9,21 @@ import { linkHere, linkTo, type PageContext, type View } from "./context.ts";
 import { clockTime } from "./format.ts";
 import baseStyles from "./styles/base.css" with { type: "text" };
 import formStyles from "./styles/forms.css" with { type: "text" };
+import jobStyles from "./styles/jobs.css" with { type: "text" };
 import listStyles from "./styles/lists.css" with { type: "text" };
 import matrixStyles from "./styles/matrix.css" with { type: "text" };
 import overviewStyles from "./styles/overview.css" with { type: "text" };
 
-const STYLES = [baseStyles, formStyles, listStyles, matrixStyles, overviewStyles].join("");
+const STYLES = [baseStyles, formStyles, jobStyles, listStyles, matrixStyles, overviewStyles].join(
+  "",
+);
 
 export const NAVIGATION: readonly { page: string; label: string; needsAdmin?: true }[] = [
   { page: "", label: "Overview" },
   { page: "tools", label: "Tools" },
   { page: "activity", label: "Activity" },
   { page: "people", label: "People", needsAdmin: true },
+  { page: "jobs", label: "Jobs", needsAdmin: true },
 ];
 
 const LOCK = html`

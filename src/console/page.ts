@@ -19,6 +19,8 @@ import { overviewPage } from "./overview/page.ts";
 import { changePeople } from "./people/changes.ts";
 import { peoplePage } from "./people/page.ts";
 import { toolsPage } from "./tools/page.ts";
+import { changeJob } from "./jobs/changes.ts";
+import { jobsPage } from "./jobs/page.ts";
 
 export const MAX_FORM_BYTES = 32 * 1024;
 
@@ -33,6 +35,7 @@ const ROUTES = new Map<string, Route>([
   ["/tools", { show: toolsPage }],
   ["/activity", { show: activityPage }],
   ["/people", { show: peoplePage, needsAdmin: true, change: changePeople }],
+  ["/jobs", { show: jobsPage, needsAdmin: true, change: changeJob }],
   // It makes the browser ask for the token, which it then sends to every page.
   ["/unlock", { show: afterUnlocking, needsAdmin: true }],
 ]);

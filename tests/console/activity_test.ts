@@ -39,7 +39,7 @@ Deno.test("why was this person refused?", async (t) => {
     await callTool(url, "lights", {}, await as("Ada", { groups: ["guest", "Family"] }));
     assertMatch(
       await about("ada"),
-      /lights Ada \(id-Ada\).*\[family\] Their groups guest Family .*Hint/,
+      /lights · Ada \(id-Ada\).*\[family\] Their groups guest Family .*Hint/,
     );
   });
 
@@ -102,6 +102,6 @@ Deno.test("why was this person refused?", async (t) => {
   await t.step("a noisy client takes one row", async () => {
     const noisy = await as("Noisy");
     for (let count = 0; count < 100; count++) await callTool(url, "lights", {}, noisy);
-    assertMatch(await search(""), /lights Noisy \(id-Noisy\) 100 times since .*lights Ada/);
+    assertMatch(await search(""), /lights · Noisy \(id-Noisy\) 100 times since .*lights · Ada/);
   });
 });

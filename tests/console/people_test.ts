@@ -68,11 +68,12 @@ storeTest("only the admin token, from the console's own page, changes anything",
   }
   const admin = new ConsoleClient(home.gateway.internalUrl, ADMIN_TOKEN);
   await admin.get("/people?action=remove&person=person0");
+  assertEquals(home.gateway.logged("refused"), [], "the checks of Overview are no refusals");
   await until(
     "the warning",
     async () => /No tool is open to person0/.test((await admin.get("/")).text),
   );
-  assertStringIncludes((await admin.get("/activity")).text, "person.added person0");
+  assertStringIncludes((await admin.get("/activity")).text, "person.added · person0");
   assertStringIncludes((await admin.get("/people")).text, "person0 invited");
 });
 
@@ -118,7 +119,7 @@ storeTest("an operator runs a household from the console", async (given, t) => {
     const { text } = await admin.get("/activity?person=ada&outcome=refused");
     assertMatch(
       text,
-      /sign-in Ada .*is blocked\. Fix .*empty-list.*\[family\].*Their groups famly/,
+      /sign-in · Ada .*is blocked\. Fix .*empty-list.*\[family\].*Their groups famly/,
     );
   });
 

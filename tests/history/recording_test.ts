@@ -46,6 +46,23 @@ storeTest("each audit line is a row", async ({ place, store }, t) => {
     const { stdout } = await workspace.run(["history", "--search", "staff"]);
     assertMatch(stdout, /^\d{4}-\d\d-\d\d [\d:]{8} call server=work .*outcome=denied.*\n$/);
   });
+
+  await t.step("call and stdio add theirs", async () => {
+    await workspace.run(["call", "echo_tool", '{"message": "a"}', "--server", "home"]);
+    const params = { name: "echo_tool", arguments: { message: "b" } };
+    const stdin = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+    await workspace.run(["stdio", "--server", "home"], { stdin });
+    assertEquals((await history("--limit", "2")).map(({ sub }) => sub), ["cli", "stdio"]);
+  });
+});
+
+Deno.test("call works beside a store that it cannot use, and says so", async () => {
+  using workspace = new Workspace({ store: "file/data", servers });
+  workspace.write("file", "");
+  const args = ["call", "echo_tool", '{"message": "a"}', "--server", "home"];
+  const { code, stderr } = await workspace.run(args);
+  assertEquals(code, 0, stderr);
+  assertMatch(stderr, /The history cannot be written/);
 });
 
 Deno.test("history needs a store", async () => {

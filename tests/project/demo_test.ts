@@ -1,6 +1,7 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "assert";
 import { startDemo } from "../support/demo.ts";
 import { acceptInvitation } from "../support/household.ts";
+import { ConsoleClient } from "../support/console.ts";
 
 Deno.test("demo --once shows an answer and a refusal", async () => {
   await using demo = startDemo(["--once"]);
@@ -23,6 +24,11 @@ Deno.test("the demo prints an invitation that leads to its tools", async () => {
   await demo.ready(() => demo.output.includes("Ctrl-C"));
   const you = await acceptInvitation(/http\S+\/invite\/\w+/.exec(demo.output)[0]);
   assertStringIncludes((await you.get("/account")).text, "clear_list");
+
+  const [, url, password] = /Console +(\S+)\nIts admin password +(\w+)/.exec(demo.output);
+  const [, caller] = /The caller "(.*?)"/.exec(demo.output);
+  const { text } = await new ConsoleClient(url, password).get("/activity?tool=clear_list");
+  assertStringIncludes(text, `clear_list · ${caller} `);
 });
 
 Deno.test("demo names a flag that it does not know", async () => {

@@ -32,6 +32,8 @@ const FLOWS: Record<Scene, FlowNode[]> = {
         }).slice(0, 1),
     ),
     tool(MARKUP, {}, undefined, "markup"),
+    tool("unlock", { approvers: "admin" }),
+    tool("scan", { background: "true" }, ""),
   ),
 };
 
@@ -46,6 +48,7 @@ export async function setScene(
       internal: { adminToken: ADMIN_TOKEN },
       nodeRed: nodeRedBlock(nodeRed),
       log: { arguments: true },
+      limits: { waitSeconds: 0.1 },
       servers: { home: { name: "Home", auth: { signIn: true } } },
     }),
   );
@@ -69,6 +72,9 @@ async function addHousehold(home: Household): Promise<void> {
     await rpc(url, "tools/call", { name: "show_list" }, parent);
   }
   await rpc(url, "tools/call", { name: "add_to_list", arguments: { item: "oat milk" } }, child);
+  await rpc(url, "tools/call", { name: "bake_bread", arguments: { seconds: 1 } }, parent);
+  await rpc(url, "tools/call", { name: "bake_bread", arguments: { seconds: 300 } }, parent);
+  await rpc(url, "tools/call", { name: "order_pizza", arguments: { topping: "olives" } }, child);
   await rpc(url, "tools/call", { name: "timer", arguments: { seconds: "soon" } }, child);
   await rpc(url, "tools/call", { name: "clear_list" }, child);
   await rpc(url, "tools/call", { name: "add_to_list", arguments: { item: "wine" } }, child);
@@ -83,6 +89,9 @@ async function addCrowd(home: Household): Promise<void> {
     const access = { server, groups: many.slice(0, index % 12), tools: null, days: 7 };
     const token = await addKey(home.directory, `agent-${index}`, access);
     const names = index === 29 ? [MARKUP + "y".repeat(300), ...many] : ["device_17", "device_19"];
-    for (const name of names) await rpc(home.gateway.mcpUrl(), "tools/call", { name }, { token });
+    const args = { note: MARKUP.repeat(index % 5), deep: { list: [index, { a: "\u202e " }] } };
+    for (const name of ["unlock", "scan", ...names]) {
+      await rpc(home.gateway.mcpUrl(), "tools/call", { name, arguments: args }, { token });
+    }
   }
 }

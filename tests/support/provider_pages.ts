@@ -1,4 +1,4 @@
-/** The provider's two pages. They load nothing and run no script. */
+/** The provider's two pages. They load nothing. */
 
 export interface SignInRequest {
   client: string;
@@ -15,6 +15,9 @@ button { display: block; width: 100%; margin: .75rem 0; padding: .75rem 1rem; fo
 button:hover { border-color: LinkText; }
 small { display: block; opacity: .75; }`;
 
+/** The first press uses the sign-in up, so a second would end in an error. */
+const SEND_ONCE = "return !this.wasSent && (this.wasSent = true)";
+
 export function signInPage(
   { client, resource, redirect }: SignInRequest,
   accounts: Record<string, string[]>,
@@ -26,7 +29,7 @@ export function signInPage(
   return page(
     "Sign in to the flowgate demo",
     `<p><b>${escape(client)}</b> wants to use ${escape(resource ?? "your account")}.</p>
-<form method="post">${buttons.join("\n")}<button>Cancel</button></form>
+<form method="post" onsubmit="${SEND_ONCE}">${buttons.join("\n")}<button>Cancel</button></form>
 <small>These accounts have no password. You will be sent back to ${escape(redirect)}.</small>`,
   );
 }

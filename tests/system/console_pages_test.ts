@@ -5,8 +5,9 @@ import axe from "axe-core";
 import { launchBrowser } from "../support/browser.ts";
 import { ADMIN_TOKEN } from "../support/console.ts";
 import { SCENES, setScene } from "../support/console_scenes.ts";
-import { acceptInvitation } from "../support/household.ts";
+import { PASSWORD } from "../support/household.ts";
 import { openStore } from "../support/store.ts";
+import { rpc } from "../support/mcp.ts";
 
 const PAGES = {
   overview: "/",
@@ -15,6 +16,7 @@ const PAGES = {
   lines: "/activity?series=1",
   people: "/people",
   person: "/people?name=parent",
+  jobs: "/jobs",
 };
 const LOOKS = [[1440, "light"], [390, "dark"], [1440, "dark"], [390, "light"]];
 
@@ -30,6 +32,12 @@ for (const scene of SCENES) {
       httpCredentials: { username: "me", password: ADMIN_TOKEN },
     });
     const open = (path) => page.goto(home.gateway.internalUrl + path);
+
+    const pressTwice = (name, gapMs) =>
+      page.getByRole("button", { name }).evaluate((button, gapMs) => {
+        button.click();
+        setTimeout(() => button.click(), gapMs);
+      }, gapMs);
 
     async function assertUsable(name) {
       await page.getByText("Checking…").waitFor({ state: "detached" });
@@ -63,13 +71,28 @@ for (const scene of SCENES) {
     }
     if (scene !== "ordinary") return;
 
-    await t.step("a double click on Invite makes one invitation, and shows it", async () => {
+    await t.step("a double click makes one invitation, and accepts it once", async () => {
       await open("/people");
       await page.getByLabel("Name", { exact: true }).fill("guest");
-      await page.getByRole("button", { name: "Invite" }).dblclick({ delay: 10 });
+      await pressTwice("Invite", 1);
       const link = await page.textContent("#secret");
       await assertUsable("invitation");
-      await acceptInvitation(link, home.route);
+      await page.goto(link);
+      await page.locator("[name=password]").fill(PASSWORD);
+      await pressTwice("Save password", 60);
+      await page.waitForURL(/\/account/);
+      assertEquals(home.gateway.log.filter(({ message }) => message === "sign-in"), []);
+    });
+
+    await t.step("a job that comes while Jobs reloads can be approved there", async () => {
+      await open("/jobs?live");
+      const call = { name: "order_pizza", arguments: { topping: "figs" } };
+      await rpc(home.gateway.mcpUrl(), "tools/call", call, {
+        token: await home.tokenOf(await home.member("bo")),
+      });
+      await page.locator("li", { hasText: "figs" }).getByRole("button", { name: "Approve" })
+        .click();
+      await page.getByText("It has started").waitFor();
     });
 
     await t.step("a form on another port of this host changes nothing", async () => {

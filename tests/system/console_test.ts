@@ -113,7 +113,7 @@ Deno.test("the console in Chromium", async (t) => {
 
   await t.step("calls and refusals are listed newest first, with their reasons", async () => {
     await open("/activity?outcome=answered");
-    assertEquals(await texts(".who"), [`${MARKUP} with app\\u202e on home`]);
+    assertEquals(await texts(".who"), [`· ${MARKUP} with app\\u202e on home`]);
     await open("/activity");
     assertEquals(await texts(".events li > .tag"), ["opaque", "unknown", "denied", "error", "ok"]);
     assertEquals(
@@ -180,7 +180,10 @@ Deno.test("the console in Chromium", async (t) => {
     await page.getByText("Checking…").waitFor({ state: "detached" });
     assertEquals(await page.getAttribute("body", "data-reload"), "never");
     const flows = await nodeRed.flows();
-    const bad = Array.from({ length: 12 }, (_, n) => tool(`bad ${n}`, { server: "home" })[0]);
+    const bad = Array.from(
+      { length: 12 },
+      (_, n) => tool("bad", { server: `absent${n}` }, "", `bad${n}`)[0],
+    );
     await nodeRed.deploy([...flows.filter(({ id }) => !id.startsWith("flowgate_")), ...bad]);
     await gateway.gateway.refresh();
     complaints.length = 0;

@@ -2,7 +2,7 @@ import { assert, assertEquals, assertRejects, assertStringIncludes } from "asser
 import { showAdmin, showFamily } from "../../scripts/demo/calls.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { textOf } from "../support/mcp.ts";
-import { statusOf } from "../support/process.ts";
+import { sleep, statusOf } from "../support/process.ts";
 import { signIn, Wallet } from "../support/sign_in.ts";
 import { startDemo } from "../support/demo.ts";
 
@@ -26,7 +26,7 @@ Deno.test("the demo left running", async (t) => {
   await t.step("a person signs in with a browser, which loads nothing from elsewhere", async () => {
     await using application = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {} },
-      () => new Response("Done"),
+      () => sleep(600).then(() => new Response("Done")),
     );
     await using browser = await launchBrowser();
     const page = await browser.newPage();
@@ -40,7 +40,11 @@ Deno.test("the demo left running", async (t) => {
       wallet.redirectToAuthorization = async ({ href }) => {
         await page.goto(href);
         assertStringIncludes(await page.innerText("p"), `<i>Notes</i> wants to use ${url}`);
-        await page.getByRole("button", { name: `Sign in as ${account}` }).click();
+        // Two presses, with time between them for the first to be taken.
+        await page.getByRole("button", { name: `Sign in as ${account}` }).evaluate((button) => {
+          button.click();
+          setTimeout(() => button.click(), 300);
+        });
         await page.waitForURL("**/callback?*");
         wallet.callback = new URL(page.url()).searchParams;
       };

@@ -146,9 +146,17 @@ function wrongMethod(allow: string): SignInError {
   return new SignInError("method_not_allowed", `This address takes ${allow}.`, fix, options);
 }
 
+/** `doctor` and the console send these. They hold no code or secret, so they are nobody's attempt. */
+function isProbe({ http, url }: SignInContext): boolean {
+  return http.req.method === "GET" && url.search === "" &&
+    /^\/(oauth\/\w+|(oauth\/callback|invite|approve)\/doctor)$/.test(url.pathname);
+}
+
 /** The caller learns nothing about the store or about a mistake of ours. The log gets all. */
-function explain({ events, watch, log, address }: SignInContext, error: unknown): SignInError {
+function explain(context: SignInContext, error: unknown): SignInError {
+  const { events, watch, log, address } = context;
   if (error instanceof SignInError) {
+    if (isProbe(context)) return error;
     events.refused(error.code, { address, sub: error.sub, reason: describeProblem(error) });
     return error;
   }

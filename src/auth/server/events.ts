@@ -23,6 +23,7 @@ export interface EventDetails {
   address: string;
   sub?: string | undefined;
   client?: string;
+  clientName?: string;
   resource?: string;
   method?: "passkey" | "password" | "provider";
   provider?: string;

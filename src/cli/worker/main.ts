@@ -7,9 +7,12 @@ import { describeProblem, ProblemError } from "../../model.ts";
 import { EXIT_FAILED } from "../command.ts";
 import { createLog, flushLog, printError } from "../output.ts";
 import { runCall } from "./call_job.ts";
-import type { Exit, Job, Order } from "./messages.ts";
+import type { CallJob, Exit, Job, Order, StdioJob } from "./messages.ts";
 import { runServe } from "./serve_job.ts";
 import { runStdio } from "./stdio_job.ts";
+import { archiveOf } from "../../history/archive.ts";
+import { History } from "../../history/history.ts";
+import type { Log } from "../../observe/log.ts";
 
 // The worker may read no variable, and libraries that look for one, such as DEBUG, would throw.
 process.env = {};
@@ -30,7 +33,7 @@ scope.onmessage = async ({ data: job }: MessageEvent<Job>): Promise<void> => {
   let status = EXIT_FAILED;
   try {
     if (job.job === "serve") status = await runServe(job, log, onOrder);
-    else status = job.job === "stdio" ? await runStdio(job, log) : await runCall(job, log);
+    else status = await runLocally(job, log);
   } catch (error) {
     const message = error instanceof ProblemError ? describeProblem(error) : log.unexpected(error);
     await flushLog();
@@ -39,3 +42,16 @@ scope.onmessage = async ({ data: job }: MessageEvent<Job>): Promise<void> => {
   await flushLog();
   scope.postMessage({ status } satisfies Exit);
 };
+
+/** Their audit lines go to the store too. One that cannot be used stops no call. */
+async function runLocally(job: StdioJob | CallJob, log: Log): Promise<number> {
+  const { config } = job;
+  const options = { log, now: Date.now, limits: () => config.history };
+  const { recorder } = new History(archiveOf(config), options);
+  if (job.job === "stdio") recorder?.start();
+  try {
+    return job.job === "stdio" ? await runStdio(job, log) : await runCall(job, log);
+  } finally {
+    await recorder?.close();
+  }
+}

@@ -5,6 +5,8 @@ import { EXIT_FAILED } from "../command.ts";
 import { printError } from "../output.ts";
 import type { Exit, HistoryJob, Job, Order } from "./messages.ts";
 import type { StoreConfig } from "../../config/sign_in.ts";
+import { prepareFolder } from "../../store/folder.ts";
+import { StoreError } from "../../store/store_error.ts";
 
 export interface RunningWorker {
   send(order: Order): void;
@@ -29,6 +31,7 @@ export function confined({ net, read, write }: Permissions): WorkerOptions {
  * here.
  */
 export function startWorker(job: Job, permissions: Permissions): RunningWorker {
+  if (job.job !== "serve") tryPreparing(job.config.store);
   const worker = new Worker(new URL("./main.ts", import.meta.url), confined(permissions));
   const { promise: exited, resolve } = Promise.withResolvers<number>();
   const onError = (event: ErrorEvent): void => {
@@ -59,4 +62,13 @@ function startHistoryThread(
   thread.onerror = onError;
   thread.postMessage({ store, port: port1 } satisfies HistoryJob, [port1]);
   return port2;
+}
+
+/** `stdio` and `call` also run for a user who may not use the store. The worker then logs that. */
+function tryPreparing(store: StoreConfig | undefined): void {
+  try {
+    if (store?.kind === "sqlite") prepareFolder(store.folder);
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+  }
 }

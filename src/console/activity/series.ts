@@ -53,7 +53,7 @@ export function item(context: PageContext, line: JsonObject, time: number, note:
   return html`
     <li>
       <span class="when">${timeOf(time, context.now)}</span>
-      <p>${what} <span class="who">${byWhom}${circumstances}</span></p>
+      <p>${what} <span class="who">${who && "·"} ${byWhom}${circumstances}</span></p>
       <span class="repeats">${note}</span>
       ${tag(text("outcome") || (tool && text("event")) || text("message"), tone)}
       ${explanation(line, who)}
@@ -71,7 +71,8 @@ function explanation(line: JsonObject, who: string): Content {
     const more = value.length > MAX_LISTED && `and ${count(value.length - MAX_LISTED)} more`;
     return [tags(value.slice(0, MAX_LISTED).map(asText), "none"), more];
   };
-  const others = Object.keys(line).filter((name) => !PLACED.has(name) && line[name] !== who);
+  const others = Object.keys(line).filter((name) => !PLACED.has(name))
+    .filter((name) => name !== "address" || line[name] !== who);
   const rows: [string, Content][] = [
     ["Why", line["outcome"] !== "ok" && words("reason")],
     ["Wrong", words("detail")],

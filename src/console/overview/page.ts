@@ -16,7 +16,8 @@ import { type Finding, warn } from "../../doctor/finding.ts";
 
 /** Further ones are folded away. */
 const OPEN_PROBLEMS = 8;
-export const MAX_PROBLEMS = 500;
+const MAX_PROBLEMS = 500;
+const MAX_NAMES = 12;
 const RECENT_REFUSALS = 4;
 
 export async function overviewPage(context: PageContext): Promise<View> {
@@ -27,9 +28,10 @@ export async function overviewPage(context: PageContext): Promise<View> {
   const minutes = services.timeline.hourUpTo(now);
   const body = html`
     <p class="status" data-live="status">
-      ${verdict(problems, isCurrent)} ${nodeRedStatus(context)}
-      <span class="pill">${count(services.toolbox.callsInFlight)} in flight</span>
-    </p>
+          ${verdict(problems, isCurrent)} ${nodeRedStatus(context)}
+          <span class="pill">${count(services.toolbox.callsInFlight)} in flight</span>
+    ${jobsPill(context)}
+        </p>
     <div data-live="problems">${problemsCard(context, problems)}</div>
     <div class="pair" data-live="plots">${ratePlot(minutes)}${latencyPlot(minutes)}</div>
     <div class="pair">${refusalsCard(context)}${connectCard(context, offered)}</div>
@@ -70,11 +72,28 @@ function nodeRedStatus({ config, services }: PageContext): Content {
   });
 }
 
+function jobsPill({ services, isAdmin }: PageContext): Content {
+  const waiting = services.toolbox.jobs?.open.waiting ?? 0;
+  return isAdmin && waiting > 0 &&
+    html`<a class="pill dot accent" href="./jobs">${count(waiting)} waiting for approval</a>`;
+}
+
 function problemsCard({ config }: PageContext, problems: readonly ShownProblem[]): Content {
-  const items = problems.slice(0, MAX_PROBLEMS).map((problem) => {
-    const { severity, name, node, server, message, fix } = problem;
+  // Nodes that have the same problem share an item.
+  const alike = [
+    ...Map.groupBy(
+      problems,
+      ({ severity, server, message, fix }) => JSON.stringify([severity, server, message, fix]),
+    ).values(),
+  ];
+  const items = alike.slice(0, MAX_PROBLEMS).map((same) => {
+    const { severity, server, message, fix } = same[0]!;
+    const names = same.slice(0, MAX_NAMES).flatMap(({ name, node }, index) =>
+      name ? [index > 0 && ", ", nodeLink(config, node, name)] : []
+    );
     const subject = [
-      name && nodeLink(config, node, name),
+      names,
+      same.length > MAX_NAMES && ` and ${count(same.length - MAX_NAMES)} more`,
       server && config.servers.length > 1 && ` on ${server}:`,
     ];
     return html`
@@ -87,11 +106,11 @@ function problemsCard({ config }: PageContext, problems: readonly ShownProblem[]
       </li>
     `;
   });
-  const more = problems.length > OPEN_PROBLEMS && html`
+  const more = alike.length > OPEN_PROBLEMS && html`
     <details id="more-problems">
-      <summary>${count(problems.length - OPEN_PROBLEMS)} more</summary>
+      <summary>${count(alike.length - OPEN_PROBLEMS)} more</summary>
       <ul>${items.slice(OPEN_PROBLEMS)}</ul>
-      ${problems.length > MAX_PROBLEMS &&
+      ${alike.length > MAX_PROBLEMS &&
         html`<p class="note">For the rest, run <code>flowgate doctor</code>.</p>`}
     </details>
   `;

@@ -33,7 +33,7 @@ function filters(context: PageContext, { server, entries }: ServerCatalogue): Co
       ${field("For a caller in the groups", "groups", {
         value: value("groups"),
         list: "groups",
-        placeholder: "Each group by itself",
+        placeholder: "a, b",
       })}
       ${choice("Show", "show", SHOWN, value("show"))}
       <button>Filter</button>

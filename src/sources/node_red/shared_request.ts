@@ -12,6 +12,7 @@ export const REDEPLOYED: Answer = failure(
   `Node-RED was redeployed or stopped during the call. ${MAY_HAVE_RUN}`,
 );
 const NO_ANSWER = failure("lost", `Node-RED ended the call with no answer. ${MAY_HAVE_RUN}`);
+const CALLBACK_GRACE_MS = 2_000;
 const NOT_TAKEN: Refusal = {
   code: "unexpected",
   message: "Node-RED keeps failing to take the call.",
@@ -120,10 +121,17 @@ export class SharedRequest implements NodeListener {
 
   onEnd(refusal?: Refusal): void {
     if (this.#waiting.size === 0) return this.#close();
-    if (!refusal) return this.endAll(NO_ANSWER);
+    if (!refusal) return this.#onEarlyEnd();
     if (refusal.code !== "too-large") this.sender.doubt();
     if (refusal.isProof) this.#onRefused(refusal);
     else void this.#onUnclearEnd(refusal);
+  }
+
+  /** A proxy can pass a broken stream on as a whole one. Version 2 then answers by callback. */
+  #onEarlyEnd(): void {
+    if (!this.session) return this.endAll(NO_ANSWER);
+    this.#endsByItself = false;
+    setTimeout(() => this.endAll(NO_ANSWER), CALLBACK_GRACE_MS);
   }
 
   #onRefused(refusal: Refusal): void {

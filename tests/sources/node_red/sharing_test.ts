@@ -11,7 +11,7 @@ import {
   untilRunning,
 } from "../../support/held_calls.ts";
 import { SECRET, startNodeRed } from "../../support/node_red.ts";
-import { until } from "../../support/process.ts";
+import { sleep, until } from "../../support/process.ts";
 import { startRelay } from "../../support/relay.ts";
 import { trustedCaller } from "../../../src/model.ts";
 import { allSubflows } from "../../../src/sources/node_red/subflows.ts";
@@ -139,6 +139,30 @@ Deno.test("calls that share a request", async (t) => {
     assertMatch(await cut, /redeployed.*may have run/);
     await release(nodeRed, "mid-second");
     assertEquals(await other, "mid-second");
+  });
+
+  await t.step("a stream that a proxy ends early costs only calls that stay silent", async () => {
+    let hasCut = false;
+    const proxy = async (request) => {
+      const body = await request.text();
+      const { pathname } = new URL(request.url);
+      const { headers } = request;
+      const answer = await fetch(nodeRed.url + pathname, { method: "POST", headers, body });
+      if (!body.includes('"early-')) return new Response(answer.body, answer);
+      await answer.body.cancel();
+      hasCut = true;
+      return new Response("", { headers: { "content-type": "application/x-ndjson" } });
+    };
+    await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, proxy);
+    const flowUrl = `http://127.0.0.1:${server.addr.port}`;
+    await using gateway = await startGateway({ nodeRed: nodeRedBlock(nodeRed, { flowUrl }) });
+    const call = (id) => callTool(gateway.mcpUrl(), "second", { id, held: true });
+    const answered = call("early-a");
+    await until("the cut", () => hasCut);
+    await sleep(200);
+    await release(nodeRed, "early-a");
+    assertEquals((await answered).text, "early-a");
+    assertMatch((await call("early-b")).text, /no answer.*may have run/);
   });
 
   await t.step("an answer whose stream has closed goes by callback", async () => {

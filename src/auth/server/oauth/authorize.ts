@@ -33,7 +33,13 @@ export async function decideConsent(context: SignInContext): Promise<Response> {
     if (form.get("person") !== person.handle) return consentPage(context, request, person);
     const { client, server } = request;
     const { events, address } = context;
-    const details = { address, sub: person.sub, client: client.id, resource: server.url };
+    const details = {
+      address,
+      sub: person.sub,
+      client: client.id,
+      clientName: client.name,
+      resource: server.url,
+    };
     if (form.get("decision") !== "allow") {
       events.record("client.denied", details);
       const denial = { error: "access_denied", error_description: "The person did not allow it." };

@@ -49,7 +49,13 @@ async function byCode(context: SignInContext, form: Parameters): Promise<Tokens>
   const family = randomSecret();
   const tokens = await redeemCode(context, grant, family);
   const { sub, resource } = grant;
-  events.record("client.connected", { address, sub, client: clientId, resource });
+  events.record("client.connected", {
+    address,
+    sub,
+    client: clientId,
+    clientName: grant.clientName,
+    resource,
+  });
   const server = context.servers.find(({ url }) => url === resource)!.key;
   const client = { id: clientId, name: grant.clientName };
   context.emit({

@@ -66,3 +66,11 @@ if (globalThis.PublicKeyCredential) {
   for (const part of document.querySelectorAll("[data-without-passkeys]")) part.hidden = true;
   for (const form of document.querySelectorAll("[data-passkey]")) form.onsubmit = submit;
 }
+
+// An invitation, like a consent, is used up by the first press. A second would show an error.
+addEventListener("submit", (event) => {
+  const { dataset } = event.target;
+  if (event.defaultPrevented) return;
+  if (Date.now() - dataset.sentAt < 3000) event.preventDefault();
+  else dataset.sentAt = Date.now();
+});

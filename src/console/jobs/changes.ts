@@ -1,0 +1,48 @@
+// Approves, declines or cancels a job as the operator.
+
+import { OPERATORS_AUTHORITY } from "../../calls/jobs/approvals.ts";
+import type { Jobs } from "../../calls/jobs/jobs.ts";
+import { HttpError } from "../../http/http_error.ts";
+import type { Job } from "../../store/jobs.ts";
+import { type Change, linkTo, recordChange, requireStore } from "../context.ts";
+import type { RESULTS } from "./page.ts";
+
+const EVENTS = { approve: "job.approved", decline: "job.declined", cancel: "job.cancelled" };
+
+type Action = keyof typeof EVENTS;
+
+interface Result {
+  done: keyof typeof RESULTS;
+  /** Absent if nothing was changed. */
+  job?: Job;
+}
+
+export const changeJob: Change = async (context, form) => {
+  const action = form.get("action") ?? "";
+  if (!isAction(action)) throw new HttpError(400, "invalid_request", "There is no such action.");
+  const jobs = requireStore(context.services.toolbox.jobs);
+  const { done, job } = await apply(jobs, form.get("id") ?? "", action);
+  if (job) {
+    const { id, server, tool, caller: { sub } } = job;
+    await recordChange(context, EVENTS[action], { server, tool, sub, job: id });
+  }
+  return linkTo("jobs", { done });
+};
+
+function isAction(text: string): text is Action {
+  return Object.hasOwn(EVENTS, text);
+}
+
+async function apply(jobs: Jobs, id: string, action: Action): Promise<Result> {
+  if (action === "cancel") {
+    const { by, how } = OPERATORS_AUTHORITY;
+    const job = await jobs.cancel(id, { by, how });
+    return job ? { done: "cancelled", job } : { done: "closed" };
+  }
+  const decided = await jobs.decide(id, action, () => Promise.resolve(OPERATORS_AUTHORITY));
+  if (decided.is !== "taken") return { done: decided.is === "unknown" ? "closed" : decided.is };
+  const { job } = decided;
+  if (action === "decline") return { done: "declined", job };
+  if (job.status === "waiting") return { done: "approved", job };
+  return { done: job.startedAt === null ? "stopped" : "started", job };
+}
