@@ -9,6 +9,7 @@ import { fail, type Finding, ok, orElse, skip, warn } from "./finding.ts";
 import { Connectors } from "../auth/providers/connectors.ts";
 import { ProviderError } from "../auth/verify/provider_client.ts";
 import { callbackUrl, providersOf } from "../config/sign_in_providers.ts";
+import type { Config } from "../config/config.ts";
 
 const METADATA = "/.well-known/oauth-authorization-server";
 
@@ -56,8 +57,12 @@ export async function checkSignInPages(
   return orElse(findings, ok("sign-in", `The pages and endpoints answer at ${publicUrl}.`));
 }
 
+/** The console checks the same configuration again and again. */
+const connectorsOf = new WeakMap<Config, Connectors>();
+
 export function checkSignInProviders({ config, fetch }: DoctorContext): Promise<Finding[]> {
-  const connectors = new Connectors(fetch, silentLog());
+  const connectors = connectorsOf.get(config) ?? new Connectors(fetch, silentLog());
+  connectorsOf.set(config, connectors);
   return Promise.all(
     providersOf(config.signIn).map(async (provider) => {
       const { key, kind, setting } = provider;

@@ -19,6 +19,7 @@ import { GITHUB_APP, GitHubStandIn, HomeAssistantStandIn } from "../support/prov
 import { continueWith } from "../support/provider_visit.ts";
 import { storeTest } from "../support/store.ts";
 import { Visitor } from "../support/visitor.ts";
+import { checkSignInProviders } from "../../src/doctor/sign_in_checks.ts";
 
 const ADMIT_HA = { user: "family", Admin: ["admin"] };
 
@@ -142,6 +143,16 @@ Deno.test("the real program, with a provider of each kind", async (t) => {
     );
   });
 
+  await t.step("the console's repeated checks try each secret once", async () => {
+    const config = checkedConfig(configFile({ ...keys, signIn: { providers } }));
+    let posts = 0;
+    const counting = (url, init) => (posts += init.method === "POST", fetch(url, init));
+    for (const _ of [1, 2, 3]) {
+      const checked = await checkSignInProviders({ config, fetch: counting });
+      assertEquals([checked.map(({ status }) => status), posts], [["ok", "ok", "ok"], 2]);
+    }
+  });
+
   await t.step("doctor checks each", async () => {
     assertEquals((await findings()).match(/^\s*ok/gm).length, 3);
     const nowhere = `http://127.0.0.1:${freePort()}`;
@@ -208,7 +219,7 @@ storeTest("fetchUrl and allowHosts say where the gateway reaches a provider", as
 Deno.test("the worker may reach only the hosts that the providers need", () => {
   const hostsFor = (providers) =>
     permissionsToServe(checkedConfig(configFile(signInKeys("data", { signIn: { providers } })))).net
-      .filter((host) => !/^(127|claude|chatgpt|vscode)/.test(host));
+      .filter((host) => !/^(127|localhost|claude|chatgpt|vscode)/.test(host));
   const app = { clientId: "x", clientSecret: "y" };
   const cases = [
     [{ kind: "home-assistant", url: "https://ha.example", fetchUrl: "http://ha:8123" }, [

@@ -8,6 +8,10 @@ import { startIssuer } from "../support/issuer.ts";
 import { callTool, rpc } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 import { freePort } from "../support/process.ts";
+import { signInKeys } from "../support/household.ts";
+import { HomeAssistantStandIn } from "../support/provider_stand_ins.ts";
+import { continueWith } from "../support/provider_visit.ts";
+import { Visitor } from "../support/visitor.ts";
 
 const password = "pass: wörd";
 /** Its bcrypt hash. */
@@ -17,6 +21,7 @@ const FLOWS = tab(tool("echo"));
 Deno.test("Node-RED and the provider behind a proxy with basic auth and a private authority", async () => {
   await using nodeRed = await startNodeRed({ flows: FLOWS });
   await using issuer = await startIssuer();
+  await using ha = new HomeAssistantStandIn();
   using workspace = new Workspace();
   const file = (name) => `${workspace.folder}/${name}.pem`;
   async function certify(name, ...more) {
@@ -46,12 +51,13 @@ Deno.test("Node-RED and the provider behind a proxy with basic auth and a privat
   await certify("ca");
   const leaf = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"];
   await certify("site", "-CA", file("ca"), "-CAkey", file("ca-key"), ...leaf);
-  const [plain, red, provider] = ["http", "https", "https"].map((scheme) =>
+  const [plain, red, provider, fetchUrl] = ["http", "https", "https", "https"].map((scheme) =>
     `${scheme}://127.0.0.1:${freePort()}`
   );
   const tls = `tls ${file("site")} ${file("site-key")}`;
   await using _caddy = await startCaddy(
     `${plain} {\n}\n${provider} {\n${tls}\nreverse_proxy ${issuer.url}\n}\n` +
+      `${fetchUrl} {\n${tls}\nreverse_proxy ${ha.url}\n}\n` +
       `${red} {\n${tls}\nbasicauth {\nproxy ${HASH}\n}\nreverse_proxy ${nodeRed.url}\n}\n`,
     plain,
   );
@@ -96,4 +102,12 @@ Deno.test("Node-RED and the provider behind a proxy with basic auth and a privat
   });
   gateway.signal("SIGHUP");
   await gateway.waitFor("refused nodeRed.basicAuth");
+
+  ha.account = { id: "a1", name: "Ada" };
+  const block = { kind: "home-assistant", url: ha.url, fetchUrl, admit: { user: "family" } };
+  const own = signInKeys("data", { caFile: file("ca"), signIn: { providers: { ha: block } } });
+  using household = new Workspace(own);
+  await using _household = await household.serve();
+  const page = await continueWith(new Visitor(own.publicUrl), { provider: "Home Assistant" });
+  assertMatch(page.text, /Ada Groups: family/);
 });

@@ -28,7 +28,10 @@ export interface Connector {
   authorizationUrl(attempt: Attempt): Promise<string>;
   /** `response` is the query that the browser came back with. No token outlives this call. */
   identify(response: URLSearchParams, attempt: Attempt): Promise<Account>;
-  /** For `doctor`: tries what can be tried without a person, and says what worked. */
+  /**
+   * For `doctor`: tries what can be tried without a person, and says what worked. A secret that has
+   * passed is not tried again, because the provider logs each try as an error.
+   */
   check(): Promise<string>;
 }
 

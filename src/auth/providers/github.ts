@@ -23,6 +23,7 @@ export function gitHub({ provider, client, redirectUri, warn }: ConnectorOptions
   const api = gitHubApi(url);
   const app = { client_id: clientId, redirect_uri: redirectUri };
   const needsGroups = Object.keys(provider.admit).length > 0;
+  let isAccepted = false;
 
   function exchange(fields: Record<string, string>): Promise<JsonObject> {
     const form = { ...app, client_secret: clientSecret, ...fields };
@@ -99,10 +100,11 @@ export function gitHub({ provider, client, redirectUri, warn }: ConnectorOptions
     },
 
     async check() {
-      const answer = await exchange({ code: "flowgate-doctor" });
-      if (answer["error"] !== "bad_verification_code") {
+      const answer = !isAccepted && await exchange({ code: "flowgate-doctor" });
+      if (answer && answer["error"] !== "bad_verification_code") {
         throw new ProviderError(`it refuses the app with ${describeError(answer)}`);
       }
+      isAccepted = true;
       await client.send(`${api}/user`);
       return "GitHub takes the app's id and secret, and its API answers.";
     },

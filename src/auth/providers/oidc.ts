@@ -26,6 +26,8 @@ const library = () => import("oauth4webapi");
 export class OidcConnector implements Connector {
   #server: { loading: Promise<OAuth.AuthorizationServer>; until: number } | undefined;
 
+  #isAccepted = false;
+
   constructor(private readonly options: ConnectorOptions) {}
 
   async authorizationUrl(attempt: Attempt): Promise<string> {
@@ -60,7 +62,13 @@ export class OidcConnector implements Connector {
     if (!Array.isArray(keys) || keys.length === 0) {
       throw new ProviderError("it publishes no signing key");
     }
-    // A provider checks the client before the code, so a made-up code tests the secret.
+    if (!this.#isAccepted) await this.#trySecret(server);
+    this.#isAccepted = true;
+    return "Its metadata and keys can be read, and it does not refuse the client.";
+  }
+
+  /** A provider checks the client before the code, so a made-up code tests the secret. */
+  async #trySecret(server: OAuth.AuthorizationServer): Promise<void> {
     const [state, codeVerifier] = ["doctor", "0".repeat(64)];
     const response = new URLSearchParams({ code: "flowgate-doctor", state, iss: server.issuer });
     const answer = await this.#exchange(server, response, { state, codeVerifier }).catch(explain);
@@ -68,7 +76,6 @@ export class OidcConnector implements Connector {
     if (answer.status === 401 || /^(invalid|unauthorized)_client$/.test(body?.error)) {
       throw new ProviderError(`it refuses clientId or clientSecret with ${describeError(body)}`);
     }
-    return "Its metadata and keys can be read, and it does not refuse the client.";
   }
 
   get #needsGroups(): boolean {
