@@ -98,15 +98,13 @@ export async function send(world: World, plan: Plan): Promise<Attempt["reply"]> 
   };
   try {
     let reply = await call(tool, args, caller.token);
-    let job = openJobOf(reply);
+    const job = openJobOf(reply);
     // As models do, it sometimes repeats the call and does not ask for the job.
     while (job && (reply.status !== 200 || openJobOf(reply))) {
       await sleep(POLL_MS);
       const { token } = world.generations[0]!.find(({ sub }) => sub === caller.sub)!;
       const repeats = Math.random() < 0.3;
       reply = await (repeats ? call(tool, args, token) : call("get_job", { id: job }, token));
-      // A repeat of a call that has just expired is a new job.
-      job = openJobOf(reply) ?? job;
     }
     return reply;
   } catch (error) {

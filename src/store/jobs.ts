@@ -114,12 +114,12 @@ export function findApproval(db: Db, hash: string): Promise<ApprovalRow | undefi
   return db.selectFrom("approvals").selectAll().where("hash", "=", hash).executeTakeFirst();
 }
 
-/** Those of one call that are open, or ended since then with their result not yet delivered. */
+/** One call's jobs that are open, or have ended since then undelivered. The newest first. */
 export function undeliveredJobs(db: Db, callKey: string, since: number): Promise<Job[]> {
   return all(
     selectJobs(db).where("callKey", "=", callKey).where("deliveredAt", "is", null)
       .where((job) => job.or([job("endedAt", "is", null), job("endedAt", ">", since)]))
-      .orderBy("createdAt"),
+      .orderBy("createdAt", "desc"),
   );
 }
 

@@ -218,6 +218,8 @@ storeTest("approvals", async (store, t) => {
 
     const ignored = await ask();
     home.skippedMs += 2 * MINUTE_MS;
+    const retry = await kid.client.call("door", { n: serial });
+    assertEquals(retry.id, ignored.id, "no second request can run while this one says it did not");
     assertEquals((await flows.event("approval.decided", ignored.id)).payload.decision, "expired");
   });
 
@@ -366,8 +368,9 @@ storeTest("approvals", async (store, t) => {
       await home.settle();
       const retry = await kid.client.call("door", { n: serial });
       assertNotEquals(retry.id, job.id);
-      await kid.client.task("tasks/cancel", retry.id);
       await press(mum, job);
+      assertEquals((await kid.client.call("door", { n: serial })).id, retry.id);
+      await kid.client.task("tasks/cancel", retry.id);
       await assertEnded(job, "failed", /the tool changed while it waited/);
       await site.nodeRed.deploy(flowsWith());
       await home.settle();

@@ -143,10 +143,10 @@ export function keyOf({ is, groups }: JobDemand): string {
   return JSON.stringify([is, ...new Set(groups.toSorted())]);
 }
 
-/** One that waits and can no longer run is not worth joining. */
+/** One that was to be approved for an earlier state of the tool says nothing about this call. */
 async function twinsOf(db: Db, { callKey, fingerprint }: Job, now: number): Promise<Job[]> {
   return (await jobs.undeliveredJobs(db, callKey, now - JOIN_ENDED_MS)).filter((twin) =>
-    twin.status !== "waiting" || (twin.fingerprint === fingerprint && twin.deadline > now)
+    twin.startedAt !== null || twin.fingerprint === fingerprint
   );
 }
 
