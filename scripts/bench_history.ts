@@ -57,7 +57,7 @@ if (values.only !== "rates") await searches();
 async function rates(): Promise<void> {
   const place = await postgres?.newDatabase() ?? "data";
   await using without = await setStage(20);
-  await using kept = await setStage(20, { store: place });
+  await using kept = await setStage(20, { keys: { store: place } });
   const trial = async (name: string, stage: Stage) => {
     const clients = { tokens: await tokensFor(stage, 32), connections: 32, revision: "2026-07-28" };
     return { name, stage, stretch: 1, load: callLoad(stage, clients, 20) };
@@ -83,7 +83,7 @@ async function searches(): Promise<void> {
 
   const history = { megabytes: 100_000 };
   const keys = { store: place, history, internal: { adminToken: ADMIN_TOKEN } };
-  const stage = stack.use(await setStage(TOOLS, keys));
+  const stage = stack.use(await setStage(TOOLS, { keys }));
   const { internalUrl } = stage.workspace;
   await besideCalls(stage, "nothing else", () => sleep(5_000));
   for (const pages of Object.values(Object.groupBy(PAGES, (path) => `${/activity/.test(path)}`))) {

@@ -91,7 +91,6 @@ export async function setStage(
       limits: { requestsPerMinute: 100_000_000, callsPerCaller: 1024 },
       servers: { home: { auth: issuer.auth(), access: { groups: "staff" } } },
       ...keys,
-      ...keys,
     }),
   );
   const logFile = `${workspace.folder}/log`;
@@ -109,6 +108,7 @@ export async function setStage(
     issuer,
     gateway,
     mcpUrl,
+    workspace,
     logFile,
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };

@@ -1,17 +1,11 @@
 // The history in the store: adding lines, searching them, and keeping them within their limits.
 
-import { createHash } from "node:crypto";
 import type { Config } from "../config/config.ts";
 import { DAY_MS } from "../net/time.ts";
 
-import { deleteLines, findSurplus } from "../store/history_pruning.ts";
-import { insertLines } from "../store/history_writing.ts";
 import { Store } from "../store/store.ts";
 import { keysOf, type Line } from "./line.ts";
 import { fillPage, MAX_CANDIDATES, type Page, type Search, type Series } from "./search.ts";
-
-/** They import Kysely, which a gateway without a store does not load. */
-const loadQueries = () => import("../store/history.ts");
 
 /** Each method throws `StoreError`. */
 export interface Archive {
@@ -30,18 +24,17 @@ export function archiveOf(config: Config): Archive | undefined {
   return store && new StoredArchive(store);
 }
 
+/** Its queries are loaded when first used, so that a gateway without a store holds no Kysely. */
 export class StoredArchive implements Archive {
   constructor(private readonly store: Store) {}
 
-  add(lines: readonly Line[]): Promise<void> {
-    const series = [...new Set(lines.map(({ shared }) => shared))].map((shared) => {
-      const hash = createHash("sha256").update(shared).digest("base64url").slice(0, 22);
-      return { hash, shared, ...keysOf(shared) };
-    });
-    return this.store.write((db) => insertLines(db, series, lines));
+  async add(lines: readonly Line[]): Promise<void> {
+    const { insertLines } = await import("../store/history_writing.ts");
+    await this.store.write((db) => insertLines(db, lines, keysOf));
   }
 
   async prune({ days, megabytes }: Config["history"], now: number): Promise<boolean> {
+    const { deleteLines, findSurplus } = await import("../store/history_pruning.ts");
     // Found before the writer's lock is taken, because finding takes longer than deleting.
     const ids = await this.store.read((db) =>
       findSurplus(db, now - days * DAY_MS, megabytes * 1e6)
@@ -51,7 +44,7 @@ export class StoredArchive implements Archive {
   }
 
   async search({ filter, day, after }: Search): Promise<Page> {
-    const queries = await loadQueries();
+    const queries = await import("../store/history.ts");
     const span = day === undefined ? undefined : { from: day, to: day + DAY_MS };
     return this.store.read(async (db) => {
       const candidates = await queries.findSeries(db, { filter, span, after }, MAX_CANDIDATES);
@@ -66,7 +59,7 @@ export class StoredArchive implements Archive {
   }
 
   async linesOf(seriesId: number, before: number, limit: number): Promise<Line[]> {
-    const queries = await loadQueries();
+    const queries = await import("../store/history.ts");
     return this.store.read((db) => queries.linesOfSeries(db, seriesId, before, limit));
   }
 

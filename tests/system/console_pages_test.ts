@@ -18,7 +18,9 @@ const PAGES = {
   person: "/people?name=parent",
   jobs: "/jobs",
 };
-const LOOKS = [[1440, "light"], [390, "dark"], [1440, "dark"], [390, "light"]];
+const folder = Deno.env.get("SCREENSHOTS");
+// Two looks have both widths and both schemes. The other two are for the pictures.
+const LOOKS = [[1440, "light"], [390, "dark"], ...folder ? [[1440, "dark"], [390, "light"]] : []];
 
 for (const scene of SCENES) {
   Deno.test(`the console, ${scene}`, async (t) => {
@@ -43,15 +45,14 @@ for (const scene of SCENES) {
       await page.getByText("Checking…").waitFor({ state: "detached" });
       assertEquals(await page.locator("img, body script").count(), 0);
       await page.evaluate(axe.source);
-      for (const [index, [width, colorScheme]] of LOOKS.entries()) {
+      for (const [width, colorScheme] of LOOKS) {
         await page.setViewportSize({ width, height: width > 400 ? 900 : 844 });
         await page.emulateMedia({ colorScheme });
-        const folder = Deno.env.get("SCREENSHOTS");
+
         const path = `${folder}/${scene}-${name}-${width}-${colorScheme}.png`;
         if (folder) await page.screenshot({ path, fullPage: true });
         assertEquals(await page.evaluate(() => document.documentElement.scrollWidth), width);
-        // The first two looks have both widths and both schemes.
-        if (index >= 2) continue;
+
         const violations = await page.evaluate(async () => {
           // A matrix's rows are alike, and axe takes a minute over 6,000 cells.
           const exclude = [".matrix tbody tr:nth-child(n + 9)"];
