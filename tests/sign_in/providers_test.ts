@@ -52,6 +52,16 @@ storeTest("Home Assistant", async (store, t) => {
     assertEquals((await home.visitor().post(link, { password: "violet tractor eve" })).status, 403);
   });
 
+  await t.step("is limited for each address, as other sign-ins are", async () => {
+    home.gateway.reload({ limits: { failedSignInsPerMinute: 1 } });
+    home.skippedMs += 60_000;
+    const start = async () =>
+      (await home.visitor().post("/account/sign-in/provider", { provider: "ha" })).status;
+    assertEquals([await start(), await start()], [303, 429]);
+    home.gateway.reload({});
+    home.skippedMs += 60_000;
+  });
+
   await t.step("lets nobody in without its WebSocket, and still revokes", async () => {
     ha.brokenPath = "/api/websocket";
     assertEquals([(await enter({ id: "c3" })).status, ha.tokens.size], [503, 0]);

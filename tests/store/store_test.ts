@@ -7,6 +7,7 @@ import { insertPending, takePending } from "../../src/store/sessions.ts";
 import { StoreError } from "../../src/store/store_error.ts";
 import { sweep, UNUSED_CLIENT_MS } from "../../src/store/sweep.ts";
 import { openStore, storeTest } from "../support/store.ts";
+import { findRedirect, insertRedirect } from "../../src/store/identities.ts";
 
 storeTest("migrations run once, however many start together", async ({ place, store }) => {
   const replicas = Array.from({ length: 6 }, () => openStore(place));
@@ -84,5 +85,14 @@ storeTest("what strangers can add is capped, and expires", async ({ store }) => 
     assertEquals(await take("h2", 20), false, "expired");
     assertEquals(await take("h3", 0, "other"), false, "for another purpose");
     assertEquals([await take("h3", 29), await take("h3", 29)], [true, false]);
+
+    for (const n of [1, 2, 3]) {
+      await insertRedirect(db, { hash: `h${n}`, next: "/", invitationHash: null, expiresAt: n }, 2);
+    }
+    const open = () =>
+      Promise.all(["h1", "h2", "h3"].map(async (h) => !!await findRedirect(db, h, 0)));
+    assertEquals(await open(), [false, true, true]);
+    await sweep(db, 2);
+    assertEquals(await open(), [false, false, true]);
   });
 });
