@@ -7,6 +7,8 @@ import { Store } from "../store/store.ts";
 import { keysOf, type Line } from "./line.ts";
 import { fillPage, MAX_CANDIDATES, type Page, type Search, type Series } from "./search.ts";
 
+const FIRST_CANDIDATES = 100;
+
 /** Each method throws `StoreError`. */
 export interface Archive {
   add(lines: readonly Line[]): Promise<void>;
@@ -47,8 +49,13 @@ export class StoredArchive implements Archive {
     const queries = await import("../store/history.ts");
     const span = day === undefined ? undefined : { from: day, to: day + DAY_MS };
     return this.store.read(async (db) => {
-      const candidates = await queries.findSeries(db, { filter, span, after }, MAX_CANDIDATES);
-      const page = fillPage(candidates, filter);
+      const find = (limit: number) => queries.findSeries(db, { filter, span, after }, limit);
+      // Mostly a few are enough. More are needed only where one caller has most of them.
+      const few = await find(FIRST_CANDIDATES);
+      let page = fillPage(few, filter);
+      if (few.length === FIRST_CANDIDATES && !page.next) {
+        page = fillPage(await find(MAX_CANDIDATES), filter);
+      }
       const details = await queries.describeSeries(db, page.rows.map(({ id }) => id), span);
       const rows = page.rows.flatMap(({ id, lastAt }): Series[] => {
         const found = details.find((series) => series.id === id);

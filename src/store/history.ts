@@ -52,7 +52,9 @@ export function findSeries(
       .$narrowType<{ lastAt: number }>()
     : matching.select("lastAt");
   const { lastAt, id } = after ?? { lastAt: Number.MAX_SAFE_INTEGER, id: 0 };
-  return db.selectFrom(dated.as("found")).select(["id", "sub", "lastAt"])
+  // Unless it is materialized, each use of the latest line would look that line up again.
+  return db.with((table) => span ? table("found").materialized() : table("found"), () => dated)
+    .selectFrom("found").select(["id", "sub", "lastAt"])
     .where(sql<SqlBool>`(last_at, id) < (${lastAt}, ${id})`)
     .orderBy("lastAt", "desc").orderBy("id", "desc").limit(limit).execute();
 }

@@ -35,7 +35,8 @@ export async function history(db: Db): Promise<void> {
     ["history", "time"],
     ["history", "seriesId", "time"],
     ["historySeries", "lastAt"],
-    ["historySeries", "sub"],
+    ["historySeries", "sub", "lastAt"],
+    ["historySeries", "tool", "lastAt"],
     ["historySeries", "name", "sub"],
   ] as const;
   for (const [table, ...columns] of indexes) {
