@@ -1,4 +1,4 @@
-// `deno task clients [NAME…]`: real MCP clients against the gateway, as a table of their abilities.
+// `deno task clients [NAME…]`: what real MCP clients can do with the gateway, as a table.
 
 import { messageOf } from "../src/model.ts";
 import { ABILITIES } from "./clients/abilities.ts";

@@ -26,7 +26,7 @@ async function callsAsItsPerson(user: User): Promise<void> {
   assertEquals(user.opened.length, 1, "The client opened a browser again.");
 }
 
-/** What an obedient model does: it calls the tool, and then `get_job` for as long as it is told to. */
+/** An obedient model calls the tool, and then `get_job` for as long as it is told to. */
 function nextCall(tool: string, results: readonly string[]): ToolCall | undefined {
   if (results.length === 0) return { tool, args: {} };
   const id = /call get_job with \W+id\W+([\w-]+)/.exec(results.at(-1)!)?.[1];

@@ -21,18 +21,27 @@ import { findFlowWarnings } from "../../src/sources/node_red/flow_warnings.ts";
 const OUTCOMES = {
   requests: ["result", "tool error", "JSON-RPC error", "document", "status 400"],
   tokens: ["passed the gate", "signed in, and denied", "refused"],
-  "sign-in": ["consent accepted", "exchange accepted", "exchange refused", "invitation refused"],
+  "sign-in": [
+    "consent accepted",
+    "exchange accepted",
+    "exchange refused",
+    "invitation refused",
+    "callback accepted",
+    "callback refused",
+  ],
   configuration: ["accepted", "refused", "not YAML"],
   flows: ["all served", "some held back"],
   "old-flows": ["converted", "refused"],
 };
 const NO_TEXT = { toString: "x" };
 
-Deno.test("1,500 fuzzed inputs show no problem", async (t) => {
+Deno.test("a short fuzz shows no problem", async (t) => {
   await using rig = await startRig();
   for (const [name, percent, target] of await allTargets(rig)) {
     await t.step(name, async () => {
-      const { outcomes, findings } = await fuzz(target, 15 * percent, 1);
+      // Sign-in has many steps, and each needs a few inputs.
+      const inputs = name === "sign-in" ? 200 : 15 * percent;
+      const { outcomes, findings } = await fuzz(target, inputs, 1);
       assertEquals(findings, []);
       assertEquals(OUTCOMES[name].filter((outcome) => !outcomes[outcome]), []);
     });
