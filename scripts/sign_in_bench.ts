@@ -2,7 +2,8 @@
 
 import { parseArgs } from "node:util";
 import { addPerson } from "../src/auth/accounts/people.ts";
-import { hashOf, newBearer, newCode } from "../src/auth/accounts/secrets.ts";
+import { newBearer, newCode } from "../src/auth/accounts/secrets.ts";
+import { hashOf } from "../src/net/secret.ts";
 import { DAY_MS } from "../src/net/time.ts";
 import { insertGrant, insertToken } from "../src/store/grants.ts";
 import { Workspace } from "../tests/support/cli.ts";

@@ -114,8 +114,8 @@ export class Gateway {
   }
 
   /**
-   * Resolves when Node-RED, the providers and the store have been tried once. Requests may be handled
-   * before that.
+   * Resolves when Node-RED, the providers and the store have been tried once. Requests may be
+   * handled before that.
    */
   async start(): Promise<void> {
     this.#warn();

@@ -55,7 +55,9 @@ async function completeBytes(holder: JsonObject, key: "data" | "blob"): Promise<
   if (mimeType) holder["mimeType"] = mimeType;
 }
 
-/** An image's bytes outrank its label too, because a model's API refuses one that is mislabelled. */
+/**
+ * An image's bytes outrank its label too, because a model's API refuses one that is mislabelled.
+ */
 async function mediaTypeOf(
   base64: string,
   declared: string | undefined,

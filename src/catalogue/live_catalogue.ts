@@ -18,8 +18,8 @@ import { HttpSource } from "../sources/http_in/source.ts";
 const STRAGGLER_MS = 500;
 
 /**
- * A `gateway` keeps jobs, if it has a store, and a `session` does not. A `brief` one serves a single
- * call, so it tells neither the editor nor the log about the nodes.
+ * A `gateway` keeps jobs, if it has a store, and a `session` does not. A `brief` one serves a
+ * single call, so it tells neither the editor nor the log about the nodes.
  */
 export type Role = "gateway" | "session" | "brief";
 
@@ -105,7 +105,9 @@ export class LiveCatalogue {
     this.#rebuild();
   }
 
-  /** `source` is the key of the one whose tool it is about. Only `nodeRed` hears of others' tools. */
+  /**
+   * `source` is the key of the one whose tool it is about. Only `nodeRed` hears of others' tools.
+   */
   emit(event: FlowEvent, source?: string): void {
     const owner = this.source(source ?? "")?.nodeRed?.key;
     for (const connection of this.#nodeReds) {

@@ -43,7 +43,8 @@ export const install: Command = {
     await checkBeforeDeploy(admin, config);
     if (hasEarlierSubflows(flows)) {
       printError(
-        `This upgrades the subflows to version ${SUBFLOW_VERSION}, whose tools an earlier flowgate ` +
+        `This upgrades the subflows to version ${SUBFLOW_VERSION}, ` +
+          "whose tools an earlier flowgate " +
           "holds back. Upgrade every gateway that uses this Node-RED first.",
       );
     }

@@ -45,7 +45,8 @@ export function listen(
     isOpen = false;
     if (isShutDown) return;
     const message = `The listener at ${key} failed (${messageOf(error)}), and is being opened ` +
-      "again. If there are too many open files, raise that limit or limit connections at the proxy.";
+      "again. If there are too many open files, raise that limit " +
+      "or limit connections at the proxy.";
     log?.once(`listener ${key}`, "error", message);
     timer = setTimeout(() => {
       try {

@@ -48,7 +48,9 @@ export function destinationOf(config: Config, server: string, kind: Kind, name: 
   return isHttpTool ? httpTools[name]!.nodeRed ?? MAIN : ownerOf(config, kind, name);
 }
 
-/** Messages are written for `nodeRed`. For another Node-RED, this names its own keys and command. */
+/**
+ * Messages are written for `nodeRed`. For another Node-RED, this names its own keys and command.
+ */
 export function worded(text: string, { key, setting }: NodeRedInstance): string {
   if (key === MAIN) return text;
   return text.replace(/\bnodeRed\.(?=[a-z])/g, `${setting}.`)

@@ -30,7 +30,9 @@ export function parseConfig(text: string, sources: Sources, needs: Needs): Parse
   return oddSpace ? { ...parsed, problems: [oddSpace, ...parsed.problems] } : parsed;
 }
 
-/** Text that is copied from a web page often has non-breaking spaces, which YAML takes as letters. */
+/**
+ * Text that is copied from a web page often has non-breaking spaces, which YAML takes as letters.
+ */
 function findOddSpace(text: string): ConfigProblem | undefined {
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     const before = /^( *(?:-|[\w-]+:)?)(?! )\p{Zs}/u.exec(line)?.[1];

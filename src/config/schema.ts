@@ -59,7 +59,9 @@ const limits = block({
   resultBytes: value.wholeNumber(1024, 256 * MEBIBYTE).default(8 * MEBIBYTE),
   /** The lists, objects and scalars in one request. */
   jsonValues: value.wholeNumber(100, 100_000_000).default(50_000),
-  /** Of large bodies and results that are held at once. Default: 64 MiB, or eight of the largest. */
+  /**
+   * Of large bodies and results that are held at once. Default: 64 MiB, or eight of the largest.
+   */
   bytesInFlight: value.wholeNumber(MEBIBYTE, 16_384 * MEBIBYTE).optional(),
   /** How long a client may leave a result unread. */
   sendSeconds: value.seconds(0.1, 600).default(30),

@@ -25,7 +25,8 @@ export async function checkGateway(
   const fix = "Its log says why. If the configuration has changed, restart it.";
   return fail(
     "gateway",
-    "The gateway is serving, but is not ready: it is stopping, or has never read Node-RED or the store.",
+    "The gateway is serving, but is not ready: it is stopping, " +
+      "or has never read Node-RED or the store.",
     fix,
   );
 }

@@ -82,7 +82,9 @@ function isPlain(
       (args === undefined || isJsonObject(args)));
 }
 
-/** Callers mostly see the same tools. Only the last list is kept, as one for each would be large. */
+/**
+ * Callers mostly see the same tools. Only the last list is kept, as one for each would be large.
+ */
 function toolsMember(entries: readonly Entry[], revision: Revision): string {
   const last = lastLists[revision];
   const isSame = last?.entries.length === entries.length &&

@@ -1,4 +1,6 @@
-/** Time-outs that are nearly always cancelled. `setTimeout` was a tenth of a short request's cost. */
+/**
+ * Time-outs that are nearly always cancelled. `setTimeout` was a tenth of a short request's cost.
+ */
 
 const TICK_MS = 20;
 

@@ -1,6 +1,7 @@
 // Holds log lines while their destination is slow or full, so that calls never wait for it.
 
 import { setImmediate } from "node:timers";
+import { pause } from "../net/time.ts";
 
 export const MAX_BUFFERED_CHARACTERS = 4 * 1024 * 1024;
 const RETRY_MS = 250;
@@ -44,7 +45,7 @@ export class LogBuffer {
           bytes = bytes.subarray(await this.write(bytes));
         } catch {
           // There is nowhere to report it. A full disk may have room again later.
-          await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+          await pause(RETRY_MS);
         }
       }
       this.#size -= text.length;

@@ -6,6 +6,7 @@ import type { Backend } from "./backend.ts";
 import { isCurrent, migrate } from "./migrate.ts";
 import { StoreError } from "./store_error.ts";
 import type { Db, Tables } from "./tables.ts";
+import { pause } from "../net/time.ts";
 
 /** How long work is tried again while another process holds the lock. */
 const LOCK_WAIT_MS = 3_000;
@@ -49,7 +50,8 @@ export class Store implements AsyncDisposable {
   async write<T>(work: Work<T>): Promise<T> {
     const connection = await this.#connect();
     const deadline = performance.now() + QUEUE_WAIT_MS;
-    // Writers wait here and not in the database, where each would hold a connection that reads need.
+    // Writers wait here and not in the database, where each would hold a connection that reads
+    // need.
     const written = this.#writing.then(() => {
       if (performance.now() < deadline) return transact(connection, work);
       throw new StoreError("store-locked", "the writes before this one took too long");
@@ -110,7 +112,7 @@ async function patiently<T>(backend: Backend, attempt: () => Promise<T>): Promis
     } catch (error) {
       const problem = backend.explain(error);
       if (problem?.code !== "store-locked" || performance.now() > deadline) throw problem ?? error;
-      await new Promise((resolve) => setTimeout(resolve, LOCK_PAUSE_MS * (1 + Math.random())));
+      await pause(LOCK_PAUSE_MS * (1 + Math.random()));
     }
   }
 }

@@ -6,7 +6,8 @@ import { ProblemError } from "../../model.ts";
 import { allKeys, deleteKey, insertKey, type Key } from "../../store/keys.ts";
 import { checkGroups, checkName, endAfter, loginOf } from "./names.ts";
 import type { Access, Directory } from "./people.ts";
-import { hashOf, newBearer } from "./secrets.ts";
+import { newBearer } from "./secrets.ts";
+import { hashOf } from "../../net/secret.ts";
 import type { Db } from "../../store/tables.ts";
 
 export interface KeyAccess extends Access {

@@ -8,7 +8,8 @@ import type { SignInConfig } from "../../config/sign_in.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Use } from "../../store/uses.ts";
 import { quoted, TokenRefusal } from "../refusal.ts";
-import { hashOf, kindOfBearer } from "./secrets.ts";
+import { kindOfBearer } from "./secrets.ts";
+import { hashOf } from "../../net/secret.ts";
 import { callerOf, findCurrentPerson, isAdmitted, whyShutOut } from "./standing.ts";
 import { whoIs } from "../../observe/audit.ts";
 

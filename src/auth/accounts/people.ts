@@ -3,13 +3,13 @@
 import type { Config } from "../../config/config.ts";
 import { suggestion } from "../../config/values.ts";
 import { ProblemError } from "../../model.ts";
-import { randomSecret } from "../../net/secret.ts";
+import { hashOf, randomSecret } from "../../net/secret.ts";
 import { DAY_MS } from "../../net/time.ts";
 import * as people from "../../store/people.ts";
 import type { Store } from "../../store/store.ts";
 import type { Db } from "../../store/tables.ts";
 import { checkGroups, checkName, endAfter, isReserved, loginOf } from "./names.ts";
-import { hashOf, newCode } from "./secrets.ts";
+import { newCode } from "./secrets.ts";
 import { usesSignIn } from "../../config/sign_in.ts";
 import { isAdmitted } from "./standing.ts";
 

@@ -5,8 +5,6 @@ import { hashOf, randomSecret } from "../../net/secret.ts";
 const BEARER = /^fg_(at|key)_[\da-f]{64}$/;
 const REFRESH_TOKEN = /^(fg_rt_([\da-f]{64})[\da-f]{64})([\da-f]{8})$/;
 
-export { hashOf };
-
 /** The prefix tells a reader, and a secret scanner, what has been found. */
 export function newBearer(kind: "access token" | "key"): string {
   return `fg_${kind === "key" ? "key" : "at"}_${randomSecret()}`;
@@ -24,8 +22,9 @@ export function newCode(): string {
 }
 
 /**
- * All refresh tokens of a grant share the secret `family`, so one that comes back is recognised long
- * after its row has gone (RFC 9700, 4.14.2). The checksum keeps a damaged copy from passing for one.
+ * All refresh tokens of a grant share the secret `family`, so one that comes back is recognised
+ * long after its row has gone (RFC 9700, 4.14.2). The checksum keeps a damaged copy from passing
+ * for one.
  */
 export function newRefreshToken(family: string): string {
   const body = `fg_rt_${family}${randomSecret()}`;

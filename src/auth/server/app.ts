@@ -146,7 +146,9 @@ function wrongMethod(allow: string): SignInError {
   return new SignInError("method_not_allowed", `This address takes ${allow}.`, fix, options);
 }
 
-/** `doctor` and the console send these. They hold no code or secret, so they are nobody's attempt. */
+/**
+ * `doctor` and the console send these. They hold no code or secret, so they are nobody's attempt.
+ */
 function isProbe({ http, url }: SignInContext): boolean {
   return http.req.method === "GET" && url.search === "" &&
     /^\/(oauth\/\w+|(oauth\/callback|invite|approve)\/doctor)$/.test(url.pathname);

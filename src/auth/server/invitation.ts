@@ -2,7 +2,7 @@
 
 import { deleteInvitation, findInvited, type Person } from "../../store/people.ts";
 import type { Db } from "../../store/tables.ts";
-import { hashOf } from "../accounts/secrets.ts";
+import { hashOf } from "../../net/secret.ts";
 import { whyShutOut } from "../accounts/standing.ts";
 import type { SignInContext } from "./context.ts";
 import { orShowAgain } from "./forms.ts";

@@ -1,11 +1,10 @@
 // Who is signed in at a browser. A client's token is never a session.
 
-import { randomSecret } from "../../net/secret.ts";
+import { hashOf, randomSecret } from "../../net/secret.ts";
 import { DAY_MS, MINUTE_MS } from "../../net/time.ts";
 import { type Person, updatePerson } from "../../store/people.ts";
 import * as sessions from "../../store/sessions.ts";
 import type { Db } from "../../store/tables.ts";
-import { hashOf } from "../accounts/secrets.ts";
 import { findCurrentPerson, whyShutOut } from "../accounts/standing.ts";
 import type { SignInContext } from "./context.ts";
 import { readCookie, writeCookie } from "./cookies.ts";

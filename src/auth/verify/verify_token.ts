@@ -32,7 +32,9 @@ export interface VerifiedToken {
   keys: KeySet;
 }
 
-/** These are found only after the signature has passed, so the token's claims are the provider's. */
+/**
+ * These are found only after the signature has passed, so the token's claims are the provider's.
+ */
 const WELL_SIGNED: readonly TokenRefusalCode[] = [
   "expired",
   "not-yet-valid",

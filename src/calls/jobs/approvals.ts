@@ -29,7 +29,9 @@ export type Decided =
   /** There is no such job, or they have no say on it. */
   | { readonly is: "unknown" };
 
-/** Someone who is signed in. Their own call takes only their confirmation, whatever their groups. */
+/**
+ * Someone who is signed in. Their own call takes only their confirmation, whatever their groups.
+ */
 export function personsAuthority(person: Caller): Authority {
   const covers = ({ is, groups }: JobDemand, { owner }: Job): boolean =>
     owner === jobs.ownerOf(person)

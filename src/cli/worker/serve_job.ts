@@ -10,6 +10,7 @@ import { logSettings } from "../output.ts";
 import type { Order, ServeJob } from "./messages.ts";
 import { answerConsole } from "../../console/page.ts";
 import { remoteArchive } from "../../history/remote_archive.ts";
+import { pause } from "../../net/time.ts";
 
 /** Time for the answers of calls that were cut short to be written. */
 const LAST_WRITES_SECONDS = 1;
@@ -78,5 +79,5 @@ async function shutDown(gateway: Gateway, listener: Listener, log: Log): Promise
 }
 
 function after(seconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+  return pause(seconds * 1000);
 }

@@ -1,4 +1,5 @@
-// Sets each HTTP tool beside the routes that are deployed, so that a call reaches its own flow only.
+// Sets each HTTP tool beside the routes that are deployed, so that a call reaches its own flow
+// only.
 
 import { formatProblem } from "../../config/problem.ts";
 import type { JsonObject, Problem } from "../../model.ts";

@@ -1,4 +1,5 @@
-// The ids by which a flow answers a job or decides an approval, at any replica and at any later time.
+// The ids by which a flow answers a job or decides an approval, at any replica and at any later
+// time.
 
 import type { Config } from "../../config/config.ts";
 import { hashOf, randomSecret } from "../../net/secret.ts";

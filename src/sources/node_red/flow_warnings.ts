@@ -4,7 +4,9 @@ import { asText, type Problem } from "../../model.ts";
 import type { FlowNode } from "./flows.ts";
 import { Wiring } from "./wiring.ts";
 
-/** A flow may hand its call id on where no wire shows it, as through MQTT, so it is still served. */
+/**
+ * A flow may hand its call id on where no wire shows it, as through MQTT, so it is still served.
+ */
 const NO_ANSWER: Problem = {
   code: "no-answer",
   message: "It has no path to an mcp-out.",

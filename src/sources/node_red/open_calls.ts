@@ -44,7 +44,8 @@ export class OpenCalls {
       call.end(failure("cancelled", "The client went away. The flow may still be running."));
     const deadline = new Deadline(timeoutSeconds * 1000, () => {
       const message = call.mayHaveStarted
-        ? `The flow gave no answer within ${timeoutSeconds} s. It may still be running. ${usualCauses}`
+        ? `The flow gave no answer within ${timeoutSeconds} s. It may still be running. ` +
+          usualCauses
         : `Node-RED gave no answer within ${timeoutSeconds} s. ${DID_NOT_RUN}`;
       call.end(failure("timeout", message));
     });

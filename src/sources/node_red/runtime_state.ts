@@ -1,4 +1,6 @@
-/** Reads the notice that Node-RED shows its editor. Nothing else tells of unreadable credentials. */
+/**
+ * Reads the notice that Node-RED shows its editor. Nothing else tells of unreadable credentials.
+ */
 import { isJsonObject, type JsonObject } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 

@@ -5,7 +5,6 @@ import {
   type Answer,
   describeProblem,
   type FlowEvent,
-  type JsonObject,
   type Problem,
   problemOf,
 } from "../../model.ts";
@@ -27,12 +26,13 @@ import { CallQueue } from "./call_queue.ts";
 import { findInstances, type NodeDeclaration } from "./declarations.ts";
 import { EditorReport, type NodeStates } from "./editor_report.ts";
 import { findCutFlows } from "./flow_warnings.ts";
-import { createFlowClient, greet } from "./flow_client.ts";
+import { createFlowClient } from "./flow_client.ts";
 import type { FlowNode } from "./flows.ts";
 import type { OpenCalls } from "./open_calls.ts";
 import type { Destination } from "./outgoing.ts";
 import { jobCallId, siteOf } from "./callback_ids.ts";
 import { EventQueue } from "./event_queue.ts";
+import { askAboutJobs, type NodeRun } from "./node_run.ts";
 
 /** On the internal listener; the call's id follows. */
 export const CALLBACK_PATH = "/callback/";
@@ -150,23 +150,9 @@ export class NodeRedConnection implements Source {
     return this.#sharing.has(id);
   }
 
-  /**
-   * Which start of the node is running, if any is, and which of these jobs it has started.
-   * Undefined if Node-RED does not say.
-   */
-  async askAboutJobs(
-    nodeId: string,
-    jobs: readonly string[],
-  ): Promise<{ run: string | null; started: ReadonlySet<string> } | undefined> {
-    if (!this.#sender) return undefined;
-    const greeting = await greet(this.#sender.client, nodeId, { jobs });
-    const { refusal } = greeting;
-    if (refusal && !(refusal.code === "no-route" && refusal.isProof)) return undefined;
-    const { run, started } = refusal ? {} as JsonObject : greeting.answer;
-    return {
-      run: typeof run === "string" ? run : null,
-      started: new Set(jobs.filter((id) => Array.isArray(started) && started.includes(id))),
-    };
+  /** Undefined if Node-RED does not say. */
+  async askAboutJobs(nodeId: string, jobs: readonly string[]): Promise<NodeRun | undefined> {
+    return this.#sender && await askAboutJobs(this.#sender.client, nodeId, jobs);
   }
 
   emit(event: FlowEvent): void {

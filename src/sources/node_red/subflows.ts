@@ -20,7 +20,9 @@ export const SUBFLOW_NAMES = Object.keys(FIELDS) as SubflowName[];
 /** Each instance answers at this path followed by its id. */
 export const ROUTE_PREFIX = "/_flowgate/";
 
-/** A function node has one On Start script, so the files are joined, without their notes to lint. */
+/**
+ * A function node has one On Start script, so the files are joined, without their notes to lint.
+ */
 function script(...files: string[]): string {
   return files.join("\n").replace(/^\/\/ deno-lint-.*\n/gm, "");
 }

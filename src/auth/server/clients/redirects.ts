@@ -10,8 +10,8 @@ export const MAX_URI_LENGTH = 512;
 const LOOPBACK = /^(https?:\/\/(?:localhost|127\.0\.0\.1|\[::1\]))(?::\d{1,5})?(?=[/?]|$)/;
 
 /**
- * Anyone may register a client under any name, so a code goes only to the person's own device, or to
- * a place that flowgate or the operator trusts (RFC 9700, 4.11.2).
+ * Anyone may register a client under any name, so a code goes only to the person's own device, or
+ * to a place that flowgate or the operator trusts (RFC 9700, 4.11.2).
  */
 export function isAllowedRedirect(uri: string, clientHosts: readonly string[]): boolean {
   // Absolute, and without a fragment (RFC 6749, 3.1.2).

@@ -5,7 +5,7 @@ import { parseJson } from "../../../net/json.ts";
 import { MINUTE_MS } from "../../../net/time.ts";
 import { insertPending, takePending } from "../../../store/sessions.ts";
 import type { Db } from "../../../store/tables.ts";
-import { hashOf } from "../../accounts/secrets.ts";
+import { hashOf } from "../../../net/secret.ts";
 import type { SignInContext } from "../context.ts";
 import { chargeAddress } from "../requests.ts";
 import { SignInError } from "../sign_in_error.ts";

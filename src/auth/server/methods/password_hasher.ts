@@ -8,7 +8,9 @@ import { unavailable } from "../sign_in_error.ts";
 export const HASHES_AT_ONCE = 2;
 export const MAX_WAITING = 32;
 
-/** One of the settings of equal strength in OWASP's Password Storage Cheat Sheet. It takes 32 MiB. */
+/**
+ * One of the settings of equal strength in OWASP's Password Storage Cheat Sheet. It takes 32 MiB.
+ */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
 const MAX_MEMORY = 256 * 1024 * 1024;
 const KEY_BYTES = 32;

@@ -1,10 +1,9 @@
 // Choosing a password, and signing in with one.
 
-import { matchesSecret } from "../../../net/secret.ts";
+import { hashOf, matchesSecret } from "../../../net/secret.ts";
 import { DAY_MS } from "../../../net/time.ts";
 import { findPerson, findPersonByLogin, type Person } from "../../../store/people.ts";
 import { loginOf } from "../../accounts/names.ts";
-import { hashOf } from "../../accounts/secrets.ts";
 import type { SignInContext } from "../context.ts";
 import { readCookie, writeCookie } from "../cookies.ts";
 import { startSession } from "../session.ts";

@@ -1,11 +1,10 @@
 // Sends a browser to a provider, and lets that browser alone come back, once (RFC 9700, 4.7).
 
 import type { SignInProvider } from "../../../config/sign_in_providers.ts";
-import { randomSecret } from "../../../net/secret.ts";
+import { hashOf, randomSecret } from "../../../net/secret.ts";
 import { MINUTE_MS } from "../../../net/time.ts";
 import { deleteRedirect, findRedirect, insertRedirect } from "../../../store/identities.ts";
 import type { RedirectRow } from "../../../store/tables.ts";
-import { hashOf } from "../../accounts/secrets.ts";
 import type { Attempt } from "../../providers/connector.ts";
 import type { SignInContext } from "../context.ts";
 import { readCookie, writeCookie } from "../cookies.ts";

@@ -1,4 +1,5 @@
-// Checks an authorization request. It stays in the page's address, so nothing is stored before Allow.
+// Checks an authorization request. It stays in the page's address, so nothing is stored before
+// Allow.
 
 import type { ServerConfig } from "../../../config/config.ts";
 import type { Client } from "../clients/client.ts";

@@ -3,7 +3,8 @@
 import { describeProblem } from "../../../model.ts";
 import { MINUTE_MS } from "../../../net/time.ts";
 import { insertGrant } from "../../../store/grants.ts";
-import { hashOf, newCode } from "../../accounts/secrets.ts";
+import { newCode } from "../../accounts/secrets.ts";
+import { hashOf } from "../../../net/secret.ts";
 import type { SignInContext } from "../context.ts";
 import { consentPage } from "../pages/consent_page.ts";
 import { readForm } from "../requests.ts";

@@ -1,10 +1,12 @@
-// The life of a grant. Each step is one transaction, so of two that race, the second sees the first.
+// The life of a grant. Each step is one transaction, so of two that race, the second sees the
+// first.
 
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../net/time.ts";
 import * as grants from "../../../store/grants.ts";
 
 import type { Db, GrantRow } from "../../../store/tables.ts";
-import { hashOf, newBearer, newRefreshToken } from "../../accounts/secrets.ts";
+import { newBearer, newRefreshToken } from "../../accounts/secrets.ts";
+import { hashOf } from "../../../net/secret.ts";
 import { findCurrentPerson, whyShutOut } from "../../accounts/standing.ts";
 import { redirectsToLoopback } from "../clients/redirects.ts";
 import type { SignInContext } from "../context.ts";

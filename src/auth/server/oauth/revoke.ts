@@ -2,7 +2,8 @@
 
 import { deleteGrant, deleteToken, findGrant, findToken } from "../../../store/grants.ts";
 import type { Db, GrantRow } from "../../../store/tables.ts";
-import { familyOf, hashOf } from "../../accounts/secrets.ts";
+import { familyOf } from "../../accounts/secrets.ts";
+import { hashOf } from "../../../net/secret.ts";
 import type { SignInContext } from "../context.ts";
 import { readForm } from "../requests.ts";
 import { clientIdOf } from "./client_id.ts";

@@ -1,8 +1,8 @@
 // `/oauth/token`: exchanges a code or a refresh token for new tokens.
 
 import { createHash } from "node:crypto";
-import { randomSecret } from "../../../net/secret.ts";
-import { familyOf, hashOf } from "../../accounts/secrets.ts";
+import { hashOf, randomSecret } from "../../../net/secret.ts";
+import { familyOf } from "../../accounts/secrets.ts";
 import { isAllowedRedirect } from "../clients/redirects.ts";
 import type { SignInContext } from "../context.ts";
 import { chargePerson, type Parameters, readForm } from "../requests.ts";
@@ -78,7 +78,10 @@ async function byRefresh(context: SignInContext, form: Parameters): Promise<Toke
   return rotate(context, grant, { token, family });
 }
 
-/** After a restore, this makes a client register again, and not go on with a dead id (RFC 6749, 5.2). */
+/**
+ * After a restore, this makes a client register again, and not go on with a dead id (RFC 6749,
+ * 5.2).
+ */
 async function requireRegistered({ store }: SignInContext, id: string | undefined): Promise<void> {
   if (id === undefined || publisherOf(id)) return;
   if (/^[\w-]+$/.test(id) && await store.read((db) => findClient(db, id))) return;
