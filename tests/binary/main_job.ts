@@ -6,7 +6,7 @@ import { assertEquals, assertMatch, assertStringIncludes } from "assert";
 import { parse } from "yaml";
 import project from "../../deno.json" with { type: "json" };
 import { Workspace } from "../support/cli.ts";
-import { configFile } from "../support/config.ts";
+import { configFile, DEBUG_TOKEN, nodeRedBlock } from "../support/config.ts";
 import { COUNT_RUN, runCounter, tab, tool } from "../support/flows.ts";
 import { createKey, startIssuer } from "../support/issuer.ts";
 import { callTool, connect, connectV1, MODERN, rpc, textOf, toolNames } from "../support/mcp.ts";
@@ -17,6 +17,7 @@ import { OAuthApp } from "../support/oauth_app.ts";
 import { Authenticator } from "../support/passkey.ts";
 import { Postgres } from "../support/postgres.ts";
 import { Visitor } from "../support/visitor.ts";
+import { JobClient, jobTool, steeredTab, Steering } from "../support/jobs.ts";
 
 const BUILT = Deno.env.get("FLOWGATE_BINARY") || `${ROOT}dist/flowgate`;
 
@@ -157,6 +158,24 @@ Deno.test("the binary, copied out of the checkout", async (t) => {
       const token = (await new OAuthApp(ada.origin).connect(person)).access_token;
       assertEquals(await toolNames(home.mcpUrl(), { token }), ["echo_tool"]);
     }
+  });
+
+  await t.step("runs a job that a flow has approved, on PostgreSQL", async () => {
+    await using database = await Postgres.create();
+    await using other = await startNodeRed({
+      flows: steeredTab(jobTool("door", { approvers: "parents" })),
+    });
+    using home = new Workspace({
+      store: await database.newDatabase(),
+      nodeRed: nodeRedBlock(other),
+    });
+    await using _gateway = await home.serve(env);
+    const [client, flows] = [new JobClient(home.mcpUrl(), DEBUG_TOKEN), new Steering(other)];
+    const { id } = await client.call("door");
+    assertEquals(await flows.runCount(), 0);
+    await flows.decide("approve", (await flows.event("approval.requested", id)).approvalId);
+    assertEquals((await client.outcome(id)).text, "done");
+    assertEquals((await client.task("tasks/get", id)).result.status, "completed");
   });
 
   await t.step("fetches keys from another port only once that port is listed", async () => {

@@ -113,12 +113,15 @@ storeTest("background jobs", async (store, t) => {
 
   await t.step("a client that gave up joins its job when it tries again", async () => {
     const before = await flows.runCount();
+    // With a body of this size, Deno notices a disconnect only once the response has begun.
+    const args = { hold: "d", note: "x".repeat(5_000) };
     const leaving = new AbortController();
-    const abandoned = ada.call("backup", { hold: "d" }, { signal: leaving.signal }).catch(() => {});
+    const abandoned = ada.call("backup", args, { signal: leaving.signal }).catch(() => {});
     await until("the run", async () => await flows.runCount() === before + 1);
+    await sleep(2_500);
     leaving.abort();
     await abandoned;
-    const retry = ada.on(second).call("backup", { hold: "d" });
+    const retry = ada.on(second).call("backup", args);
     await until("the join", () => second.logged("it joined the job").length > 6);
     await flows.release("d");
     assertMatch((await retry).text, /^done/);
