@@ -46,12 +46,11 @@ async function answerCaller(
   const { request, server, resource, config: { limits }, services } = context;
   const { toolbox, subscriptions, log } = services;
   const { reserve } = lease;
-  const text = await readBody(request, {
-    maxBytes: limits.bodyBytes,
-    seconds: limits.uploadSeconds,
-    reserve,
-  });
-  const parsed = parseFrame(text, limits.jsonValues);
+  const bounds = { maxBytes: limits.bodyBytes, seconds: limits.uploadSeconds, reserve };
+  // The text gets no name here, which would keep it for as long as the call takes.
+  const parsed = await readBody(request, bounds).then((text) =>
+    parseFrame(text, limits.jsonValues)
+  );
   if ("error" in parsed) {
     lease.release();
     return Response.json(parsed.error, { status: 400 });

@@ -15,6 +15,7 @@ const { HTTPParser } = parsing;
 const CONNECT_TIMEOUT_MS = 5_000;
 
 const encoder = new TextEncoder();
+const NOTHING = new Uint8Array();
 
 /** After `onEnd` or `onError`, or an abort, nothing more is called. */
 export interface ResponseListener {
@@ -84,7 +85,7 @@ class Connection {
   #socket: Socket | undefined;
   #listener: ResponseListener | undefined;
   /** What is still to be written of the current request. */
-  #unsent: Uint8Array = new Uint8Array();
+  #unsent: Uint8Array = NOTHING;
   #reusable = false;
   #closed = false;
   #deadline: Deadline;
@@ -129,6 +130,8 @@ class Connection {
       while (this.#unsent.length > 0) {
         this.#unsent = this.#unsent.subarray(await socket.write(this.#unsent));
       }
+      // An empty view would keep the whole request alive.
+      this.#unsent = NOTHING;
     } catch {
       // The read loop reports it, and may first get an early answer such as 413.
     }

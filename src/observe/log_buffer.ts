@@ -1,10 +1,11 @@
 // Holds log lines while their destination is slow or full, so that calls never wait for it.
 
-import { setImmediate } from "node:timers";
 import { pause } from "../net/time.ts";
 
 export const MAX_BUFFERED_CHARACTERS = 4 * 1024 * 1024;
 const RETRY_MS = 250;
+/** Each write wakes another thread, which would compete with the call that is being answered. */
+const GATHER_MS = 20;
 
 const encoder = new TextEncoder();
 
@@ -35,8 +36,7 @@ export class LogBuffer {
   }
 
   async #drain(): Promise<void> {
-    // The lines of one turn of the event loop share a write.
-    await new Promise((resolve) => setImmediate(resolve));
+    await pause(GATHER_MS);
     while (this.#waiting !== "") {
       const text = this.#waiting;
       this.#waiting = "";

@@ -17,8 +17,7 @@ import { parseRules, type Rule } from "../rule_parsing.ts";
 
 export const rulesGate: Gate<"rules", readonly Rule[]> = {
   field: field("rules", "Rules", "filter", "json", "[]"),
-  help: "gates on arguments, such as " +
-    '`[{"argument": "door", "notIn": ["shed"], "groups": ["adults"]}]`.',
+  help: "gates on arguments, as a JSON list. The help of **mcp-in** has examples.",
   parse(text, { kind, schema }) {
     const rules = parseRules(JSON.parse(text || "[]"), schema);
     if (rules.some(({ approvers }) => approvers)) requireTool(kind);
