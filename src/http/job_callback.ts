@@ -15,6 +15,9 @@ const REFUSALS: Readonly<Record<Exclude<Receipt, "taken">, [status: number, desc
     malformed: [400, "An approvalId takes only approve and decline."],
   };
 
+/** Without it, `mcp-out` takes no status for the gateway's last word. */
+const RECEIPT = { "x-flowgate-receipt": "final" };
+
 export async function answerJobCallback(
   request: Request,
   callback: StoredCallback,
@@ -24,7 +27,7 @@ export async function answerJobCallback(
   let receipt: Receipt = "later";
   try {
     const recipient = await jobs?.findRecipient(callback);
-    if (!recipient) throw new HttpError(404, "not_found", "No job has this id.");
+    if (!recipient) throw new HttpError(404, "not_found", "No job has this id.", RECEIPT);
     receipt = await readEvent(request, catalogue.calls, catalogue.config.limits, {
       take: (text) => recipient.take(parseJson(text)),
       tooLarge: (bytes) => recipient.take({ as: "too-large", bytes }),
@@ -32,7 +35,7 @@ export async function answerJobCallback(
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;
   }
-  if (receipt === "taken") return new Response(null, { status: 204 });
+  if (receipt === "taken") return new Response(null, { status: 204, headers: RECEIPT });
   const [status, description] = REFUSALS[receipt];
-  throw new HttpError(status, receipt, description);
+  throw new HttpError(status, receipt, description, receipt === "later" ? {} : RECEIPT);
 }

@@ -51,6 +51,7 @@ function takeCalls(body, given, response) {
 async function meet({ key, callback }) {
   const gateway = hub.gateways.get(key) ??
     { session: RED.util.generateId(), callback, requests: new Map(), forgotten: 0 };
+  gateway.greetedAt = Date.now();
   setNewest(hub.gateways, key, gateway);
   try {
     // For an mcp-out of version 1, or one that cannot reach the hub.

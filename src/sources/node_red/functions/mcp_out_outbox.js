@@ -7,6 +7,8 @@ const MAX_WAITING_CHARACTERS = 128 * 1024 * 1024;
 const REST_MS = 1000;
 const KEEP_MS = 24 * 60 * 60 * 1000;
 const POST_TIMEOUT_MS = 30000;
+const PRESENT_MS = 60000;
+const STORED_ID = /^[\w-]+\.(job\.[\da-f]{64}|approval\.[\da-f]{40})$/;
 
 // By site: the part of a gateway's key that all replicas of one store share.
 const outboxes = new Map();
@@ -19,6 +21,11 @@ function siteOf(id) {
 
 // The newest first. These come only from greetings, so a forged id contacts nothing.
 async function addressesOf(site) {
+  // A gateway greets at each poll. The address of one that has gone may take long to fail.
+  const present = [...hub.gateways].filter(([key, { greetedAt }]) =>
+    key.startsWith(`${site}-`) && Date.now() - greetedAt < PRESENT_MS
+  );
+  if (present.length > 0) return present.map(([, { callback }]) => callback).reverse();
   const stored = await readGlobal("flowgateCallbacks").catch(() => undefined) ?? {};
   const known = [
     ...Object.entries(stored),
@@ -30,7 +37,7 @@ async function addressesOf(site) {
 // Of progress only the latest waits. Of answers and decisions, the first stands.
 async function postUntilTaken(id, line, isProgress) {
   const site = siteOf(id);
-  if (!outboxes.has(site) && (await addressesOf(site)).length === 0) {
+  if (!STORED_ID.test(id) || (!outboxes.has(site) && (await addressesOf(site)).length === 0)) {
     return showProblem("unknown id", "Pass it on as it came, and check that a gateway is serving.");
   }
   const outbox = outboxes.get(site) ?? { site, letters: new Map(), characters: 0, posting: 0 };
@@ -45,7 +52,7 @@ async function postUntilTaken(id, line, isProgress) {
     );
   }
   outbox.characters += line.length - (earlier?.line.length ?? 0);
-  outbox.letters.set(key, { key, id, line, until: Date.now() + KEEP_MS });
+  outbox.letters.set(key, { key, id, line, until: Date.now() + KEEP_MS, out: earlier?.out });
   await post(outbox);
 }
 
@@ -61,26 +68,27 @@ async function post(outbox) {
   }
   for (const letter of outbox.letters.values()) {
     if (outbox.posting >= MAX_POSTING) return;
-    if (letter.isOut) continue;
+    if (letter.out) continue;
     const starter = hub.gateways.get(letter.id.split(".")[0])?.callback;
     const address = starter && !failedAt.has(starter) ? starter : best;
-    letter.isOut = true;
+    letter.out = letter.line;
     outbox.posting++;
     node.send({
       url: address + encodeURIComponent(letter.id),
       payload: letter.line,
       followRedirects: false,
       requestTimeout: POST_TIMEOUT_MS,
-      _mcpCallback: { site: outbox.site, key: letter.key, until: letter.until, address },
+      _mcpCallback: { site: outbox.site, key: letter.key, address },
     }, false);
   }
 }
 
-function takeReceipt({ _mcpCallback: { site, key, until, address }, statusCode, error }) {
+function takeReceipt({ _mcpCallback: { site, key, address }, statusCode, headers, error }) {
   const outbox = outboxes.get(site);
   if (!outbox) return;
   outbox.posting--;
-  const isSettled = !error && [204, 400, 404, 410, 413].includes(statusCode);
+  // Another program may answer at a gateway's address. No second try makes a letter smaller.
+  const isSettled = !error && (Boolean(headers?.["x-flowgate-receipt"]) || statusCode === 413);
   if (isSettled) failedAt.delete(address);
   else {
     const cause = error ?? { message: `It answered ${statusCode}. This node keeps trying.` };
@@ -94,12 +102,13 @@ function takeReceipt({ _mcpCallback: { site, key, until, address }, statusCode, 
     );
   }
   const letter = outbox.letters.get(key);
-  // Newer progress may have taken its place.
-  if (letter?.isOut && letter.until === until) {
-    letter.isOut = false;
+  if (letter) {
+    // Newer progress may have taken its place.
+    const isDone = isSettled && letter.out === letter.line;
+    letter.out = undefined;
     outbox.letters.delete(key);
-    // It goes to the back, so that one which keeps failing holds up no other.
-    if (!isSettled && Date.now() < until) outbox.letters.set(key, letter);
+    // It goes to the back, so that one which keeps failing or changing holds up no other.
+    if (!isDone && Date.now() < letter.until) outbox.letters.set(key, letter);
     else outbox.characters -= letter.line.length;
   }
   if (outbox.letters.size > 0) post(outbox);
