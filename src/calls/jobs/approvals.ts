@@ -77,6 +77,7 @@ export async function decideJob(
 
   using _ = presence.hold();
   const secret = randomSecret();
+  let isStartWritten = false;
   const step = await commit.write(async (db) => {
     const found = await look(db, id, find);
     if (found.is !== "open") return found;
@@ -85,7 +86,11 @@ export async function decideJob(
       authority: found.authority,
       secret,
     });
+    isStartWritten = step.run !== undefined;
     return { is: "applied" as const, ...step };
+  }).catch((error: unknown) => {
+    if (isStartWritten) runner.abandon(id, secret);
+    throw error;
   });
   if (step.is !== "applied") return step;
 

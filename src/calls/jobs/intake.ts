@@ -51,6 +51,7 @@ export async function takeIn(
   const rows = approvals.map(({ id, demand }) => ({ hash: hashOf(id), jobId: job.id, demand }));
 
   const judged = new Set([presence.id]);
+  let isStartWritten = false;
   while (true) {
     const step = await commit.write(async (db): Promise<Intake | { is: "doubt"; at: string }> => {
       const twins = await twinsOf(db, job, context.now());
@@ -68,7 +69,11 @@ export async function takeIn(
         { ...job, arguments: isWaiting ? JSON.stringify(args) : null },
         rows,
       );
+      isStartWritten = !isWaiting;
       return { is: "new", job };
+    }).catch((error: unknown) => {
+      if (isStartWritten) runner.abandon(job.id, secret);
+      throw error;
     });
     if (step.is === "doubt") {
       // The first request counts as open only if the replica that had it is alive.

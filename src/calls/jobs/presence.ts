@@ -8,7 +8,8 @@ import type { Store } from "../../store/store.ts";
 import type { Db } from "../../store/tables.ts";
 
 const BEAT_MS = 1_000;
-const DEAD_AFTER_MS = 4_000;
+/** A replica is in doubt after this long without a beat, and dead after as long again. */
+const SILENT_MS = 2_000;
 const LOOK_MS = 200;
 
 /** A replica is alive while its count changes, so no two clocks are ever compared. */
@@ -20,7 +21,7 @@ export class Presence {
   #count = 0;
   #timer: ReturnType<typeof setInterval> | undefined;
   #isBeating = false;
-  #seen = new Map<string, { beat: number; since: number }>();
+  #seen = new Map<string, { beat: number; since: number; isInDoubt?: true }>();
 
   constructor(private readonly store: Store, private readonly commit: GroupCommit) {}
 
@@ -64,9 +65,14 @@ export class Presence {
         const earlier = this.#seen.get(id);
         return [id, earlier?.beat === beat ? earlier : { beat, since: now }];
       }));
-      for (const [id, { beat, since }] of this.#seen) {
-        if (now - since < DEAD_AFTER_MS || (id === this.id && this.#holds > 0)) continue;
-        await this.commit.write((db) => deleteReplica(db, id, beat));
+      for (const [id, seen] of this.#seen) {
+        if (now - seen.since < SILENT_MS || (id === this.id && this.#holds > 0)) continue;
+        if (seen.isInDoubt) await this.commit.write((db) => deleteReplica(db, id, seen.beat));
+        else {
+          // A lock stops beats but not reads, so the time counts from when a write was possible.
+          await this.commit.write(() => Promise.resolve());
+          Object.assign(seen, { since: performance.now(), isInDoubt: true });
+        }
       }
       return new Map(replicas.map(({ id, beat }) => [id, beat]));
     } catch (error) {

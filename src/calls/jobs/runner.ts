@@ -52,7 +52,7 @@ export async function endingOfAnswer(answer: Answer, shape: ResultShape): Promis
 
 export class Runner {
   isStopped = false;
-  readonly #runs = new Set<Promise<void>>();
+  readonly #runs = new Set<Promise<unknown>>();
   /** Of flows that answer only on their connection. */
   #connections = 0;
   #progress = new Map<string, Progress>();
@@ -60,9 +60,16 @@ export class Runner {
   constructor(private readonly context: JobContext) {}
 
   start(job: Job, run: Run): void {
-    const running = this.#run(job, run).catch(this.context.report)
-      .finally(() => this.#runs.delete(running));
-    this.#runs.add(running);
+    this.#track(this.#run(job, run));
+  }
+
+  /** For a `startOf` whose commit failed. The store may have it all the same. */
+  abandon(id: string, secret: string): void {
+    const message = `The gateway's store failed just as the job was to start. ${DID_NOT_RUN}`;
+    const ending = endingOf({ is: "failed", outcome: "lost", message, reason: message });
+    const ifOurs = (job: Job): Ending | undefined =>
+      job.runHash === hashOf(secret) ? ending : undefined;
+    this.#track(this.#patiently(() => endJob(this.context, id, ifOurs)));
   }
 
   async settled(): Promise<void> {
@@ -93,6 +100,11 @@ export class Runner {
       });
       watchers.wake(id);
     }));
+  }
+
+  #track(work: Promise<unknown>): void {
+    const running = work.catch(this.context.report).finally(() => this.#runs.delete(running));
+    this.#runs.add(running);
   }
 
   async #run(job: Job, run: Run): Promise<void> {

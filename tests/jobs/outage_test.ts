@@ -1,0 +1,141 @@
+// A store that is locked or down at each step of a job. Nothing is lost, and nothing runs unasked.
+
+import { assertEquals, assertMatch } from "assert";
+import { Store } from "../../src/store/store.ts";
+import { StoreError } from "../../src/store/store_error.ts";
+import { HOME } from "../support/household.ts";
+import { endpoint } from "../support/http_flows.ts";
+import { jobTool, startJobSite, steeredTab } from "../support/jobs.ts";
+import { sleep, until } from "../support/process.ts";
+import { storeTest } from "../support/store.ts";
+
+const HELD = `(async () => {
+  global.set("runs", [...global.get("runs") ?? [], {}]);
+  while (!global.get("released_report")) await new Promise((done) => setTimeout(done, 20));
+  node.send({ ...msg, payload: "done" }, false);
+})();`;
+const FLOWS = steeredTab(
+  jobTool("backup", { background: true }),
+  jobTool("door", { approvers: "parents" }),
+  endpoint("report", "POST /report", HELD),
+);
+const AWAY = /store cannot be used right now/;
+
+/** A gateway keeps its store to itself, but opens it when asked. */
+function storeOf({ gateway }) {
+  const { open } = Store.prototype;
+  const opened = [];
+  Store.prototype.open = function () {
+    opened.push(this);
+    return Promise.resolve();
+  };
+  void gateway.openStore();
+  Store.prototype.open = open;
+  return opened[0];
+}
+
+storeTest("jobs while the store is away", async ({ store, place }, t) => {
+  const httpTools = { report: { route: "POST /report", background: true } };
+  await using site = await startJobSite({ store, place }, FLOWS, {
+    servers: { home: { ...HOME, httpTools } },
+  });
+  const { flows, replicas } = site;
+  const { client } = await site.member("kid", ["family"]);
+  const mum = await site.member("mum", ["family", "parents"]);
+  const stores = replicas.map(storeOf);
+  /** Makes a method of these replicas' stores do something else, until the result is called. */
+  function replace(method, fault, where = stores) {
+    for (const each of where) each[method] = fault;
+    return () => where.forEach((each) => delete each[method]);
+  }
+  const fail = () => Promise.reject(new StoreError("store-unreachable", "it is down"));
+  const outages = {
+    async locked() {
+      const [holding, released] = [Promise.withResolvers(), Promise.withResolvers()];
+      const held = store.write(() => (holding.resolve(), released.promise));
+      await holding.promise;
+      return () => (released.resolve(), held);
+    },
+    down() {
+      const ends = [replace("read", fail), replace("write", fail)];
+      return () => ends.forEach((end) => end());
+    },
+  };
+  async function assertRanOnce({ id }) {
+    assertEquals((await client.outcome(id)).text, "done");
+    assertEquals((await flows.runsOf(id)).length, 1);
+  }
+
+  for (const [name, begin] of Object.entries(outages)) {
+    await t.step(`${name}: no call, approval or cancellation is half taken`, async () => {
+      const running = await client.call("backup", { hold: name });
+      const byPage = await client.call("door", { name, n: 1 });
+      const byFlow = await client.call("door", { name, n: 2 });
+      const { approvalId } = await flows.event("approval.requested", byFlow.id);
+      const page = await mum.browser.get(byPage.approvalUrl);
+      const before = await flows.runCount();
+
+      const end = await begin();
+      try {
+        await flows.release(name);
+        await flows.decide("approve", approvalId);
+        const [background, gated, pressed, cancelled] = await Promise.all([
+          client.call("backup", { name }),
+          client.call("door", { name, n: 3 }),
+          mum.browser.press(page, "Approve"),
+          client.task("tasks/cancel", running.id),
+        ]);
+        for (const text of [background.text, gated.text, cancelled.error.message]) {
+          assertMatch(text, AWAY);
+        }
+        assertEquals(pressed.status, 503);
+        assertEquals(await flows.runCount(), before);
+      } finally {
+        await end();
+      }
+      await assertRanOnce(running);
+      await assertRanOnce(byFlow);
+      assertEquals((await client.get(byPage.id)).status, "waiting");
+      await mum.browser.press(page, "Approve");
+      await assertRanOnce(byPage);
+      assertEquals(await flows.runCount(), before + 2);
+    });
+  }
+
+  await t.step("a replica that a lock kept from writing is not taken for dead", async () => {
+    const before = await flows.runCount();
+    const { id } = await client.call("report");
+    await until("its run", async () => await flows.runCount() > before);
+    // The other replica is the first to write once the lock is gone.
+    const endOwn = replace("write", fail, [stores[0]]);
+    const end = await outages.locked();
+    await sleep(5_500);
+    await end();
+    await sleep(300);
+    endOwn();
+    await sleep(1_200);
+    await flows.release("report");
+    assertEquals((await client.outcome(id)).text, "done");
+  });
+
+  await t.step("a job whose start was written, but never confirmed, fails unrun", async () => {
+    const waiting = await client.call("door", { n: "unconfirmed" });
+    const page = await mum.browser.get(waiting.approvalUrl);
+    const [own] = stores;
+    const write = own.write.bind(own);
+    const end = replace("write", (work) => write(work).then(fail), [own]);
+    assertMatch((await client.call("backup", { n: "unconfirmed" })).text, AWAY);
+    assertEquals((await mum.browser.press(page, "Approve")).status, 503);
+    end();
+    for (const job of [waiting, await client.call("backup", { n: "unconfirmed" })]) {
+      const { text } = await until("its end", async () => {
+        // Other jobs keep its replica busy, so it is never taken for dead.
+        await client.call("backup", { n: performance.now() });
+        const reply = await client.get(job.id);
+        return reply.status === "failed" && reply;
+      }, 10);
+      assertMatch(text, /store failed.*did not run/);
+      assertEquals(await flows.runsOf(job.id), []);
+    }
+  });
+});
