@@ -172,6 +172,8 @@ storeTest("approvals", async (store, t) => {
       404,
     ]);
     assertEquals((await sibling.browser.get(job.approvalUrl)).status, 404);
+    const shownToAnother = { decision: "approve", person: "who was signed in before" };
+    assertEquals((await mum.browser.post(job.approvalUrl, shownToAnother)).status, 303);
     const withToken = home.visitor();
     Object.assign(withToken.headers, bearer(mum.client.token));
     assertMatch((await withToken.get(job.approvalUrl)).text, /Sign in/);

@@ -2,10 +2,12 @@
 
 import { assert, assertEquals, assertMatch } from "assert";
 import { block, unblock } from "../../src/auth/accounts/blocks.ts";
+import { addKey } from "../../src/auth/accounts/keys.ts";
 import { MAX_APPROVED_BYTES } from "../../src/calls/jobs/intake.ts";
+import { DAY_MS, MINUTE_MS } from "../../src/net/time.ts";
 import { instance } from "../../src/sources/node_red/subflows.ts";
 import { Workspace } from "../support/cli.ts";
-import { debugAuth, nodeRedBlock } from "../support/config.ts";
+import { DEBUG_TOKEN, debugAuth, nodeRedBlock } from "../support/config.ts";
 import { tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
 import { HOME } from "../support/household.ts";
@@ -36,26 +38,31 @@ storeTest("jobs from every source", async (store, t) => {
     approvers: "parents",
     outputSchema: { type: "object" },
   };
-  await using site = await startJobSite(
-    store,
-    [
-      ...VERSION_1_SUBFLOWS,
-      ...steeredTab(
-        jobTool("door", { server: "home, work", groups: "family", approvers: "parents" }),
-        onVersion1(jobTool("old", { server: "home", confirm: true })),
-        endpoint("pay", "POST /pay", "msg.payload = { paid: msg.payload.euros }; return msg;"),
-        REACHED,
-        listener("filtered", { events: " Approval.Decided, job.cancelled", server: "work" }),
-        listener("misspelt", { events: "aproval.requested" }),
-      ),
-    ],
-    {
-      nodeReds: {
-        garage: nodeRedBlock(garage, { secret: GARAGE_SECRET, prefix: "garage_", servers: "home" }),
-      },
-      servers: { home: { ...HOME, httpTools: { pay } }, work: { auth: issuer.auth() } },
+  const move = {
+    route: "POST /move/:from/:to",
+    schema: { from: { type: "string" }, to: { type: "string" } },
+    approvers: "parents",
+  };
+  const servers = { home: { ...HOME, httpTools: { pay } }, work: { auth: issuer.auth() } };
+  const deployed = [
+    ...VERSION_1_SUBFLOWS,
+    ...steeredTab(
+      jobTool("door", { server: "home, work", groups: "family", approvers: "parents" }),
+      onVersion1(jobTool("old", { server: "home", confirm: true })),
+      endpoint("pay", "POST /pay", "msg.payload = { paid: msg.payload.euros }; return msg;"),
+      endpoint("move", move.route),
+      jobTool("backup", { server: "home", background: true }),
+      REACHED,
+      listener("filtered", { events: " Approval.Decided, job.cancelled", server: "work" }),
+      listener("misspelt", { events: "aproval.requested" }),
+    ),
+  ];
+  await using site = await startJobSite(store, deployed, {
+    nodeReds: {
+      garage: nodeRedBlock(garage, { secret: GARAGE_SECRET, prefix: "garage_", servers: "home" }),
     },
-  );
+    servers,
+  });
   const { home, flows, replicas: [gateway] } = site;
   await home.settle();
   const kid = await site.member("kid", ["family"]);
@@ -138,6 +145,94 @@ storeTest("jobs from every source", async (store, t) => {
       assertEquals(gateway.logged('Did you mean "approval.requested"').length, 1);
     },
   );
+
+  await t.step("an HTTP tool does not run after its route or its wires changed", async () => {
+    const withMove = (route) => {
+      const httpTools = { pay, move: { ...move, route } };
+      gateway.reload({ servers: { ...servers, home: { ...HOME, httpTools } } });
+      return home.settle();
+    };
+    const aunt = await site.member("aunt", ["parents"]);
+    const rewired = (node) =>
+      node.url === "/move/:from/:to" ? { ...node, wires: [["pay_do"]] } : node;
+    const changes = [
+      () => withMove("POST /move/:to/:from"),
+      () => site.nodeRed.deploy(deployed.map(rewired)),
+    ];
+    for (const change of changes) {
+      await withMove(move.route);
+      const job = await kid.client.call("move", { from: "a", to: "b" });
+      await change();
+      await aunt.browser.press(await aunt.browser.get(job.approvalUrl), "Approve");
+      assertMatch((await kid.client.outcome(job.id)).text, /the tool changed while it waited/);
+    }
+    assertEquals(await takeReached(site.nodeRed), []);
+  });
+
+  await t.step("a provider's caller is not the key of the same name", async () => {
+    const server = home.directory.config.servers[1];
+    const access = { groups: ["family"], days: null, tools: null, server };
+    const key = new JobClient(gateway.mcpUrl("work"), await addKey(home.directory, "cron", access));
+    const token = await issuer.token({ sub: "key:cron", groups: ["family"] });
+    const namesake = new JobClient(key.url, token);
+    const { id } = await key.call("door");
+    assertMatch((await namesake.get(id)).text, /no job with that id/);
+    assertEquals((await key.get(id)).status, "waiting");
+  });
+
+  await t.step(
+    "nothing runs after a key, the debug token or the server's access changed",
+    async () => {
+      const withHome = (keys) => {
+        for (const each of site.replicas) {
+          each.reload({ servers: { ...servers, home: { ...servers.home, ...keys } } });
+        }
+        return home.settle();
+      };
+      const server = home.directory.config.servers[0];
+      const access = { groups: ["family"], days: MINUTE_MS / DAY_MS, tools: null, server };
+      const key = await addKey(home.directory, "script", access);
+      const debug = { auth: { ...HOME.auth, debugToken: DEBUG_TOKEN, debugGroups: ["family"] } };
+      const losses = [
+        [key, () => home.skippedMs += 2 * MINUTE_MS, /access ended/],
+        [DEBUG_TOKEN, () => withHome({}), /access ended/],
+        [
+          DEBUG_TOKEN,
+          () => withHome({ auth: { ...debug.auth, debugGroups: ["guests"] } }),
+          /tool groups/,
+        ],
+        [
+          kid.client.token,
+          () => withHome({ access: { ...HOME.access, defaultGroups: ["guests"] } }),
+          /tool changed/,
+        ],
+      ];
+      for (const [n, [token, lose, cause]] of losses.entries()) {
+        await withHome(debug);
+        const job = await new JobClient(gateway.mcpUrl(), token).call("door", { n });
+        await lose();
+        await approve(job);
+        const { reason } = await until(
+          "its end",
+          () =>
+            site.audit(job.id).find(({ outcome }) => outcome !== "job" && outcome !== "approved"),
+        );
+        assertMatch(reason, cause);
+        assertEquals(await flows.runsOf(job.id), []);
+      }
+    },
+  );
+
+  await t.step("a job does not pass a gate that was deployed since the last poll", async () => {
+    gateway.reload({ nodeRed: nodeRedBlock(site.nodeRed, { pollSeconds: 60 }) });
+    await home.settle();
+    const [gated] = jobTool("backup", { server: "home", background: true, approvers: "parents" });
+    await site.nodeRed.deploy(deployed.map((node) => node.id === gated.id ? gated : node));
+    const { id } = await kid.client.call("backup");
+    assertMatch((await kid.client.outcome(id)).text, /did not run/);
+    assertEquals(await flows.runsOf(id), []);
+    assertEquals((await kid.client.call("backup")).status, "waiting");
+  });
 
   await t.step("arguments too large to read are refused", async () => {
     const { text, id } = await kid.client.call("door", { note: "x".repeat(MAX_APPROVED_BYTES) });

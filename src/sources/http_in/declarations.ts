@@ -73,6 +73,7 @@ function declare(tool: HttpTool, routes: readonly HttpInRoute[]): HttpDeclaratio
     ...offline,
     node: own.node,
     route: { ...offline.route, checked: JSON.stringify([own.node!.id, own.path, tool.fields]) },
+    definition: JSON.stringify([template.method, template.path, own.wires]),
     problems: earlier.map(shadowed),
     warnings: [...wider.map(overlapped), ...unknown.map(unknownRoute)],
     sender: { template, request },

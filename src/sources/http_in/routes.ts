@@ -16,7 +16,12 @@ export class HttpInRoute {
   readonly isVariable: boolean;
   #pattern: RE2JS | undefined;
 
-  constructor(method: string, url: string, readonly node: NodePlace | undefined) {
+  constructor(
+    method: string,
+    url: string,
+    readonly node: NodePlace | undefined,
+    readonly wires?: unknown,
+  ) {
     this.method = method.toUpperCase();
     this.path = url.startsWith("/") ? url : `/${url}`;
     this.isVariable = /^\$[{(]\S+[})]$/.test(url);
@@ -33,7 +38,9 @@ export class HttpInRoute {
 /** In the order in which Node-RED starts them, which is the order in which Express tries them. */
 export function findRoutes(flows: readonly FlowNode[]): HttpInRoute[] {
   return runningNodes(flows).filter((node) => node.type === "http in" && node["url"])
-    .map((node) => new HttpInRoute(asText(node["method"]), asText(node["url"]), placeOf(node)));
+    .map((node) =>
+      new HttpInRoute(asText(node["method"]), asText(node["url"]), placeOf(node), node["wires"])
+    );
 }
 
 /**
