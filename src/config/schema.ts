@@ -191,7 +191,10 @@ export const fileSchema = block({
   /** The audit lines in the store. */
   history: mayBeBare(block({
     /** 0 stores none, and deletes those that are there. */
-    days: value.wholeNumber(0, 36_500).default(90),
+    days: value.parsed(
+      "a number of days from 0 to 36500, such as 90 or 0.5",
+      (input) => /^\d*\.?\d+$/.test(input) && Number(input) <= 36_500 ? Number(input) : undefined,
+    ).default(90),
     megabytes: value.wholeNumber(1, 1_000_000).default(500),
   })).prefault({}),
   nodeRed: mayBeBare(block(nodeRedKeys)).optional(),

@@ -39,7 +39,7 @@ export class StoredArchive implements Archive {
     const { deleteLines, findSurplus } = await import("../store/history_pruning.ts");
     // Found before the writer's lock is taken, because finding takes longer than deleting.
     const ids = await this.store.read((db) =>
-      findSurplus(db, now - days * DAY_MS, megabytes * 1e6)
+      findSurplus(db, Math.floor(now - days * DAY_MS), megabytes * 1e6)
     );
     if (ids.length > 0) await this.store.write((db) => deleteLines(db, ids));
     return ids.length > 0;

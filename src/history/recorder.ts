@@ -32,6 +32,7 @@ export class Recorder {
   #addedSincePruning = 0;
   #pruneAt = 0;
   #working: Promise<void> = Promise.resolve();
+  #nextFlush: Promise<void> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #isRunning = false;
 
@@ -53,7 +54,9 @@ export class Recorder {
 
   /** Resolves once the lines so far have been written, or a write has failed. It never rejects. */
   flush(): Promise<void> {
-    return this.#working = this.#working.then(async () => {
+    // Callers share one that has not begun, so that a locked store builds no queue of them.
+    return this.#nextFlush ??= this.#working = this.#working.then(async () => {
+      this.#nextFlush = undefined;
       for (let left = this.#waiting.length; left > 0; left -= BATCH_ROWS) {
         if (!await this.#writeBatch()) return;
       }

@@ -15,6 +15,8 @@ import { acceptInvitation, startHousehold } from "../support/household.ts";
 import { toolNames } from "../support/mcp.ts";
 import { storeTest } from "../support/store.ts";
 import { until } from "../support/process.ts";
+import * as fc from "fast-check";
+import { MARKUP } from "../support/console_scenes.ts";
 
 const TOKEN = "an-internal-token-for-tests-0123456789abcdef";
 const internal = { token: TOKEN, adminToken: ADMIN_TOKEN };
@@ -165,4 +167,41 @@ storeTest("an operator runs a household from the console", async (given, t) => {
     assert(shown.includes("person.removed"));
     for (const secret of secrets) assertFalse(shown.includes(secret.split("/").at(-1)));
   });
+});
+
+storeTest("whatever is typed into the console gets a page, and stays text", async (given) => {
+  await using home = await startHousehold(given, { internal });
+  await home.invite("ada");
+  const admin = new ConsoleClient(home.gateway.internalUrl, ADMIN_TOKEN);
+  const value = fc.oneof(
+    fc.constantFrom(MARKUP, "ada", "", "\0", "-1", "1e99", "9".repeat(15), "0001-01-01", "1-1"),
+    fc.string({ unit: "binary" }),
+  );
+  const fields = (names) =>
+    fc.record(Object.fromEntries(names.split(" ").map((name) => [name, value])), {
+      requiredKeys: [],
+    });
+  const visits = fc.tuple(
+    fc.constantFrom("/tools", "/activity", "/people", "/jobs"),
+    fields("q groups show page person tool outcome day after series before name keys id done"),
+  ).map(([path, query]) => () => admin.get(`${path}?${new URLSearchParams(query)}`));
+  const changes = fc.tuple(
+    fc.constantFrom(
+      "add",
+      "access",
+      "block",
+      "unblock",
+      "invite",
+      "disconnect",
+      "add-key",
+      "remove-key",
+    ),
+    fields("name person groups days tools grant"),
+  ).map(([action, form]) => () => admin.post("/people", { action, ...form }));
+  const property = fc.asyncProperty(fc.oneof(visits, changes), async (send) => {
+    const { status, source, text } = await send();
+    assert([200, 400, 404].includes(status), text);
+    assertFalse(source.includes("<img"));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });

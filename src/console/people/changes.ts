@@ -100,7 +100,8 @@ const ACTIONS: Readonly<Record<string, Action>> = {
 };
 
 export const changePeople: Change = async (context, form) => {
-  const text = (name: string): string => form.get(name) ?? "";
+  // As in a page, a NUL becomes the replacement character. PostgreSQL would refuse it.
+  const text = (name: string): string => form.get(name)?.replaceAll("\0", "\ufffd") ?? "";
   const action = text("action");
   try {
     if (!Object.hasOwn(ACTIONS, action)) {
