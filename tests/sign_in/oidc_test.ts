@@ -94,6 +94,11 @@ storeTest("admit, with opaque access tokens and groups only in userinfo", async 
     assertEquals((await listPeople(directory)).map(({ name }) => name), ["work:bob"]);
   });
 
+  await t.step("takes an object's keys as groups, but not those that it denies", async () => {
+    accounts.zoe = { staff: { org: "example.com" }, leads: false };
+    assertEquals((await callerOf(await home.tokenOf(await enter("zoe")))).groups, ["family"]);
+  });
+
   await t.step("keeps two providers' accounts with one sub apart", async () => {
     const tokens = [
       await home.tokenOf(await enter("ann")),

@@ -24,7 +24,7 @@ export function signInPage(
 ): string {
   const buttons = Object.entries(accounts).map(([name, groups]) => {
     return `<button name="account" value="${escape(name)}">Sign in as <b>${escape(name)}</b>` +
-      `<small>Groups: ${escape(groups.join(", ") || "none")}</small></button>`;
+      `<small>Groups: ${escape([groups].flat().join(", ") || "none")}</small></button>`;
   });
   return page(
     "Sign in to the flowgate demo",

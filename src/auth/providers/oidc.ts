@@ -2,7 +2,7 @@
 
 import type * as OAuth from "oauth4webapi";
 import { readClaim, readGroups } from "../../access/claims.ts";
-import { type JsonObject, messageOf } from "../../model.ts";
+import { isJsonObject, type JsonObject, messageOf } from "../../model.ts";
 import { MINUTE_MS } from "../../net/time.ts";
 import { ProviderError } from "../verify/provider_client.ts";
 import { discover } from "../verify/provider_metadata.ts";
@@ -50,7 +50,7 @@ export class OidcConnector implements Connector {
     return {
       id: claims["sub"],
       name: nameIn(claims),
-      groups: readGroups(claims, { claim: this.options.provider.claim, claimKeys: true }),
+      groups: groupsIn(claims, this.options.provider.claim),
     };
   }
 
@@ -171,6 +171,13 @@ export class OidcConnector implements Connector {
       ],
     };
   }
+}
+
+/** Zitadel's roles are the keys of an object. `{"admin": false}` must not make an admin. */
+function groupsIn(claims: Readonly<JsonObject>, claim: string): string[] {
+  const value = readClaim(claims, claim);
+  if (!isJsonObject(value)) return readGroups(claims, { claim, claimKeys: false });
+  return Object.keys(value).filter((key) => value[key] !== false && value[key] !== null);
 }
 
 function nameIn(claims: Readonly<JsonObject>): unknown {
