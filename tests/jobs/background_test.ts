@@ -70,8 +70,9 @@ storeTest("background jobs", async (store, t) => {
     const others = [
       await bob.call("backup", { hold: "b", n: 1 }),
       await ada.call("backup", { hold: "b", n: 2 }),
+      await new JobClient(ada.url, await home.tokenOf(browser)).call("backup", { hold: "b", n: 1 }),
     ];
-    assertEquals(new Set([id, ...others.map((other) => other.id)]).size, 3);
+    assertEquals(new Set([id, ...others.map((other) => other.id)]).size, 4);
     await flows.release("b");
     await until("its end", () => site.audit(id).some(({ outcome }) => outcome === "ok"));
 
