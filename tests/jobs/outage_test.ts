@@ -123,7 +123,11 @@ storeTest("jobs while the store is away", async ({ store, place }, t) => {
     const page = await mum.browser.get(waiting.approvalUrl);
     const [own] = stores;
     const write = own.write.bind(own);
-    const end = replace("write", (work) => write(work).then(fail), [own]);
+    const isStart = (step) => step?.job?.status === "working";
+    const end = replace("write", async (work) => {
+      const steps = await write(work);
+      return [steps].flat().some(isStart) ? fail() : steps;
+    }, [own]);
     assertMatch((await client.call("backup", { n: "unconfirmed" })).text, AWAY);
     assertEquals((await mum.browser.press(page, "Approve")).status, 503);
     end();
