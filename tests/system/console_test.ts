@@ -75,6 +75,8 @@ Deno.test("the console in Chromium", async (t) => {
   await t.step("a page loads nothing else, and holds no secret", async () => {
     const secrets = [SECRET, DEBUG_TOKEN, TOKEN, token, "a-mistyped-token", "a-private-argument"];
     for (const path of ["/", "/tools", "/activity"]) {
+      // Overview may still be fetching its checks.
+      await page.goto("about:blank");
       requested.length = 0;
       const response = await open(path);
       assertEquals([[...new Set(requested)], complaints], [[gateway.internalUrl + path], []]);

@@ -43,10 +43,13 @@ export function withJobMeta(
 }
 
 /** For a call that got an earlier call's answer. */
-export function asJoined(result: CallToolResult, { tool, startedAt }: Job): CallToolResult {
-  const ran = startedAt === null
-    ? ""
-    : `, whose flow started at ${new Date(startedAt).toISOString()}`;
+export function asJoined(result: CallToolResult, job: Job): CallToolResult {
+  const { tool, status, startedAt, createdAt } = job;
+  // The text of any other ending says itself whether the flow ran.
+  const [what, time] = status === "completed"
+    ? ["whose flow started", startedAt!]
+    : ["made", createdAt];
+  const ran = `, ${what} at ${new Date(time).toISOString()}`;
   const note = `This is the answer to an identical earlier call${ran}. Nothing new was started. ` +
     `If the user wants a new run, call ${tool} again.`;
   return { ...result, content: [...result.content, textBlock(note)] };

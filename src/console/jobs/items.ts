@@ -8,6 +8,7 @@ import type { Job, JobDemand } from "../../store/jobs.ts";
 import { linkTo, type PageContext } from "../context.ts";
 import { clip, duration, tag, timeOf } from "../format.ts";
 import { hidden } from "../parts.ts";
+import { publisherOf } from "../../auth/server/clients/client.ts";
 
 const TONES: Partial<Record<Job["status"], string>> = {
   completed: "answered",
@@ -100,13 +101,15 @@ function toolOf({ config }: PageContext, { id, tool, server }: Job): Content {
 
 /** A provider lets people choose their own name, so the `sub` stands beside one that differs. */
 function callerOf({ caller: { sub, name = sub, client, clientName = client } }: Job): Content {
+  const isOwnWord = client !== undefined && clientName !== client && !publisherOf(client);
   return [
     html`<b>${exactText(name)}</b>`,
     name !== sub && html`
       <span class="who">(${exactText(sub)})</span>
     `,
     clientName && html`
-      <span class="who">with ${clip(clientName, 200)}</span>
+      <span class="who">with <bdi>${clip(clientName, 200)}</bdi>${isOwnWord &&
+        " (unverified name)"}</span>
     `,
   ];
 }
