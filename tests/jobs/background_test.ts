@@ -188,18 +188,13 @@ storeTest("background jobs", async (store, t) => {
     assertStringIncludes(page.text, "The job has been cancelled");
     assertMatch((await ada.get(id)).text, /cancelled after it had started/);
     assertEquals((await elsewhere.call("get_job", {})).text, "theirs");
-    assertStringIncludes(
-      (await elsewhere.call("backup", { hold: "f" })).text,
-      "call flowgate_get_job",
-    );
+    const there = await elsewhere.call("backup", { hold: "f" });
+    assertStringIncludes(there.text, "call flowgate_get_job");
     await flows.release("f");
+    await until("its end", () => site.audit(there.id).some(({ outcome }) => outcome === "ok"));
   });
 
   await t.step("past a cap, a new job is refused and nothing runs", async () => {
-    await until(
-      "no open job",
-      async () => /jobs_open{status="working"} 0/.test(await metrics(first)),
-    );
     const start = (client, n) => client.call("backup", { hold: "g", n }, { revision: MODERN });
     const held = await Promise.all([1, 2, 3, 4].map((n) => start(ada, n)));
     assertMatch((await start(ada, 5)).text, /limits.jobsPerCaller.*Nothing ran/);
