@@ -1,4 +1,4 @@
-// `deno task bench:pressure`: the gateway's peak memory and delay under heavy callers.
+// `deno task bench:pressure [--store]`: the gateway's peak memory and delay under heavy callers.
 
 import { Workspace } from "../tests/support/cli.ts";
 import { nodeRedBlock } from "../tests/support/config.ts";
@@ -73,6 +73,7 @@ for (const [name, load] of Object.entries(LOADS)) {
   using workspace = new Workspace({
     nodeRed: nodeRedBlock(nodeRed),
     servers: { home: { auth: issuer.auth() } },
+ ...Deno.args.includes("--store") && { store: "data" },
   });
   await using gateway = await workspace.serve();
   const url = workspace.mcpUrl();
