@@ -73,7 +73,7 @@ for (const [name, load] of Object.entries(LOADS)) {
   using workspace = new Workspace({
     nodeRed: nodeRedBlock(nodeRed),
     servers: { home: { auth: issuer.auth() } },
- ...Deno.args.includes("--store") && { store: "data" },
+    ...Deno.args.includes("--store") && { store: "data" },
   });
   await using gateway = await workspace.serve();
   const url = workspace.mcpUrl();
