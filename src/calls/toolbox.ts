@@ -17,13 +17,8 @@ import { listFor } from "./listing.ts";
 import { flowError, malformed, outdated, settle, verdictOf } from "./outcome.ts";
 import { toInputRequests } from "./questions.ts";
 import { DIALOGUE_SECONDS } from "./request_state.ts";
+import { NO_ROOM } from "../sources/source.ts";
 
-const NO_ROOM = {
-  as: "failure",
-  code: "too-large",
-  message: "The tool did run, but too many large results are on their way at once " +
-    "(limits.bytesInFlight). Ask for less, or for one at a time.",
-} as const;
 const NO_STORE = "The gateway's store cannot be used right now. Try the same call again shortly.";
 /** A replica's clock may be behind the one that sweeps. */
 const KEEP_SPENT_MS = DIALOGUE_SECONDS * 2_000;

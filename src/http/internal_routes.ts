@@ -29,7 +29,8 @@ export class InternalRoutes {
     app.all(`${CALLBACK_PATH}:id`, ({ req, env }) => {
       const stored = parseStoredCallback(env.url.pathname.slice(CALLBACK_PATH.length));
       if (stored) return answerJobCallback(req.raw, stored, services);
-      return answerCallback(req.raw, env.url.pathname, catalogue.calls, catalogue.config.limits);
+      const { calls, config } = catalogue;
+      return answerCallback(req.raw, env.url.pathname, calls, config.limits, services.bytes);
     });
     app.all("/healthz", () => new Response("ok\n"));
     app.all("/readyz", () => this.#readiness());

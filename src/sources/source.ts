@@ -101,6 +101,13 @@ export function tooLarge(bytes: number | string, maxBytes: number): Answer {
   return failure("too-large", message);
 }
 
+export const NO_ROOM = {
+  as: "failure",
+  code: "too-large",
+  message: "The tool did run, but too many large results are on their way at once " +
+    "(limits.bytesInFlight). Ask for less, or for one at a time.",
+} as const;
+
 /** What a flow is told of its caller. */
 export function callerFor({ sub, name, groups, client }: Caller): JsonObject {
   return { sub, name, groups, client };

@@ -30,6 +30,11 @@ Deno.test("slow, large and odd calls", async (t) => {
       holdingTool("work", { timeout: 120 }),
       releaseRoute(),
       tool("sized", {}, 'msg.payload = "x".repeat(msg.payload.bytes); return msg;'),
+      tool(
+        "called_back",
+        {},
+        'return { _mcpCallId: msg._mcpCallId, payload: "x".repeat(100000) };',
+      ),
       tool("count", {}, "msg.payload = String(Object.keys(msg.payload).length); return msg;"),
       tool("half", { description: "a\ud83d" }, `${HALF} msg.payload = half; return msg;`),
       tool("half_key", {}, `${HALF} msg.payload = { [half]: [half] }; return msg;`),
@@ -131,7 +136,10 @@ Deno.test("slow, large and odd calls", async (t) => {
       ]);
       const first = await unread(fits, token);
       assertEquals([await isRefused(100_000, token), await isRefused(100_000, bob)], [true, false]);
+      const calledBack = async () => (await callTool(url, "called_back", {}, { token: cat })).text;
+      assertEquals((await calledBack()).length, 100_000);
       const second = await unread(fits, bob);
+      assertMatch(await calledBack(), /did run.*bytesInFlight/);
       assertEquals([await isRefused(100_000, cat), await isRefused(60_000, token)], [true, false]);
       const large = await rpc(url, "tools/call", {
         name: "count",

@@ -18,7 +18,7 @@ export function useDatabases(create: () => Promise<string>): void {
   newDatabase = create;
 }
 
-/** A test that gets an empty store. Its whole file runs again in tests/system/postgres_test.ts. */
+/** A test that gets an empty store. Its whole file runs again through on_postgres.ts. */
 export function storeTest(
   name: string,
   run: (given: TestStore, t: Deno.TestContext) => Promise<void>,
