@@ -9,10 +9,6 @@ import { type Entry, JOB_TOOL_NAMES } from "./entry.ts";
 
 const ADD_STORE = "Add a store to the configuration, such as store: data.";
 
-export function approversOf(server: ServerConfig, entry: Entry): string[] {
-  return [...new Set(conditionsOf(server, entry).flatMap(({ approvers = [] }) => approvers))];
-}
-
 /** Why it must be held back, if it must. */
 export function findJobProblem(
   config: Config,
@@ -24,7 +20,7 @@ export function findJobProblem(
     if (entry.name !== JOB_TOOL_NAMES.reserved) return undefined;
     return { code: "reserved-name", message: "Its name is flowgate's own.", fix: "Change it." };
   }
-  const needsApproval = approversOf(server, entry).length > 0;
+  const needsApproval = conditionsOf(server, entry).some(({ approvers }) => approvers);
   if (!needsApproval && !entry.background) return undefined;
   const need = needsApproval ? "It has approvers" : "It runs in the background";
   return { code: "needs-store", message: `${need}, which needs a store.`, fix: ADD_STORE };
