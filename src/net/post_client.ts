@@ -15,7 +15,6 @@ const { HTTPParser } = parsing;
 const CONNECT_TIMEOUT_MS = 5_000;
 
 const encoder = new TextEncoder();
-const NOTHING = new Uint8Array();
 
 /** After `onEnd` or `onError`, or an abort, nothing more is called. */
 export interface ResponseListener {
@@ -30,9 +29,17 @@ export interface ResponseListener {
   onError(error: unknown, sent: boolean): void;
 }
 
+export interface OpenRequest {
+  /** `text` must not be empty. */
+  write(text: string): void;
+  /** Ends the body. The answer goes on. */
+  end(): void;
+  abandon(): void;
+}
+
 export class PostClient {
   readonly #url: URL;
-  readonly #headerLines: string;
+  readonly #headers: Record<string, string>;
   readonly #idle: Connection[] = [];
 
   /** `headers` go with every request, and must hold no line break. */
@@ -42,7 +49,7 @@ export class PostClient {
     private readonly caCertificates: string | undefined,
   ) {
     this.#url = new URL(baseUrl);
-    this.#headerLines = linesOf({ host: this.#url.host, ...headers });
+    this.#headers = { host: this.#url.host, ...headers };
   }
 
   /**
@@ -61,19 +68,33 @@ export class PostClient {
     body: string | undefined,
     listener: ResponseListener,
   ): () => void {
-    const target = this.#url.pathname.replace(/\/$/, "") + path;
-    const length = body === undefined ? "" : `content-length: ${Buffer.byteLength(body)}\r\n`;
-    const head = `${method} ${target} HTTP/1.1\r\n${this.#headerLines}${
-      linesOf(headers)
-    }${length}\r\n`;
-    const connection = this.#idle.pop() ??
-      new Connection((signal) => openSocket(this.#url, this.caCertificates, signal), this.#idle);
-    connection.send(encoder.encode(head + (body ?? "")), listener);
+    const length = body === undefined ? {} : { "content-length": `${Buffer.byteLength(body)}` };
+    const connection = this.#idle.pop() ?? this.#connect(this.#idle);
+    connection.send(this.#head(method, path, { ...headers, ...length }) + (body ?? ""), listener);
     return () => connection.abandon(listener);
+  }
+
+  /** Begins a GET whose body is written while its answer is read. It has its own connection. */
+  open(path: string, contentType: string, listener: ResponseListener): OpenRequest {
+    const headers = { "content-type": contentType, "transfer-encoding": "chunked" };
+    const connection = this.#connect(undefined);
+    connection.send(this.#head("GET", path, headers), listener);
+    const write = (text: string): void =>
+      connection.write(`${Buffer.byteLength(text).toString(16)}\r\n${text}\r\n`);
+    return { write, end: () => write(""), abandon: () => connection.close() };
   }
 
   closeIdle(): void {
     for (const connection of [...this.#idle]) connection.close();
+  }
+
+  #head(method: string, path: string, headers: Record<string, string>): string {
+    const target = this.#url.pathname.replace(/\/$/, "") + path;
+    return `${method} ${target} HTTP/1.1\r\n${linesOf({ ...this.#headers, ...headers })}\r\n`;
+  }
+
+  #connect(idle: Connection[] | undefined): Connection {
+    return new Connection((signal) => openSocket(this.#url, this.caCertificates, signal), idle);
   }
 }
 
@@ -85,16 +106,17 @@ class Connection {
   #socket: Socket | undefined;
   #listener: ResponseListener | undefined;
   /** What is still to be written of the current request. */
-  #unsent: Uint8Array = NOTHING;
+  readonly #unsent: Uint8Array[] = [];
   #reusable = false;
   #closed = false;
   #deadline: Deadline;
 
   readonly #givenUp = new AbortController();
 
+  /** Without `idle`, it serves one request. */
   constructor(
     connect: (givenUp: AbortSignal) => Promise<Socket>,
-    private readonly idle: Connection[],
+    private readonly idle: Connection[] | undefined,
   ) {
     const tooSlow = (): void =>
       this.#fail(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
@@ -104,10 +126,14 @@ class Connection {
     );
   }
 
-  send(request: Uint8Array, listener: ResponseListener): void {
+  send(request: string, listener: ResponseListener): void {
     this.#listener = listener;
-    this.#unsent = request;
-    if (this.#socket) void this.#write(this.#socket);
+    this.write(request);
+  }
+
+  write(text: string): void {
+    const isFirst = this.#unsent.push(encoder.encode(text)) === 1;
+    if (isFirst && this.#socket) void this.#flush(this.#socket);
   }
 
   abandon(listener: ResponseListener): void {
@@ -119,19 +145,19 @@ class Connection {
     this.#closed = true;
     this.#listener = undefined;
     this.#deadline.cancel();
-    if (this.idle.includes(this)) this.idle.splice(this.idle.indexOf(this), 1);
+    if (this.idle?.includes(this)) this.idle.splice(this.idle.indexOf(this), 1);
     if (this.#socket) this.#socket.close();
     else this.#givenUp.abort();
   }
 
-  async #write(socket: Socket): Promise<void> {
+  async #flush(socket: Socket): Promise<void> {
     this.#deadline.cancel();
     try {
-      while (this.#unsent.length > 0) {
-        this.#unsent = this.#unsent.subarray(await socket.write(this.#unsent));
+      for (let bytes = this.#unsent[0]; bytes; bytes = this.#unsent[0]) {
+        const written = await socket.write(bytes);
+        if (written < bytes.length) this.#unsent[0] = bytes.subarray(written);
+        else this.#unsent.shift();
       }
-      // An empty view would keep the whole request alive.
-      this.#unsent = NOTHING;
     } catch {
       // The read loop reports it, and may first get an early answer such as 413.
     }
@@ -144,7 +170,7 @@ class Connection {
   async #run(socket: Socket): Promise<void> {
     if (this.#closed) return socket.close();
     this.#socket = socket;
-    void this.#write(socket);
+    void this.#flush(socket);
     const parser = this.#createParser();
     for (let chunk = await socket.read(); chunk; chunk = await socket.read()) {
       if (!this.#listener) return this.close();
@@ -187,7 +213,7 @@ class Connection {
     const listener = this.#listener;
     if (!listener) return this.close();
     this.#listener = undefined;
-    if (this.#reusable && this.#unsent.length === 0) {
+    if (this.idle && this.#reusable && this.#unsent.length === 0) {
       this.idle.push(this);
       this.#deadline = new Deadline(IDLE_CONNECTION_MS, () => this.close());
     } else this.close();

@@ -8,6 +8,7 @@ import { callTool } from "../support/mcp.ts";
 import { startNodeRed } from "../support/node_red.ts";
 import { freePort, sleep } from "../support/process.ts";
 import { PROXIES, PROXY_TIMEOUT_SECONDS } from "../support/proxies.ts";
+import { startRelay } from "../support/relay.ts";
 import { onVersion1, VERSION_1_SUBFLOWS } from "../support/version_1.ts";
 
 const BLOCK = `node.log("ran <" + msg.payload.id + ">");
@@ -63,6 +64,20 @@ Deno.test("behind a proxy", async (t) => {
       assertEquals((await site.call("other_2", { id: quick })).text, quick);
       await release(nodeRed, slow);
       assertEquals((await held).text, slow);
+    });
+  }
+
+  for (const name of ["nginx", "Caddy"]) {
+    await t.step(`${name}: it is not asked to carry a tunnel`, async () => {
+      const port = freePort();
+      await using _proxy = await PROXIES[name](port, nodeRed.port);
+      await using relay = startRelay(port);
+      const config = { nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url }) };
+      await using gateway = await startGateway(config);
+      for (const id of Array.from({ length: 10 }, newId)) {
+        assertEquals((await callTool(gateway.mcpUrl(), "work_2", { id })).text, id);
+      }
+      assert(!relay.sent.includes("GET /_flowgate/"));
     });
   }
 

@@ -6,6 +6,7 @@ import type { OpenCall } from "./open_calls.ts";
 import { type Destination, notStarted, type Outgoing } from "./outgoing.ts";
 import type { Refusal } from "./refusals.ts";
 import { REDEPLOYED, type SharedRequest } from "./shared_request.ts";
+import { TunnelKeeper } from "./tunnel_keeper.ts";
 
 /** A node acknowledges a request within this time, unless a deploy took it from under the node. */
 const ACKNOWLEDGE_MS = 250;
@@ -15,6 +16,7 @@ const MAX_RETURNS = 3;
 
 export class CallQueue implements LaneOwner {
   readonly requests: Set<SharedRequest> = new Set();
+  readonly #tunnels: TunnelKeeper;
   readonly #shared: Lane;
   /** For nodes of version 1, and for those that another node could not hand a call to. */
   readonly #own = new Map<string, Lane>();
@@ -26,7 +28,8 @@ export class CallQueue implements LaneOwner {
     readonly destination: Destination,
     private readonly versionOf: (nodeId: string) => 1 | 2,
   ) {
-    this.#shared = new Lane(this, 2);
+    this.#tunnels = new TunnelKeeper(destination);
+    this.#shared = new Lane(this, 2, this.#tunnels);
   }
 
   add(call: OpenCall, route: Route, json: string): void {
@@ -43,6 +46,12 @@ export class CallQueue implements LaneOwner {
   nextNumber(): number {
     this.#watch ??= setTimeout(() => this.#inquire(), ACKNOWLEDGE_MS);
     return ++this.#number;
+  }
+
+  /** Closes the connections that carry nothing. Calls in flight go on. */
+  stop(): void {
+    this.#tunnels.stop();
+    this.destination.client.closeIdle();
   }
 
   /** Lets every node try sharing again. */

@@ -41,6 +41,10 @@ export function flowLogin(config: NodeRedConfig, flowUrl: string): Record<string
   return login ? { authorization: basicAuthorization(login) } : {};
 }
 
+export function pathOf(nodeId: string): string {
+  return ROUTE_PREFIX + encodeURIComponent(nodeId.toWellFormed());
+}
+
 export interface NodeListener {
   /** The node has taken the request. */
   onAccepted?(): void;
@@ -59,7 +63,7 @@ export function postToNode(
   maxLineBytes: number,
   listener: NodeListener,
 ): () => void {
-  const path = ROUTE_PREFIX + encodeURIComponent(nodeId.toWellFormed());
+  const path = pathOf(nodeId);
   const onLine = (line: string): void => {
     const event = parseJson(line);
     if (isJsonObject(event)) listener.onEvent(event);

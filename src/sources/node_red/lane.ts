@@ -13,6 +13,7 @@ import {
 } from "./outgoing.ts";
 import { type Refusal, STALE } from "./refusals.ts";
 import { type Sender, SharedRequest } from "./shared_request.ts";
+import type { TunnelKeeper } from "./tunnel_keeper.ts";
 import { Withdrawals } from "./withdrawals.ts";
 
 const MAX_SHARED_CHARACTERS = 256 * 1024;
@@ -32,6 +33,14 @@ export interface LaneOwner extends Pick<Sender, "destination" | "requests" | "se
   nextNumber(): number;
 }
 
+interface Greeted {
+  at: number;
+  nodeId: string;
+  /** Absent for version 1. */
+  session?: Session;
+  offersTunnel?: boolean;
+}
+
 /**
  * Node-RED's HTTP stack is most of what a call costs, so calls that are ready in the same turn of
  * the event loop share a request. None waits for company.
@@ -41,11 +50,15 @@ export class Lane implements Sender {
   readonly requests: Set<SharedRequest>;
   readonly #withdrawals: Withdrawals;
   #ready: Outgoing[] = [];
-  #greeted: { at: number; nodeId: string; session: Session | undefined } | undefined;
+  #greeted: Greeted | undefined;
   #isGreeting = false;
   #silences = 0;
 
-  constructor(private readonly owner: LaneOwner, private readonly version: 1 | 2) {
+  constructor(
+    private readonly owner: LaneOwner,
+    private readonly version: 1 | 2,
+    private readonly tunnels?: TunnelKeeper,
+  ) {
     this.destination = owner.destination;
     this.requests = owner.requests;
     this.#withdrawals = new Withdrawals(owner.destination);
@@ -87,12 +100,14 @@ export class Lane implements Sender {
     const mayShare = !session || destination.streams === true;
     for (const share of inShares(calls, mayShare)) {
       const first = share[0]!.route.id;
-      const receiver = share.every(({ route }) => route.id === first) ? first : greeted.nodeId;
       const number = this.owner.nextNumber();
       const body = session
         ? bodyForVersion2(destination, share, session, number)
         : bodyForVersion1(destination, share);
-      new SharedRequest(this, share, { receiver, body, number, session });
+      const tunnel = greeted.offersTunnel ? this.tunnels?.freeFor(body, greeted.nodeId) : undefined;
+      const receiver = tunnel?.nodeId ??
+        (share.every(({ route }) => route.id === first) ? first : greeted.nodeId);
+      new SharedRequest(this, share, { receiver, body, number, session, tunnel });
     }
   }
 
@@ -115,11 +130,12 @@ export class Lane implements Sender {
     this.#silences = greeting.refusal?.code === "silent" ? this.#silences + 1 : 0;
 
     if (greeting.refusal) this.#refuse(nodeId, greeting.refusal);
-    else if (this.version === 1) this.#greeted = { at, nodeId, session: undefined };
+    else if (this.version === 1) this.#greeted = { at, nodeId };
     else if (typeof greeting.answer["session"] !== "string") this.#refuse(nodeId, STALE);
     else {
-      const { session: id, clock } = greeting.answer;
-      this.#greeted = { at, nodeId, session: { id, clockOffset: Number(clock) - at } };
+      const { session: id, clock, offersTunnel } = greeting.answer;
+      const session = { id, clockOffset: Number(clock) - at };
+      this.#greeted = { at, nodeId, session, offersTunnel: offersTunnel === true };
       if (holds) destination.streams ||= at - began < HOLD_MS;
     }
     this.#send(!greeting.refusal);

@@ -6,6 +6,7 @@ import { type NodeListener, postToNode } from "./flow_client.ts";
 import { deliver } from "./open_calls.ts";
 import { type Destination, notStarted, type Outgoing, type Session } from "./outgoing.ts";
 import { type Refusal, STALE } from "./refusals.ts";
+import type { Tunnel } from "./tunnel.ts";
 
 export const REDEPLOYED: Answer = failure(
   "lost",
@@ -40,6 +41,8 @@ export interface Envelope {
   readonly number: number;
   /** Absent for version 1. */
   readonly session: Session | undefined;
+  /** A free one to the receiver, to go through in place of a POST. */
+  readonly tunnel: Tunnel | undefined;
 }
 
 export class SharedRequest implements NodeListener {
@@ -67,7 +70,8 @@ export class SharedRequest implements NodeListener {
     }
     sender.requests.add(this);
     const { client, maxResultBytes } = sender.destination;
-    this.#abandon = postToNode(client, this.receiver, envelope.body, maxResultBytes, this);
+    this.#abandon = envelope.tunnel?.send(envelope.body, this) ??
+      postToNode(client, this.receiver, envelope.body, maxResultBytes, this);
   }
 
   get waiting(): Outgoing[] {

@@ -164,7 +164,7 @@ export class NodeRedConnection implements Source {
     for (const queue of this.#events.values()) queue.stop();
     this.#stopped = true;
     clearTimeout(this.#timer);
-    this.#sender?.client.closeIdle();
+    this.#sender?.queue.stop();
   }
 
   async #poll(): Promise<void> {
@@ -241,6 +241,7 @@ export class NodeRedConnection implements Source {
     };
     const destination = { client, gateway, maxResultBytes: limits.resultBytes, streams: undefined };
     const queue = new CallQueue(destination, (id) => this.#sharing.has(id) ? 2 : 1);
+    this.#sender?.queue.stop();
     this.#sender = { flowUrl, client, queue };
   }
 }

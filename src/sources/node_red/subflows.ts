@@ -11,6 +11,7 @@ import mcpInRoute from "./functions/mcp_in_route.js" with { type: "text" };
 import mcpInStatus from "./functions/mcp_in_status.js" with { type: "text" };
 import mcpInStream from "./functions/mcp_in_stream.js" with { type: "text" };
 import mcpInStop from "./functions/mcp_in_stop.js" with { type: "text" };
+import mcpInTunnel from "./functions/mcp_in_tunnel.js" with { type: "text" };
 import mcpOutMessage from "./functions/mcp_out_message.js" with { type: "text" };
 import mcpOutOutbox from "./functions/mcp_out_outbox.js" with { type: "text" };
 import mcpOutStart from "./functions/mcp_out_start.js" with { type: "text" };
@@ -27,7 +28,15 @@ function script(...files: string[]): string {
   return files.join("\n").replace(/^\/\/ deno-lint-.*\n/gm, "");
 }
 
-const IN_START = script(hub, mcpInNode, mcpInJobs, mcpInStream, mcpInStatus, mcpInRoute);
+const IN_START = script(
+  hub,
+  mcpInNode,
+  mcpInJobs,
+  mcpInStream,
+  mcpInTunnel,
+  mcpInStatus,
+  mcpInRoute,
+);
 const OUT_START = script(hub, mcpOutOutbox, mcpOutStart);
 
 const ICONS: Record<SubflowName, string> = {
@@ -107,6 +116,11 @@ export function subflow(name: SubflowName, id: string = subflowId(name)): FlowNo
       node("route", "http in", 130, 80, {
         url: "${FLOWGATE_ROUTE}",
         method: "post",
+        wires: [[part("accept")]],
+      }),
+      node("tunnel", "http in", 130, 140, {
+        url: "${FLOWGATE_ROUTE}",
+        method: "get",
         wires: [[part("accept")]],
       }),
       node(

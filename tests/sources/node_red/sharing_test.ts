@@ -1,6 +1,6 @@
 // Calls to different nodes share a request, and nothing else.
 import { assert, assertEquals, assertMatch } from "assert";
-import { checkedConfig, configFile, nodeRedBlock } from "../../support/config.ts";
+import { nodeRedBlock } from "../../support/config.ts";
 import { tab, tool } from "../../support/flows.ts";
 import { startGateway } from "../../support/gateway.ts";
 import {
@@ -10,14 +10,12 @@ import {
   runs,
   untilRunning,
 } from "../../support/held_calls.ts";
+import { connect } from "../../support/link.ts";
 import { SECRET, startNodeRed } from "../../support/node_red.ts";
 import { sleep, until } from "../../support/process.ts";
 import { startRelay } from "../../support/relay.ts";
-import { trustedCaller } from "../../../src/model.ts";
 import { allSubflows } from "../../../src/sources/node_red/subflows.ts";
 import { callTool } from "../../support/mcp.ts";
-import { LiveCatalogue } from "../../../src/catalogue/live_catalogue.ts";
-import { Log } from "../../../src/observe/log.ts";
 
 const flows = (first = holdingTool("first")) =>
   tab(
@@ -27,49 +25,6 @@ const flows = (first = holdingTool("first")) =>
     tool("throws", {}, 'throw new Error("Stuck.");'),
     releaseRoute(),
   );
-
-/** It goes past the gates and polls only when told, so its checks can be stale. */
-async function connect(nodeRed) {
-  const relay = startRelay(nodeRed.port);
-  const config = checkedConfig(
-    configFile({ nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url, pollSeconds: 600 }) }),
-  );
-  const catalogue = new LiveCatalogue(
-    config,
-    new Log({ format: "json", level: "error", now: Date.now, write() {} }),
-  );
-  await catalogue.refresh();
-  const source = catalogue.source("nodeRed");
-  const routeOf = (name) => source.declarations.find((other) => other.name === name).route;
-  const call = async (name, args, route = routeOf(name)) => {
-    const answer = await source.run(route, {
-      server: "home",
-      tool: name,
-      caller: trustedCaller("ann", []),
-      args,
-      timeoutSeconds: 20,
-      signal: new AbortController().signal,
-      onNotice() {},
-    });
-    return answer.payload ?? `${answer.as}: ${answer.message}`;
-  };
-  // The node that is called first receives the shared requests.
-  await call("first", { id: "warm" });
-  return {
-    relay,
-    source,
-    routeOf,
-    call,
-    /** The number of calls in each request that holds this text. */
-    requestsWith: (text) =>
-      relay.sent.split("POST /").filter((request) => request.includes(text))
-        .map((request) => request.split('"startBy"').length - 1),
-    async [Symbol.asyncDispose]() {
-      catalogue.stop();
-      await relay[Symbol.asyncDispose]();
-    },
-  };
-}
 
 Deno.test("calls that share a request", async (t) => {
   await using nodeRed = await startNodeRed({ flows: flows() });

@@ -77,6 +77,7 @@ function stop() {
   for (const stream of hub.streams) {
     for (const [id, nodeId] of stream.waiting) if (nodeId === ownId) stream.end(id, "stopped");
   }
+  for (const tunnel of tunnels) tunnel.close();
   keepStreamsAfterStop();
   showInTemplate?.({});
 }

@@ -28,10 +28,16 @@ function claim(gateway, number, as) {
   return true;
 }
 
-function takeCalls(body, given, response) {
+// Resolves to why the request was not taken, if the gateway is there to hear it.
+async function takeCalls(body, given, response) {
+  if (Date.now() - body.sentAt > OLD_REQUEST_MS) {
+    // Node-RED was frozen, and has yet to see whether the gateway hung up meanwhile.
+    await new Promise((resolve) => setTimeout(resolve, TICK_MS));
+    if (response.destroyed) return;
+  }
   const gateway = hub.gateways.get(body.key);
-  if (gateway?.session !== body.session) return refuse(response, 409, "new-session");
-  if (!claim(gateway, body.number, "taken")) return refuse(response, 409, "repeated");
+  if (gateway?.session !== body.session) return "new-session";
+  if (!claim(gateway, body.number, "taken")) return "repeated";
   const stream = new Stream(response, body.calls, body.maxResultBytes);
   for (const call of body.calls) {
     try {
@@ -81,8 +87,8 @@ function takeReport({ from, edition, holdsMs, states }, given) {
   return [...hub.nodes.keys()];
 }
 
-async function greet(body, given, response) {
-  const answer = {};
+async function greet(body, given, request, response) {
+  const answer = { offersTunnel: isDirect(request) };
   if (body.ping) {
     const url = body.gateway.callback + body.ping;
     node.send([null, { url, payload: "{}", followRedirects: false }]);
@@ -117,27 +123,27 @@ async function accept(request, response) {
   request.body = undefined;
   if (!hasSecret) return refuse(response, 503, "no-secret");
   if (!isSecret(given)) return refuse(response, 403, "wrong-secret");
+  if (request.method === "GET" && isDirect(request)) return new Tunnel(request, response, given);
   if (!Array.isArray(body?.calls)) return refuse(response, 400, "malformed");
-  if (body.calls.length === 0) return greet(body, given, response);
+  if (body.calls.length === 0) return greet(body, given, request, response);
   // These calls were checked against a node of version 1.
   if (!body.session) return refuse(response, 409, "stale");
-  if (Date.now() - body.sentAt > OLD_REQUEST_MS) {
-    // Node-RED was frozen, and has yet to see whether the gateway hung up meanwhile.
-    await new Promise((resolve) => setTimeout(resolve, TICK_MS));
-    if (response.destroyed) return;
-  }
-  takeCalls(body, given, response);
+  response.setHeader("content-type", "application/x-ndjson");
+  const refusal = await takeCalls(body, given, response);
+  if (refusal) refuse(response, 409, refusal);
+}
+
+// An error must not reach a Catch node: its message would hold the secret and other calls.
+function dropRequest(response, error) {
+  node.warn(`A request from the gateway failed: ${error.message}`);
+  response.destroy();
 }
 
 globalThis.flowgate = {
   stop,
   receive({ req, res, error }) {
     if (!req) return error ? reportCallbackFailure(error) : flush();
-    // An error must not reach a Catch node: its message would hold the secret and other calls.
-    accept(req, res._res).catch((error) => {
-      node.warn(`A request from the gateway failed: ${error.message}`);
-      res._res.destroy();
-    });
+    accept(req, res._res).catch((error) => dropRequest(res._res, error));
   },
 };
 

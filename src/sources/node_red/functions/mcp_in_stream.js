@@ -25,7 +25,6 @@ class Stream {
     this.ticks = 0;
     streams.add(this);
     hub.streams.add(this);
-    response.setHeader("content-type", "application/x-ndjson");
     ticker ??= setTimeout(tick, TICK_MS);
   }
 
@@ -65,7 +64,7 @@ class Stream {
   write(text) {
     const { response } = this;
     if (response.destroyed) return this.close();
-    if (!this.hasBegun) {
+    if (!this.hasBegun && !(response instanceof Tunnel)) {
       this.hasBegun = true;
       askProxiesToStream(response);
       response.on("error", () => this.close());

@@ -1,0 +1,36 @@
+// Keeps one tunnel open to a Node-RED while calls come often enough to gain from it.
+
+import { IDLE_CONNECTION_MS } from "../../net/outbound.ts";
+import type { Destination } from "./outgoing.ts";
+import { Tunnel } from "./tunnel.ts";
+
+/** A tunnel is opened once this many requests have gone without one in `IDLE_CONNECTION_MS`. */
+const REQUESTS_BEFORE_TUNNEL = 3;
+
+export class TunnelKeeper {
+  #tunnel: Tunnel | undefined;
+  #requests = 0;
+  #countedSince = -Infinity;
+  #isStopped = false;
+
+  constructor(private readonly destination: Destination) {}
+
+  /** The tunnel, if it can take this request now. No request waits for one. */
+  freeFor(body: string, nodeId: string): Tunnel | undefined {
+    if (this.#tunnel?.isOpen) return this.#tunnel.takes(body) ? this.#tunnel : undefined;
+    const now = performance.now();
+    if (now - this.#countedSince > IDLE_CONNECTION_MS) {
+      this.#requests = 0;
+      this.#countedSince = now;
+    }
+    if (++this.#requests === REQUESTS_BEFORE_TUNNEL && !this.#isStopped) {
+      this.#tunnel = new Tunnel(this.destination, nodeId);
+    }
+    return undefined;
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#tunnel?.close();
+  }
+}
