@@ -13,6 +13,8 @@ import { Deadline } from "./deadline.ts";
 
 const { HTTPParser } = parsing;
 const CONNECT_TIMEOUT_MS = 5_000;
+const CHUNKED = { "transfer-encoding": "chunked" };
+const LAST_CHUNK = "0\r\n\r\n";
 
 const encoder = new TextEncoder();
 
@@ -55,12 +57,16 @@ export class PostClient {
   /**
    * Posts to a percent-encoded path below the base address. Returns a function that abandons the
    * request.
+   *
+   * The body is chunked. Given its length, a proxy written in Go passes the last byte on before it
+   * has seen the end, and cuts off an answer that begins in between (golang/go#40747).
    */
   post(path: string, body: string, listener: ResponseListener): () => void {
-    return this.send("POST", path, {}, body, listener);
+    const chunks = (body && chunkOf(body)) + LAST_CHUNK;
+    return this.#send(this.#head("POST", path, CHUNKED) + chunks, listener);
   }
 
-  /** The same for any method, with more headers. A flow may act on a GET too. */
+  /** The same for any method, with more headers and a stated length. A flow may act on a GET too. */
   send(
     method: string,
     path: string,
@@ -69,23 +75,28 @@ export class PostClient {
     listener: ResponseListener,
   ): () => void {
     const length = body === undefined ? {} : { "content-length": `${Buffer.byteLength(body)}` };
-    const connection = this.#idle.pop() ?? this.#connect(this.#idle);
-    connection.send(this.#head(method, path, { ...headers, ...length }) + (body ?? ""), listener);
-    return () => connection.abandon(listener);
+    return this.#send(this.#head(method, path, { ...headers, ...length }) + (body ?? ""), listener);
   }
 
   /** Begins a GET whose body is written while its answer is read. It has its own connection. */
   open(path: string, contentType: string, listener: ResponseListener): OpenRequest {
-    const headers = { "content-type": contentType, "transfer-encoding": "chunked" };
     const connection = this.#connect(undefined);
-    connection.send(this.#head("GET", path, headers), listener);
-    const write = (text: string): void =>
-      connection.write(`${Buffer.byteLength(text).toString(16)}\r\n${text}\r\n`);
-    return { write, end: () => write(""), abandon: () => connection.close() };
+    connection.send(this.#head("GET", path, { "content-type": contentType, ...CHUNKED }), listener);
+    return {
+      write: (text) => connection.write(chunkOf(text)),
+      end: () => connection.write(LAST_CHUNK),
+      abandon: () => connection.close(),
+    };
   }
 
   closeIdle(): void {
     for (const connection of [...this.#idle]) connection.close();
+  }
+
+  #send(request: string, listener: ResponseListener): () => void {
+    const connection = this.#idle.pop() ?? this.#connect(this.#idle);
+    connection.send(request, listener);
+    return () => connection.abandon(listener);
   }
 
   #head(method: string, path: string, headers: Record<string, string>): string {
@@ -96,6 +107,11 @@ export class PostClient {
   #connect(idle: Connection[] | undefined): Connection {
     return new Connection((signal) => openSocket(this.#url, this.caCertificates, signal), idle);
   }
+}
+
+/** RFC 9112, section 7.1. */
+function chunkOf(text: string): string {
+  return `${Buffer.byteLength(text).toString(16)}\r\n${text}\r\n`;
 }
 
 function linesOf(headers: Record<string, string>): string {

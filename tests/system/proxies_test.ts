@@ -1,5 +1,6 @@
 // At most one run, and nothing lost, with a real proxy between the gateway and Node-RED.
 import { assert, assertEquals, assertMatch } from "assert";
+import { PostClient } from "../../src/net/post_client.ts";
 import { nodeRedBlock } from "../support/config.ts";
 import { tab, tool } from "../support/flows.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -139,4 +140,36 @@ Deno.test("behind a proxy", async (t) => {
       assertMatch(text, /404.*did not run/);
     }
   });
+});
+
+// With a stated length in place of chunks, Caddy 2.6 cuts off about one in a thousand.
+Deno.test("a busy Caddy cuts off no answer that begins at once", async () => {
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    async (request) => {
+      await request.text();
+      async function* parts() {
+        yield "a";
+        await sleep(15);
+        yield "b";
+      }
+      return new Response(ReadableStream.from(parts()).pipeThrough(new TextEncoderStream()));
+    },
+  );
+  const port = freePort();
+  await using _caddy = await PROXIES["Caddy"](port, server.addr.port);
+  const client = new PostClient(`http://127.0.0.1:${port}`, {});
+  const post = () =>
+    new Promise((resolve) => {
+      let bytes = 0;
+      const onEnd = () => resolve(bytes);
+      const onData = (chunk) => bytes += chunk.length;
+      client.post("/", "x".repeat(6000), { onHead() {}, onData, onEnd, onError: onEnd });
+    });
+  let cutOff = 0;
+  await Promise.all(Array.from({ length: 48 }, async () => {
+    for (let count = 0; count < 150; count++) if (await post() !== 2) cutOff++;
+  }));
+  client.closeIdle();
+  assertEquals(cutOff, 0);
 });
