@@ -6,9 +6,10 @@ import { findGrant } from "../../store/grants.ts";
 import { findKey } from "../../store/keys.ts";
 import { blockedSubs } from "../../store/people.ts";
 import type { Db } from "../../store/tables.ts";
+import type { Use } from "../../store/uses.ts";
 import { TokenRefusal } from "../refusal.ts";
-import { holderOfKey } from "./look_up.ts";
-import { callerOf, findCurrentPerson, whyShutOut } from "./standing.ts";
+import { type Holder, holderOfGrant, holderOfKey, type Place } from "./look_up.ts";
+import { findCurrentPerson } from "./standing.ts";
 
 /** Undefined if their access has ended. An access token's own hour does not count. */
 export async function findAgain(
@@ -19,13 +20,13 @@ export async function findAgain(
   now: number,
 ): Promise<Caller | undefined> {
   const { credential } = was;
-  if (credential?.table === "keys") return findKeyAgain(db, credential.id, server, now);
   if (credential) {
-    const grant = await findGrant(db, "id", credential.id, now);
-    if (!grant || !server.auth.signIn || grant.resource !== server.url) return undefined;
-    const person = await findCurrentPerson(db, grant.sub, config.signIn);
-    if (!person || whyShutOut(person, now)) return undefined;
-    return { ...callerOf(person, grant.clientId), credential };
+    try {
+      return (await findHolder(db, credential, { server, signIn: config.signIn }, now))?.caller;
+    } catch (error) {
+      if (error instanceof TokenRefusal) return undefined;
+      throw error;
+    }
   }
   if (was.scopes === "every") {
     const { debugToken, debugGroups } = server.auth;
@@ -35,16 +36,18 @@ export async function findAgain(
   return (await blockedSubs(db)).includes(was.sub) ? undefined : was;
 }
 
-async function findKeyAgain(
+/** Throws `TokenRefusal`. */
+async function findHolder(
   db: Db,
-  hash: string,
-  server: ServerConfig,
+  { table, id }: Use,
+  { server, signIn }: Place,
   now: number,
-): Promise<Caller | undefined> {
-  const key = await findKey(db, hash);
-  try {
-    return key && holderOfKey(key, server, now).caller;
-  } catch (error) {
-    if (!(error instanceof TokenRefusal)) throw error;
+): Promise<Holder | undefined> {
+  if (table === "keys") {
+    const key = await findKey(db, id);
+    return key && holderOfKey(key, server, now);
   }
+  const grant = await findGrant(db, "id", id, now);
+  const person = grant && await findCurrentPerson(db, grant.sub, signIn);
+  return grant && person && holderOfGrant(grant, person, server, now);
 }

@@ -5,7 +5,8 @@ import type { Caller } from "../../model.ts";
 import { findGrant, findToken } from "../../store/grants.ts";
 import { findKey, type Key } from "../../store/keys.ts";
 import type { SignInConfig } from "../../config/sign_in.ts";
-import type { Db } from "../../store/tables.ts";
+import type { Person } from "../../store/people.ts";
+import type { Db, GrantRow } from "../../store/tables.ts";
 import type { Use } from "../../store/uses.ts";
 import { quoted, TokenRefusal } from "../refusal.ts";
 import { kindOfBearer } from "./secrets.ts";
@@ -86,20 +87,36 @@ async function lookUpAccessToken(
   if (!token || !grant || !person) {
     throw new TokenRefusal("unknown", "The token is unknown, or has been revoked.", SIGN_IN_AGAIN);
   }
-  const who = whoIs({ ...callerOf(person, grant.clientId), clientName: grant.clientName });
   if (token.expiresAt <= now) {
     const fix = "The client must refresh it.";
-    throw new TokenRefusal("expired", "The token has expired.", fix).of(who);
+    throw new TokenRefusal("expired", "The token has expired.", fix).of(
+      whoIs(callerOfGrant(grant, person)),
+    );
   }
+  const { caller, use } = holderOfGrant(grant, person, server, now);
+  const expiresAt = Math.min(token.expiresAt, person.expiresAt ?? Infinity);
+  return { caller: { ...caller, expiresAt }, use };
+}
+
+/** Throws `TokenRefusal`. */
+export function holderOfGrant(
+  grant: GrantRow,
+  person: Person,
+  server: ServerConfig,
+  now: number,
+): Holder {
+  const caller = callerOfGrant(grant, person);
   // RFC 8707, 2.
   if (!server.auth.signIn || grant.resource !== server.url) {
     const message = `The token is for built-in sign-in at ${grant.resource}.`;
-    throw new TokenRefusal("audience", message, SIGN_IN_AGAIN).of(who);
+    throw new TokenRefusal("audience", message, SIGN_IN_AGAIN).of(whoIs(caller));
   }
   const cause = whyShutOut(person, now);
-  if (cause) throw shutOut(person.sub, cause).of(who);
-  const expiresAt = Math.min(token.expiresAt, person.expiresAt ?? Infinity);
+  if (cause) throw shutOut(person.sub, cause).of(whoIs(caller));
   const use = { table: "grants", id: grant.id } as const;
-  const caller = { ...callerOf(person, grant.clientId), clientName: grant.clientName, expiresAt };
   return { caller: { ...caller, credential: use }, use };
+}
+
+function callerOfGrant({ clientId, clientName }: GrantRow, person: Person): Caller {
+  return { ...callerOf(person, clientId), clientName };
 }
