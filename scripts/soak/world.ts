@@ -177,7 +177,8 @@ export class World implements AsyncDisposable {
 
   #configuration(gated: boolean): JsonObject {
     const auth = this.#issuer.auth();
-    const isDirect = this.#reloads % 5 === 4;
+    // Only a direct connection has a tunnel.
+    const isDirect = this.#reloads % 5 >= 3;
     const flowUrl = isDirect ? this.#nodeRed.url : `http://127.0.0.1:${this.#proxyPort}`;
     return {
       // Another interval makes the gateway replace its link to Node-RED, under the calls in flight.

@@ -13,7 +13,8 @@ import { Deadline } from "./deadline.ts";
 
 const { HTTPParser } = parsing;
 const CONNECT_TIMEOUT_MS = 5_000;
-const CHUNKED = { "transfer-encoding": "chunked" };
+/** By these capitals among lower-case names, `mcp-in` knows that no proxy has rewritten them. */
+const CHUNKED = { "Transfer-Encoding": "chunked" };
 const LAST_CHUNK = "0\r\n\r\n";
 
 const encoder = new TextEncoder();
@@ -79,9 +80,9 @@ export class PostClient {
   }
 
   /** Begins a GET whose body is written while its answer is read. It has its own connection. */
-  open(path: string, contentType: string, listener: ResponseListener): OpenRequest {
+  open(path: string, headers: Record<string, string>, listener: ResponseListener): OpenRequest {
     const connection = this.#connect(undefined);
-    connection.send(this.#head("GET", path, { "content-type": contentType, ...CHUNKED }), listener);
+    connection.send(this.#head("GET", path, { ...headers, ...CHUNKED }), listener);
     return {
       write: (text) => connection.write(chunkOf(text)),
       end: () => connection.write(LAST_CHUNK),

@@ -17,6 +17,8 @@ export interface NodeRedOptions {
   stock?: boolean;
   /** Added to its settings file. */
   settings?: JsonObject;
+  /** The source of its `httpNodeMiddleware`. */
+  middleware?: string;
   env?: Record<string, string>;
   port?: number;
 }
@@ -48,7 +50,9 @@ export class NodeRed implements AsyncDisposable {
     };
     Deno.writeTextFileSync(
       `${this.folder}/settings.cjs`,
-      `module.exports = ${JSON.stringify(settings)};`,
+      `module.exports = { ...${
+        JSON.stringify(settings)
+      }, httpNodeMiddleware: ${options.middleware} };`,
     );
     Deno.writeTextFileSync(
       `${this.folder}/flows.json`,

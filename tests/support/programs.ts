@@ -24,6 +24,11 @@ export const PROGRAMS = {
   },
   caddy: { commands: ["caddy"], debian: "caddy", neededFor: "reverse proxies" },
   nginx: { commands: ["nginx", "/usr/sbin/nginx"], debian: "nginx", neededFor: "reverse proxies" },
+  haproxy: {
+    commands: ["haproxy", "/usr/sbin/haproxy"],
+    debian: "haproxy",
+    neededFor: "reverse proxies",
+  },
   postgres: {
     commands: ["initdb"],
     debian: "postgresql",

@@ -1,4 +1,4 @@
-/** Real nginx or Caddy in front of a Node-RED, on loopback, set up as people do. */
+/** Real nginx, Caddy or HAProxy in front of a Node-RED, on loopback, set up as people do. */
 import { startCaddy } from "./caddy.ts";
 import { Child, statusOf } from "./process.ts";
 import { findProgram, PROGRAMS } from "./programs.ts";
@@ -23,6 +23,8 @@ export const PROXIES = {
   // The option that buffers differs between versions, but `templates` does so in all.
   "Caddy that buffers": caddy("", "templates {\nmime application/x-ndjson\nbetween <%= =%>\n}"),
   "Caddy with an error page": caddy(CADDY_GIVE_UP, 'handle_errors {\nrespond "Not here" 404\n}'),
+  // It adds no header.
+  "HAProxy": haproxy,
 };
 
 export type ProxyName = keyof typeof PROXIES;
@@ -67,5 +69,29 @@ function nginx(directives: string): Start {
         await Deno.remove(folder, { recursive: true });
       },
     };
+  };
+}
+
+async function haproxy(port: number, nodeRedPort: number): Promise<AsyncDisposable> {
+  const file = Deno.makeTempFileSync({ prefix: "flowgate-haproxy-" });
+  Deno.writeTextFileSync(
+    file,
+    `global
+      maxconn 1024
+    listen node_red
+      mode http
+      timeout connect 5s
+      timeout client 50s
+      timeout server 50s
+      bind 127.0.0.1:${port}
+      server only 127.0.0.1:${nodeRedPort}\n`,
+  );
+  const process = new Child([findProgram(PROGRAMS.haproxy) ?? "haproxy", "-db", "-f", file]);
+  await process.ready(() => statusOf(`http://127.0.0.1:${port}/files/`));
+  return {
+    async [Symbol.asyncDispose]() {
+      await process.stop("SIGKILL");
+      await Deno.remove(file);
+    },
   };
 }

@@ -17,3 +17,4 @@ await import("../sources/http_in/calls_test.ts");
 await import("../sources/node_red/install_states_test.ts");
 await import("../sources/node_red/sharing_test.ts");
 await import("../sources/node_red/tunnel_test.ts");
+await import("../sources/node_red/no_tunnel_test.ts");

@@ -68,7 +68,7 @@ Deno.test("behind a proxy", async (t) => {
     });
   }
 
-  for (const name of ["nginx", "Caddy"]) {
+  for (const name of ["nginx", "Caddy", "HAProxy"]) {
     await t.step(`${name}: it is not asked to carry a tunnel`, async () => {
       const port = freePort();
       await using _proxy = await PROXIES[name](port, nodeRed.port);

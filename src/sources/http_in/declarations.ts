@@ -12,7 +12,9 @@ import { findRoutes, HttpInRoute } from "./routes.ts";
 
 /** A route that takes all of these takes the tool's requests whatever their values. */
 const SAMPLE_VALUES = ["x7q", "7", "~ é.-"];
-const OUR_ROUTES = new HttpInRoute("POST", `${ROUTE_PREFIX}:id`, undefined);
+const OUR_ROUTES = ["POST", "GET"].map((method) =>
+  new HttpInRoute(method, `${ROUTE_PREFIX}:id`, undefined)
+);
 
 export interface HttpDeclaration extends Declaration {
   /** Absent if it is held back. */
@@ -27,7 +29,7 @@ export function declareHttpTools(
   tools: readonly HttpTool[],
   flows: readonly FlowNode[],
 ): HttpDeclaration[] {
-  const routes = Map.groupBy([...findRoutes(flows), OUR_ROUTES], ({ method }) => method);
+  const routes = Map.groupBy([...findRoutes(flows), ...OUR_ROUTES], ({ method }) => method);
   return tools.map((tool) => declare(tool, routes.get(tool.template?.method ?? "") ?? []));
 }
 

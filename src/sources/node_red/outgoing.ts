@@ -20,6 +20,7 @@ export interface Outgoing {
 /** The flow routes of one Node-RED. */
 export interface Destination {
   readonly client: PostClient;
+  readonly secret: string;
   /** Tells the nodes who is calling, and where callbacks go. */
   readonly gateway: { readonly key: string; readonly callback: string };
   readonly maxResultBytes: number;

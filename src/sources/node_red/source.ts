@@ -239,7 +239,13 @@ export class NodeRedConnection implements Source {
       key: site + randomSecret().slice(0, 16),
       callback: internal.url + CALLBACK_PATH,
     };
-    const destination = { client, gateway, maxResultBytes: limits.resultBytes, streams: undefined };
+    const destination = {
+      client,
+      secret: this.nodeRed.secret ?? "",
+      gateway,
+      maxResultBytes: limits.resultBytes,
+      streams: undefined,
+    };
     const queue = new CallQueue(destination, (id) => this.#sharing.has(id) ? 2 : 1);
     this.#sender?.queue.stop();
     this.#sender = { flowUrl, client, queue };

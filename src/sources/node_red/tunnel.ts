@@ -15,10 +15,18 @@ import { connectionFailure, isNodeStream, type Refusal, TUNNEL_CLOSED } from "./
 const MAX_BODY_CHARACTERS = 32 * 1024;
 /** Node.js cuts off a request whose body takes five minutes. */
 const LIFETIME_MS = 60_000;
+/**
+ * Node-RED would wait for the end of a POST's body, and of any body that is JSON. The secret waits
+ * until the node asks for it, since a flow of the user's may have taken the path.
+ */
+const HEADERS = { "content-type": "application/x-ndjson", "x-flowgate-secret": "" };
 
 export class Tunnel {
   #state: "opening" | "ready" | "closed" = "opening";
+  /** Whether the node ever let it in. */
+  wasReady = false;
   readonly #request: OpenRequest;
+  readonly #secret: string;
   /** Of the request that it carries. */
   #listener: NodeListener | undefined;
   /** After a silence, only a new connection can prove that Node-RED has gone. */
@@ -26,14 +34,14 @@ export class Tunnel {
   readonly #lifetime: ReturnType<typeof setTimeout>;
 
   constructor(
-    { client, maxResultBytes }: Pick<Destination, "client" | "maxResultBytes">,
+    { client, secret, maxResultBytes }: Pick<Destination, "client" | "secret" | "maxResultBytes">,
     readonly nodeId: string,
     lifetimeMs: number = LIFETIME_MS,
   ) {
     const lines = new LineSplitter(maxResultBytes, (line) => this.#read(line), () => {});
     const fail = (cause: string): void => this.#end(connectionFailure(cause, true));
-    // Node-RED would wait for the end of a POST's body, and of any body that is JSON.
-    this.#request = client.open(pathOf(nodeId), "application/x-ndjson", {
+    this.#secret = secret;
+    this.#request = client.open(pathOf(nodeId), HEADERS, {
       onHead: (status, headers) => isNodeStream({ status, headers }) || this.#end(),
       onData: (chunk) => {
         this.#listener?.onAccepted?.();
@@ -42,7 +50,6 @@ export class Tunnel {
       onEnd: () => fail("the connection was closed"),
       onError: (error) => fail(networkCause(error)),
     });
-    this.#request.write("\n");
     this.#lifetime = setTimeout(() => this.close(), lifetimeMs);
   }
 
@@ -76,6 +83,7 @@ export class Tunnel {
   #read(line: string): void {
     const event = parseJson(line);
     if (event === "closed") this.#end(TUNNEL_CLOSED);
+    else if (event === "secret?") this.#request.write(`${this.#secret}\n`);
     else if (event === "end") this.#endAnswer();
     else if (isJsonObject(event)) this.#listener?.onEvent(event);
   }
@@ -85,6 +93,7 @@ export class Tunnel {
     const listener = this.#listener;
     this.#listener = undefined;
     this.#state = "ready";
+    this.wasReady = true;
     this.#idle.cancel();
     this.#idle = new Deadline(IDLE_CONNECTION_MS, () => this.close());
     listener?.onEnd();

@@ -223,3 +223,25 @@ Deno.test("HTTP tools, in a stock Node-RED with no secret", async (t) => {
     assertMatch((await callTool(url, "latin")).text, /did not run/);
   });
 });
+
+Deno.test("no value leads an HTTP tool to a route of mcp-in", async () => {
+  const methods = ["GET", "POST"];
+  const flows = [TAB, ...REACHED, ...methods.flatMap((name) => endpoint(name, `${name} /:a/:b`))];
+  await using nodeRed = await startNodeRed({
+    stock: true,
+    flows,
+    settings: { httpNodeRoot: "/api" },
+  });
+  const flowUrl = `${nodeRed.url}/api`;
+  const httpTools = Object.fromEntries(methods.map((name) => [name, { route: `${name} /:a/:b` }]));
+  await using gateway = await startGateway({
+    nodeRed: { url: nodeRed.url, flowUrl },
+    servers: { home: { auth: debugAuth([]), httpTools } },
+  });
+  for (const name of methods) {
+    const call = (a) => callTool(gateway.mcpUrl(), name, { a, b: "1" });
+    assertStringIncludes((await call("_flowgate")).text, "another flow");
+    assertFalse((await call("notes")).isError);
+  }
+  assertEquals(await takeReached({ url: flowUrl }), methods);
+});

@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertMatch } from "assert";
 import { IDLE_CONNECTION_MS } from "../../../src/net/outbound.ts";
 import { PostClient } from "../../../src/net/post_client.ts";
-import { greet, pathOf } from "../../../src/sources/node_red/flow_client.ts";
+import { createFlowClient, greet, pathOf } from "../../../src/sources/node_red/flow_client.ts";
 import { Tunnel } from "../../../src/sources/node_red/tunnel.ts";
 import { tab, tool } from "../../support/flows.ts";
 import {
@@ -49,7 +49,7 @@ Deno.test("a tunnel", async (t) => {
 
   await t.step("gives a flow the same arguments as a POST, which takes large ones", async () => {
     await using link = await withTunnel();
-    const small = '"end"\n"closed"\r\n0\r\n\r\n é \u2028 \ud83d ' + "😀".repeat(12_000);
+    const small = '"end"\n"closed"\r\n0\r\n\r\n é \u2028 \ud83d ' + "😀€".repeat(9_000);
     for (const text of [small, "x".repeat(40_000)]) {
       assertEquals(await link.call("realm", { text }), { isOwn: true, text });
     }
@@ -124,52 +124,49 @@ Deno.test("a tunnel", async (t) => {
     assertEquals([link.waysOf('"frozen"'), countRuns("frozen")], [["tunnel"], 0]);
   });
 
-  const clientWith = (headers = {}) =>
-    new PostClient(nodeRed.url, {
-      "content-type": "application/json",
-      "x-flowgate-secret": SECRET,
-      ...headers,
-    });
-
   /** Writes each line once the last has its answer. Gives all that came before the end. */
-  function talk(client, lines) {
+  function talk(lines, headers = {}) {
     const { promise, resolve } = Promise.withResolvers();
     let heard = "";
     const next = () => lines.length > 0 ? request.write(lines.shift()) : request.end();
-    const request = client.open(pathOf(FIRST), "application/x-ndjson", {
+    const client = new PostClient(nodeRed.url, {});
+    const request = client.open(pathOf(FIRST), headers, {
       onHead: (status) => heard += `${status} `,
       onData(chunk) {
         heard += new TextDecoder().decode(chunk);
-        if (heard.endsWith('"end"\n')) next();
+        if (/"(end|secret\?)"\n$/.test(heard)) next();
       },
       onEnd: () => resolve(heard),
       onError: () => resolve(`${heard}dropped`),
     });
-    next();
     return promise;
   }
+  const [KEY, ASKED] = [`${SECRET}\n`, '200 "secret?"\n'];
 
   await t.step("opens only with the secret, and not through a proxy", async () => {
-    assertEquals(await talk(clientWith(), ["\n"]), '200 "end"\n"closed"\n');
-    assertEquals(await talk(clientWith({ "x-flowgate-secret": "x".repeat(42) }), ["\n"]), "403 ");
-    assertEquals(await talk(clientWith({ "x-forwarded-for": "10.0.0.1" }), ["\n"]), "400 ");
+    assertEquals(await talk([KEY]), `${ASKED}"end"\n"closed"\n`);
+    // The last never ends its line.
+    for (const line of [`${"x".repeat(42)}\n`, "\n", '{"calls":[]}\n', SECRET]) {
+      assertEquals(await talk([line]), `${ASKED}dropped`);
+    }
+    assertEquals(await talk([KEY], { "x-forwarded-for": "10.0.0.1" }), "403 ");
   });
 
   await t.step("a line that is no request drops it, and harms nothing else", async () => {
-    for (const line of ["{\n", "null\n", "x".repeat(70_000)]) {
-      assertEquals(await talk(clientWith(), ["\n", line]), '200 "end"\ndropped');
+    for (const line of ["{\n", "null\n", "x".repeat(140_000)]) {
+      assertEquals(await talk([KEY, line]), `${ASKED}"end"\ndropped`);
     }
-    assertEquals(await talk(clientWith(), ["\n"]), '200 "end"\n"closed"\n');
+    assertEquals(await talk([KEY]), `${ASKED}"end"\n"closed"\n`);
   });
 
   /** A tunnel that is ready, and what it takes to send a held call through it. */
   async function byHand(lifetimeMs) {
-    const client = clientWith();
+    const client = createFlowClient({ url: nodeRed.url, secret: SECRET }, nodeRed.url);
     const key = `hand${count++}`;
     const { answer } = await greet(client, FIRST, { gateway: { key, callback: "unused" } });
     await using link = await connect(nodeRed);
     const checks = { [SECOND]: link.routeOf("second").checked };
-    const tunnel = new Tunnel({ client, maxResultBytes: 1000 }, FIRST, lifetimeMs);
+    const tunnel = new Tunnel({ client, secret: SECRET, maxResultBytes: 1000 }, FIRST, lifetimeMs);
     client.closeIdle();
     await until("the tunnel", () => tunnel.takes(""));
     const send = (id, session = answer.session) => {

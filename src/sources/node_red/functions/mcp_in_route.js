@@ -88,7 +88,7 @@ function takeReport({ from, edition, holdsMs, states }, given) {
 }
 
 async function greet(body, given, request, response) {
-  const answer = { offersTunnel: isDirect(request) };
+  const answer = { offersTunnel: allowsTunnel(request) };
   if (body.ping) {
     const url = body.gateway.callback + body.ping;
     node.send([null, { url, payload: "{}", followRedirects: false }]);
@@ -122,8 +122,8 @@ async function accept(request, response) {
   const given = request.headers["x-flowgate-secret"];
   request.body = undefined;
   if (!hasSecret) return refuse(response, 503, "no-secret");
+  if (request.method === "GET" && allowsTunnel(request)) return new Tunnel(request, response);
   if (!isSecret(given)) return refuse(response, 403, "wrong-secret");
-  if (request.method === "GET" && isDirect(request)) return new Tunnel(request, response, given);
   if (!Array.isArray(body?.calls)) return refuse(response, 400, "malformed");
   if (body.calls.length === 0) return greet(body, given, request, response);
   // These calls were checked against a node of version 1.

@@ -1,49 +1,77 @@
-// A tunnel is a GET whose body stays open. Each line of it is a request with calls, which so skips
-// Express. It carries one at a time, and ends each answer with the line "end".
+// A tunnel is a GET whose body stays open. Its first line is the secret, and each other a request
+// with calls, which so skips Express. It carries one at a time, and ends each answer with "end".
 // deno-lint-ignore-file no-unused-vars
 
-const GATEWAY_HEADER =
-  /^(host|authorization|x-flowgate-secret|content-(type|length)|transfer-encoding)$/;
-const MAX_LINE_CHARACTERS = 65536;
+const GATEWAY_HEADER = /^(host|authorization|x-flowgate-secret|content-type|Transfer-Encoding)$/;
+const NO_MIDDLEWARE = /^function\s*\([^)]*\)\s*\{\s*next\(\);\s*\}$/;
+const MAX_LINE_BYTES = 128 * 1024;
+const SECRET_WAIT_MS = 2000;
+const LINE_FEED = 10;
 
 const tunnels = new Set();
 
-// A proxy may cut off a request that stays open. It adds headers, or writes them with capitals.
-function isDirect({ rawHeaders }) {
-  return rawHeaders.every((text, index) => index % 2 === 1 || GATEWAY_HEADER.test(text));
+// A Node-RED that this cannot read gets no tunnel, and is only slower.
+function allowsTunnel({ rawHeaders, route, app }) {
+  // A proxy may cut off a request that stays open. It adds headers, or changes their letter case.
+  const isDirect = rawHeaders.every((text, index) => index % 2 === 1 || GATEWAY_HEADER.test(text));
+  // An httpNodeMiddleware is there to see each request.
+  const handler = route?.stack?.find(({ name }) => name === "httpMiddleware")?.handle;
+  if (!isDirect || !NO_MIDDLEWARE.test(handler)) return false;
+  // A flow on a route such as GET /* would be started in its place.
+  const first = app._router?.stack.find((layer) =>
+    layer.route?.methods.get && layer.regexp?.test(route.path)
+  );
+  return first?.route.path === route.path;
 }
 
 // To a Stream it looks like a response.
 class Tunnel {
-  constructor(request, response, given) {
+  constructor(request, response) {
     this.response = response;
-    this.given = given;
-    this.unread = "";
+    this.given = undefined;
+    this.chunks = [];
+    this.bytes = 0;
     this.isBusy = false;
     this.isClosing = false;
     tunnels.add(this);
-    response.setHeader("content-type", "application/x-ndjson");
     response.on("close", () => tunnels.delete(this));
     for (const side of [request, response]) side.on("error", () => response.destroy());
-    request.setEncoding("utf8");
-    request.on("data", (text) => this.read(text).catch((error) => dropRequest(response, error)));
+    request.on("data", (chunk) => this.read(chunk).catch((error) => dropRequest(response, error)));
     request.on("end", () => this.close());
+    // A deploy can put another flow on this path, so the gateway gives the secret only when asked.
+    response.setHeader("content-type", "application/x-ndjson");
+    response.write('"secret?"\n');
+    setTimeout(() => this.given || this.drop(), SECRET_WAIT_MS);
   }
 
-  async read(text) {
+  async read(chunk) {
     if (this.isClosing) return;
-    const line = this.unread + text;
-    if (this.isBusy || line.length > MAX_LINE_CHARACTERS) throw new Error("it overran its tunnel");
-    this.unread = text.endsWith("\n") ? "" : line;
-    if (this.unread) return;
+    this.bytes += chunk.length;
+    if (this.isBusy || this.bytes > MAX_LINE_BYTES) return this.drop();
+    this.chunks.push(chunk);
+    if (chunk.at(-1) !== LINE_FEED) return;
+    const line = Buffer.concat(this.chunks.splice(0)).toString().slice(0, -1);
+    this.bytes = 0;
     this.isBusy = true;
-    // The gateway begins with a blank line, to see that lines arrive.
-    if (line === "\n") return this.end("");
+    if (!this.given) return this.admit(line);
     // With this node's own JSON.parse, a list in the arguments would be no `instanceof Array`.
     const body = RED.util.evaluateNodeProperty(line, "json");
     const refusal = await takeCalls(body, this.given, this);
-    if (refusal === "repeated") this.response.destroy();
+    if (refusal === "repeated") this.drop();
     else if (refusal) this.sayClosed();
+  }
+
+  admit(given) {
+    if (!isSecret(given)) return this.drop();
+    this.given = given;
+    this.end("");
+  }
+
+  drop() {
+    this.isClosing = true;
+    // Its connection may have closed before it came here.
+    tunnels.delete(this);
+    this.response.destroy();
   }
 
   // The request that it carries may hold calls to other nodes, so that is answered first.
