@@ -15,6 +15,7 @@ type Held = Series & SeriesKeys;
 export class Recent {
   /** A series lasts one day here, so that a search for a day has exact counts. */
   readonly #series = new Map<string, Held>();
+  readonly #countBySub = new Map<Held["sub"], number>();
   #characters = 0;
   #lastId = 0;
 
@@ -28,8 +29,9 @@ export class Recent {
       return;
     }
     const first = { id: ++this.#lastId, shared, count: 1, firstAt: time, lastAt: time };
-    this.#series.set(key, { ...first, ...keysOf(shared) });
-    this.#characters += shared.length;
+    const series = { ...first, ...keysOf(shared) };
+    this.#series.set(key, series);
+    this.#count(series, 1);
     while (this.#series.size > MAX_RECENT_SERIES || this.#characters > MAX_CHARACTERS) {
       this.#evict();
     }
@@ -49,15 +51,22 @@ export class Recent {
 
   /** The caller who holds the most loses their oldest, so that one cannot push the others out. */
   #evict(): void {
-    const byCaller = [...Map.groupBy(this.#series, ([, { sub }]) => sub).values()];
-    const most = Math.max(...byCaller.map(({ length }) => length));
-    const surplus = byCaller.filter(({ length }) => length === most).flat()
-      .sort(([, a], [, b]) => a.lastAt - b.lastAt);
-    const amount = Math.min(EVICTED_AT_ONCE, Math.ceil(surplus.length / 2));
-    for (const [key, { shared }] of surplus.slice(0, amount)) {
+    const most = Math.max(...this.#countBySub.values());
+    const surplus: string[] = [];
+    this.#series.forEach(({ sub }, key) => this.#countBySub.get(sub) === most && surplus.push(key));
+    const seriesAt = (key: string): Held => this.#series.get(key)!;
+    surplus.sort((a, b) => seriesAt(a).lastAt - seriesAt(b).lastAt);
+    for (const key of surplus.slice(0, Math.min(EVICTED_AT_ONCE, Math.ceil(surplus.length / 2)))) {
+      this.#count(seriesAt(key), -1);
       this.#series.delete(key);
-      this.#characters -= shared.length;
     }
+  }
+
+  #count({ sub, shared }: Held, change: 1 | -1): void {
+    const count = (this.#countBySub.get(sub) ?? 0) + change;
+    if (count > 0) this.#countBySub.set(sub, count);
+    else this.#countBySub.delete(sub);
+    this.#characters += change * shared.length;
   }
 }
 
