@@ -133,8 +133,10 @@ async function crowd(): Promise<void> {
 }
 
 async function memory(): Promise<void> {
-  const added = await measureNodeRedMemory(200, Math.min(length.rounds, MAX_SLOW_ROUNDS));
-  limit("memory that 200 tools add to Node-RED", added, "MB", MAX_NODE_RED_MEGABYTES);
+  for (const outs of ["own", "shared"] as const) {
+    const added = await measureNodeRedMemory(200, outs, Math.min(length.rounds, MAX_SLOW_ROUNDS));
+    limit(`200 tools add to Node-RED, ${outs} mcp-out`, added, "MB", MAX_NODE_RED_MEGABYTES);
+  }
 }
 
 async function deploys(): Promise<void> {

@@ -1,4 +1,4 @@
-/** What tools cost Node-RED in memory. Each has an `mcp-in`, a function and its own `mcp-out`. */
+/** What tools cost Node-RED in memory. Each has an `mcp-in` and a function. */
 import type { FlowNode } from "../../src/sources/node_red/flows.ts";
 import { instance } from "../../src/sources/node_red/subflows.ts";
 import { startNodeRed } from "../../tests/support/node_red.ts";
@@ -8,18 +8,25 @@ import { megabytes } from "./usage.ts";
 
 const SETTLE_MS = 3_000;
 
+/** Whether each tool has its own `mcp-out`. */
+type Outs = "own" | "shared";
+
 /** The median difference in resident memory, in MB, from a Node-RED with no tools. */
-export async function measureNodeRedMemory(tools: number, rounds: number): Promise<number> {
+export async function measureNodeRedMemory(
+  tools: number,
+  outs: Outs,
+  rounds: number,
+): Promise<number> {
   const added: number[] = [];
   for (let round = 0; round < rounds; round++) {
-    added.push(await memoryWith(tools) - await memoryWith(0));
+    added.push(await memoryWith(tools, outs) - await memoryWith(0, outs));
   }
   return added.sort((a, b) => a - b)[Math.floor(rounds / 2)]!;
 }
 
-async function memoryWith(tools: number): Promise<number> {
+async function memoryWith(tools: number, outs: Outs): Promise<number> {
   const flows = flowsWith(tools).flatMap((node): FlowNode[] => {
-    if (!/^do\d/.test(node.id)) return [node];
+    if (outs === "shared" || !/^do\d/.test(node.id)) return [node];
     const out = instance("mcp-out", {}, { id: `${node.id}_out`, z: "tab", x: 1, y: 1, wires: [] });
     return [{ ...node, wires: [[out.id]] }, out];
   });
