@@ -63,6 +63,7 @@ const done: string[] = [];
 async function keepDisturbing(): Promise<void> {
   for (await untilSent(calls * CALM); goesOn(); await untilSent(sent + calls * CALM)) {
     const [name, disturb] = disturbances[done.length % disturbances.length]!;
+    world.disturbance = name;
     await disturb();
     done.push(name);
   }

@@ -55,7 +55,7 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
     tool === "by_deploy" || tool === "by_reload" ? world.gates[tool] : undefined;
 
   const gate = gateNow();
-  const { outage } = world;
+  const { outage, situation } = world;
   const reply = await send(world, { id, tool, caller, user });
 
   const gateMoved = gate !== gateNow() || gate?.is === "changing";
@@ -70,6 +70,7 @@ export async function randomCall(world: World, id: string): Promise<Attempt> {
     tool,
     sub: caller.sub,
     reply,
+    situation,
     mayFail: TROUBLED_TOOLS.includes(tool) || outage.isOn || outage !== world.outage,
     expected: isRefused ? "refused" : isUncertain ? "either" : "allowed",
   };

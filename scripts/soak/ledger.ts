@@ -9,6 +9,8 @@ export interface Attempt {
   expected: "allowed" | "refused" | "either";
   /** Whether its own node, Node-RED as a whole or the proxy had a fault during the call. */
   mayFail: boolean;
+  /** When it was sent, and what was going on. */
+  situation?: string;
   /** Undefined if the caller gave up waiting. */
   reply: Reply | Error | undefined;
 }
@@ -64,8 +66,9 @@ export class Ledger {
       this.#problem("calls refused wrongly", `${id} (${attempt.tool})`);
     }
     if (FAILED.includes(outcome) && !attempt.mayFail) {
-      const { text } = attempt.reply as Reply;
-      this.#problem("calls failed by another node's fault", `${id} (${attempt.tool}: ${text})`);
+      const { text, body } = attempt.reply as Reply;
+      const detail = `${tool}, ${attempt.situation}: ${body?.result?.content[0].text ?? text}`;
+      this.#problem("calls failed by another node's fault", `${id} (${detail})`);
     }
     return outcome;
   }

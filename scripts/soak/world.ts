@@ -46,6 +46,8 @@ export class World implements AsyncDisposable {
   /** The gateway's lines that tell of a problem of its own. */
   readonly internalErrors: string[] = [];
   gateway!: Child;
+  /** The latest to begin. */
+  disturbance = "none";
   readonly #runsFile = `${this.workspace.folder}/runs`;
   /** Of all of Node-RED, or of the proxy. Like a gate's state, it is replaced and never altered. */
   outage = { isOn: false };
@@ -56,6 +58,8 @@ export class World implements AsyncDisposable {
   });
   readonly #proxyPort = freePort();
   #proxy: AsyncDisposable | undefined;
+  #proxyName = "";
+  #isDirect = false;
   #proxies = 0;
   #freezes = 0;
   #issuer!: Issuer;
@@ -71,6 +75,12 @@ export class World implements AsyncDisposable {
       if (line.includes("Reloaded the configuration")) this.#reloads++;
     });
     await this.#issueTokens();
+  }
+
+  /** For the report of a call that breaks a rule. */
+  get situation(): string {
+    const way = this.#isDirect ? "direct" : `through ${this.#proxyName}`;
+    return `${new Date().toISOString().slice(11, 21)}, ${way}, after "${this.disturbance}"`;
   }
 
   runs(): string[] {
@@ -158,6 +168,7 @@ export class World implements AsyncDisposable {
   async #startNextProxy(): Promise<void> {
     await this.#proxy?.[Symbol.asyncDispose]();
     const name = PROXY_NAMES[this.#proxies++ % PROXY_NAMES.length]!;
+    this.#proxyName = name;
     this.#proxy = await PROXIES[name](this.#proxyPort, this.#nodeRed.port);
   }
 
@@ -178,8 +189,8 @@ export class World implements AsyncDisposable {
   #configuration(gated: boolean): JsonObject {
     const auth = this.#issuer.auth();
     // Only a direct connection has a tunnel.
-    const isDirect = this.#reloads % 5 >= 3;
-    const flowUrl = isDirect ? this.#nodeRed.url : `http://127.0.0.1:${this.#proxyPort}`;
+    this.#isDirect = this.#reloads % 5 >= 3;
+    const flowUrl = this.#isDirect ? this.#nodeRed.url : `http://127.0.0.1:${this.#proxyPort}`;
     return {
       // Another interval makes the gateway replace its link to Node-RED, under the calls in flight.
       nodeRed: nodeRedBlock(this.#nodeRed, { pollSeconds: gated ? 1 : 2, flowUrl }),
