@@ -9,8 +9,8 @@ import { startRelay } from "./relay.ts";
  * It goes past the gates and polls only when told, so its checks can be stale. The holding tool
  * `first` is called at once, and so receives the shared requests.
  */
-export async function connect(nodeRed) {
-  const relay = startRelay(nodeRed.port);
+export async function connect(nodeRed, flowPort = nodeRed.port) {
+  const relay = startRelay(flowPort);
   const config = checkedConfig(
     configFile({ nodeRed: nodeRedBlock(nodeRed, { flowUrl: relay.url, pollSeconds: 600 }) }),
   );

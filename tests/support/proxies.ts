@@ -11,7 +11,8 @@ const CADDY_GIVE_UP = `transport http {\nresponse_header_timeout ${PROXY_TIMEOUT
 
 export const PROXIES = {
   "nginx": nginx(""),
-  "nginx that buffers": nginx("proxy_ignore_headers X-Accel-Buffering;"),
+  // With HTTP/1.1, it passes each chunk on anyway.
+  "nginx that buffers": nginx("proxy_ignore_headers X-Accel-Buffering; proxy_http_version 1.0;"),
   "nginx that adds a charset": nginx("charset utf-8; charset_types *;"),
   // A time-out comes back as 404: nginx's own, or Express's for another path.
   "nginx with a missing error page": nginx(`${GIVE_UP} error_page 502 504 /files/50x.html;`),

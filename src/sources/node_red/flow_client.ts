@@ -95,8 +95,13 @@ export function postToNode(
   return abandon;
 }
 
-/** A node of version 1 answers with an empty object. */
-export type Greeting = { answer: JsonObject; refusal?: undefined } | { refusal: Refusal };
+export type Greeting = { refusal: Refusal } | {
+  /** Empty from a node of version 1. */
+  answer: JsonObject;
+  /** How many milliseconds it came before the end. Undefined if no end came in time. */
+  lead: Promise<number | undefined>;
+  refusal?: undefined;
+};
 
 /** A request with no calls. It resolves at the answer's first line. */
 export function greet(
@@ -107,17 +112,24 @@ export function greet(
 ): Promise<Greeting> {
   const { promise, resolve } = Promise.withResolvers<Greeting>();
   const body = JSON.stringify({ calls: [], ...fields });
+  const { promise: lead, resolve: resolveLead } = Promise.withResolvers<number | undefined>();
+  let answeredAt: number | undefined;
   const abandon = postToNode(client, nodeId, body, MAX_GREETING_BYTES, {
-    onEvent: (answer) => resolve({ answer }),
+    onEvent(answer): void {
+      answeredAt = performance.now();
+      resolve({ answer, lead });
+    },
     onEnd(refusal): void {
       clearTimeout(timer);
-      resolve(refusal ? { refusal } : { answer: {} });
+      resolve(refusal ? { refusal } : { answer: {}, lead });
+      resolveLead(answeredAt && performance.now() - answeredAt);
     },
   });
   const timer = setTimeout(() => {
     abandon();
     const refusal = connectionFailure(`no answer within ${timeoutMs / 1000} s`, false);
     resolve({ refusal: { ...refusal, code: "silent" } });
+    resolveLead(undefined);
   }, timeoutMs);
   return promise;
 }

@@ -116,7 +116,8 @@ export class Lane implements Sender {
     this.#isGreeting = true;
     const { destination } = this;
     const { client, gateway, streams } = destination;
-    const holds = this.version === 2 && (streams === undefined || (!streams && !callsWait));
+    // Behind a proxy that is known to buffer, the calls would wait for the whole of it.
+    const holds = this.version === 2 && !(streams === false && callsWait);
     const patience = Math.min(FIRST_PATIENCE_MS * 2 ** this.#silences, GREETING_TIMEOUT_MS * 2);
     const began = performance.now();
     const greeting = await greet(
@@ -136,9 +137,25 @@ export class Lane implements Sender {
       const { session: id, clock, offersTunnel } = greeting.answer;
       const session = { id, clockOffset: Number(clock) - at };
       this.#greeted = { at, nodeId, session, offersTunnel: offersTunnel === true };
-      if (holds) destination.streams ||= at - began < HOLD_MS;
+      if (holds) void this.#noteBuffering(at - began, callsWait, greeting.lead);
     }
     this.#send(!greeting.refusal);
+  }
+
+  /**
+   * A late answer may only mean a busy Node-RED, and an early one a hold that was broken off. So
+   * the last word comes at the end of the hold.
+   */
+  async #noteBuffering(
+    waitedMs: number,
+    callsWait: boolean,
+    lead: Promise<number | undefined>,
+  ): Promise<void> {
+    const isEarly = waitedMs < HOLD_MS;
+    if (isEarly || callsWait) this.destination.streams = isEarly;
+    const leadMs = await lead;
+    if (leadMs === undefined) return;
+    this.destination.streams = leadMs > HOLD_MS / 2 || (isEarly && waitedMs + leadMs >= HOLD_MS);
   }
 
   /** The calls that wait here were never sent, whatever the refusal proves. */

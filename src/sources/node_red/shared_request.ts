@@ -56,6 +56,7 @@ export class SharedRequest implements NodeListener {
   readonly #abandon: () => void;
   /** False once a call has ended without the node knowing, so that the response will not end. */
   #endsByItself = true;
+  #hasEnded = false;
   #isInquiring = false;
 
   constructor(private readonly sender: Sender, calls: readonly Outgoing[], envelope: Envelope) {
@@ -98,9 +99,9 @@ export class SharedRequest implements NodeListener {
   }
 
   onHeartbeat(): void {
-    // A proxy that buffers may keep the chunks apart, but then the answers follow at once.
+    // A proxy that buffers may keep the chunks apart, but then the rest follows at once.
     setTimeout(() => {
-      if (this.#waiting.size > 0) this.sender.destination.streams = true;
+      if (this.#waiting.size > 0 && !this.#hasEnded) this.sender.destination.streams = true;
     }, 100);
   }
 
@@ -124,6 +125,7 @@ export class SharedRequest implements NodeListener {
   }
 
   onEnd(refusal?: Refusal): void {
+    this.#hasEnded = true;
     if (this.#waiting.size === 0) return this.#close();
     if (!refusal) return this.#onEarlyEnd();
     if (refusal.code !== "too-large") this.sender.doubt();

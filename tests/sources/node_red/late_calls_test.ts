@@ -69,9 +69,8 @@ Deno.test("interim answers, and a charset in the content type, are passed over",
           'content-length: 8\r\nconnection: close\r\n\r\n{"a":1}\n',
       ))
   );
-  assertEquals(await greet(new PostClient(`http://${peer.host}`, {}), "node", {}), {
-    answer: { a: 1 },
-  });
+  const { answer } = await greet(new PostClient(`http://${peer.host}`, {}), "node", {});
+  assertEquals(answer, { a: 1 });
 });
 
 Deno.test("the socket of a TLS handshake that stalls is closed", async () => {

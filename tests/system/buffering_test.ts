@@ -1,0 +1,62 @@
+// Calls share a request only while answers stream, whatever was true of the proxy before.
+import { assertEquals, assertMatch } from "assert";
+import { tab } from "../support/flows.ts";
+import { holdingTool, release, releaseRoute, untilRunning } from "../support/held_calls.ts";
+import { connect } from "../support/link.ts";
+import { startNodeRed } from "../support/node_red.ts";
+import { freePort, sleep, until } from "../support/process.ts";
+import { PROXIES } from "../support/proxies.ts";
+
+Deno.test("a proxy that buffers", async (t) => {
+  await using nodeRed = await startNodeRed({ flows: tab(holdingTool("first"), releaseRoute()) });
+  let count = 0;
+  const newId = () => `call_${count++}_`;
+
+  /** Makes a slow call and a quick one at once, and gives the size of the quick one's request. */
+  async function callTogether(link) {
+    const [slow, quick] = [newId(), newId()];
+    const held = link.call("first", { id: slow, held: true });
+    const answer = await link.call("first", { id: quick }, undefined, 5);
+    await release(nodeRed, slow);
+    assertEquals([answer, await held], [quick, slow]);
+    return link.requestsWith(quick).at(-1);
+  }
+
+  for (const name of ["nginx that buffers", "Caddy that buffers"]) {
+    await t.step(`${name}: an answer that was broken off is no sign of streaming`, async () => {
+      const port = freePort();
+      await using _proxy = await PROXIES[name](port, nodeRed.port);
+      await using link = await connect(nodeRed, port);
+      const id = newId();
+      const held = link.call("first", { id, held: true });
+      await untilRunning(nodeRed, id);
+      // Until the first blank line, and no longer.
+      await sleep(500);
+      await nodeRed.stop();
+      assertMatch(await held, /may have run/);
+      await nodeRed.start();
+      assertEquals(await link.call("first", { id: "again" }), "again");
+      assertEquals(await callTogether(link), 1);
+    });
+
+    await t.step(`${name}: it is noticed when it comes, and when it goes`, async () => {
+      const port = freePort();
+      let proxy = await PROXIES["nginx"](port, nodeRed.port);
+      await using _stop = { [Symbol.asyncDispose]: () => proxy[Symbol.asyncDispose]() };
+      await using link = await connect(nodeRed, port);
+      async function changeTo(next) {
+        // The last greeting has ended, and the next call brings a new one.
+        await sleep(2_100);
+        await proxy[Symbol.asyncDispose]();
+        proxy = await PROXIES[next](port, nodeRed.port);
+        await link.call("first", { id: newId() });
+        await sleep(1_000);
+      }
+      await until("a shared request", async () => await callTogether(link) === 2);
+      await changeTo(name);
+      assertEquals(await callTogether(link), 1);
+      await changeTo("nginx");
+      await until("a shared request", async () => await callTogether(link) === 2);
+    });
+  }
+});
