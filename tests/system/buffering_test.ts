@@ -8,7 +8,8 @@ import { freePort, sleep, until } from "../support/process.ts";
 import { PROXIES } from "../support/proxies.ts";
 
 Deno.test("a proxy that buffers", async (t) => {
-  await using nodeRed = await startNodeRed({ flows: tab(holdingTool("first"), releaseRoute()) });
+  const flows = tab(holdingTool("first"), releaseRoute());
+  await using nodeRed = await startNodeRed({ flows });
   let count = 0;
   const newId = () => `call_${count++}_`;
 
@@ -59,4 +60,21 @@ Deno.test("a proxy that buffers", async (t) => {
       await until("a shared request", async () => await callTogether(link) === 2);
     });
   }
+
+  await t.step("it is noticed by calls that had to wait for a greeting", async () => {
+    const port = freePort();
+    await using streaming = new AsyncDisposableStack();
+    streaming.use(await PROXIES["Caddy"](port, nodeRed.port));
+    await using link = await connect(nodeRed, port);
+    await sleep(600);
+    // After a refusal, as after a long pause, the next call waits for a greeting.
+    await nodeRed.deploy(tab());
+    assertMatch(await link.call("first", { id: newId() }), /^outdated/);
+    await nodeRed.deploy(flows);
+    await streaming.disposeAsync();
+    await using _buffering = await PROXIES["Caddy that buffers"](port, nodeRed.port);
+    await link.call("first", { id: newId() });
+    await sleep(1_000);
+    assertEquals(await callTogether(link), 1);
+  });
 });

@@ -118,6 +118,9 @@ export function greet(
     onEvent(answer): void {
       answeredAt = performance.now();
       resolve({ answer, lead });
+      // A hold begins only now.
+      clearTimeout(timer);
+      timer = setTimeout(giveUp, timeoutMs);
     },
     onEnd(refusal): void {
       clearTimeout(timer);
@@ -125,12 +128,13 @@ export function greet(
       resolveLead(answeredAt && performance.now() - answeredAt);
     },
   });
-  const timer = setTimeout(() => {
+  let timer = setTimeout(giveUp, timeoutMs);
+  function giveUp(): void {
     abandon();
     const refusal = connectionFailure(`no answer within ${timeoutMs / 1000} s`, false);
     resolve({ refusal: { ...refusal, code: "silent" } });
     resolveLead(undefined);
-  }, timeoutMs);
+  }
   return promise;
 }
 

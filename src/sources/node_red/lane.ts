@@ -116,8 +116,8 @@ export class Lane implements Sender {
     this.#isGreeting = true;
     const { destination } = this;
     const { client, gateway, streams } = destination;
-    // Behind a proxy that is known to buffer, the calls would wait for the whole of it.
-    const holds = this.version === 2 && !(streams === false && callsWait);
+    // Calls would wait for the end of a hold, or for a second connection.
+    const holds = this.version === 2 && (streams === undefined || !callsWait);
     const patience = Math.min(FIRST_PATIENCE_MS * 2 ** this.#silences, GREETING_TIMEOUT_MS * 2);
     const began = performance.now();
     const greeting = await greet(
@@ -140,6 +140,9 @@ export class Lane implements Sender {
       if (holds) void this.#noteBuffering(at - began, callsWait, greeting.lead);
     }
     this.#send(!greeting.refusal);
+    // If calls are rare, they wait for every greeting, and a proxy would never be looked at again.
+    const mayHaveProxy = this.#greeted?.offersTunnel === false;
+    if (mayHaveProxy && !holds && !greeting.refusal) void this.#greet(nodeId, false);
   }
 
   /**

@@ -83,7 +83,7 @@ export class Tunnel {
   #read(line: string): void {
     const event = parseJson(line);
     if (event === "closed") this.#end(TUNNEL_CLOSED);
-    else if (event === "secret?") this.#request.write(`${this.#secret}\n`);
+    else if (event === "secret?" && !this.wasReady) this.#request.write(`${this.#secret}\n`);
     else if (event === "end") this.#endAnswer();
     else if (isJsonObject(event)) this.#listener?.onEvent(event);
   }

@@ -11,7 +11,7 @@ import { holdingTool, runs, untilRunning } from "../../support/held_calls.ts";
 import { callTool } from "../../support/mcp.ts";
 import { startNodeRed } from "../../support/node_red.ts";
 import { onVersion1, VERSION_1_SUBFLOWS } from "../../support/version_1.ts";
-import { until } from "../../support/process.ts";
+import { sleep, until } from "../../support/process.ts";
 
 /** A function node shares its `Date` with all of Node-RED. */
 const SHIFT_CLOCK = `const { now } = Date;
@@ -71,6 +71,19 @@ Deno.test("interim answers, and a charset in the content type, are passed over",
   );
   const { answer } = await greet(new PostClient(`http://${peer.host}`, {}), "node", {});
   assertEquals(answer, { a: 1 });
+});
+
+Deno.test("a greeting that is answered late still gets the time for its hold", async () => {
+  await using peer = await startPeer((socket) =>
+    socket.once("data", async () => {
+      await sleep(1_200);
+      socket.write("HTTP/1.1 200 OK\r\ncontent-type: application/x-ndjson\r\n\r\n{}\n");
+      await sleep(1_200);
+      socket.end();
+    })
+  );
+  const { lead } = await greet(new PostClient(`http://${peer.host}`, {}), "node", {}, 2_000);
+  assertEquals(typeof await lead, "number");
 });
 
 Deno.test("the socket of a TLS handshake that stalls is closed", async () => {

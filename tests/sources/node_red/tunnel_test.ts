@@ -125,7 +125,7 @@ Deno.test("a tunnel", async (t) => {
   });
 
   /** Writes each line once the last has its answer. Gives all that came before the end. */
-  function talk(lines, headers = {}) {
+  function talk(lines, headers = {}, endsAtOnce = false) {
     const { promise, resolve } = Promise.withResolvers();
     let heard = "";
     const next = () => lines.length > 0 ? request.write(lines.shift()) : request.end();
@@ -135,6 +135,7 @@ Deno.test("a tunnel", async (t) => {
       onData(chunk) {
         heard += new TextDecoder().decode(chunk);
         if (/"(end|secret\?)"\n$/.test(heard)) next();
+        if (endsAtOnce && heard.endsWith('?"\n')) request.end();
       },
       onEnd: () => resolve(heard),
       onError: () => resolve(`${heard}dropped`),
@@ -150,6 +151,12 @@ Deno.test("a tunnel", async (t) => {
       assertEquals(await talk([line]), `${ASKED}dropped`);
     }
     assertEquals(await talk([KEY], { "x-forwarded-for": "10.0.0.1" }), "403 ");
+  });
+
+  await t.step("before the secret, a long line drops it at once", async () => {
+    // The body ends after it, which would be answered with "closed".
+    assertEquals(await talk(["x".repeat(1_000)], {}, true), `${ASKED}"closed"\n`);
+    assertEquals(await talk(["x".repeat(1_100)], {}, true), `${ASKED}dropped`);
   });
 
   await t.step("a line that is no request drops it, and harms nothing else", async () => {

@@ -5,6 +5,7 @@
 const GATEWAY_HEADER = /^(host|authorization|x-flowgate-secret|content-type|Transfer-Encoding)$/;
 const NO_MIDDLEWARE = /^function\s*\([^)]*\)\s*\{\s*next\(\);\s*\}$/;
 const MAX_LINE_BYTES = 128 * 1024;
+const MAX_FIRST_LINE_BYTES = Math.max(1024, secret.length + 1);
 const SECRET_WAIT_MS = 2000;
 const LINE_FEED = 10;
 
@@ -47,7 +48,8 @@ class Tunnel {
   async read(chunk) {
     if (this.isClosing) return;
     this.bytes += chunk.length;
-    if (this.isBusy || this.bytes > MAX_LINE_BYTES) return this.drop();
+    const maxBytes = this.given ? MAX_LINE_BYTES : MAX_FIRST_LINE_BYTES;
+    if (this.isBusy || this.bytes > maxBytes) return this.drop();
     this.chunks.push(chunk);
     if (chunk.at(-1) !== LINE_FEED) return;
     const line = Buffer.concat(this.chunks.splice(0)).toString().slice(0, -1);
@@ -69,6 +71,7 @@ class Tunnel {
 
   drop() {
     this.isClosing = true;
+    this.chunks = [];
     // Its connection may have closed before it came here.
     tunnels.delete(this);
     this.response.destroy();
