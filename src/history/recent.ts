@@ -53,10 +53,14 @@ export class Recent {
   #evict(): void {
     const most = Math.max(...this.#countBySub.values());
     const surplus: string[] = [];
-    this.#series.forEach(({ sub }, key) => this.#countBySub.get(sub) === most && surplus.push(key));
+    // A for-of loop would allocate a pair for each series.
+    this.#series.forEach(({ sub }, key) => {
+      if (this.#countBySub.get(sub) === most) surplus.push(key);
+    });
     const seriesAt = (key: string): Held => this.#series.get(key)!;
     surplus.sort((a, b) => seriesAt(a).lastAt - seriesAt(b).lastAt);
-    for (const key of surplus.slice(0, Math.min(EVICTED_AT_ONCE, Math.ceil(surplus.length / 2)))) {
+    const amount = Math.min(EVICTED_AT_ONCE, Math.ceil(surplus.length / 2));
+    for (const key of surplus.slice(0, amount)) {
       this.#count(seriesAt(key), -1);
       this.#series.delete(key);
     }

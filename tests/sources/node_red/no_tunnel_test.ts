@@ -3,22 +3,15 @@ import { assert, assertEquals } from "assert";
 import { IDLE_CONNECTION_MS } from "../../../src/net/outbound.ts";
 import { createFlowClient } from "../../../src/sources/node_red/flow_client.ts";
 import { TunnelKeeper } from "../../../src/sources/node_red/tunnel_keeper.ts";
-import { TAB, tab } from "../../support/flows.ts";
+import { tab } from "../../support/flows.ts";
 import { holdingTool } from "../../support/held_calls.ts";
+import { endpoint } from "../../support/http_flows.ts";
 import { connect } from "../../support/link.ts";
 import { SECRET, startNodeRed } from "../../support/node_red.ts";
 import { sleep } from "../../support/process.ts";
 import { startRelay } from "../../support/relay.ts";
 
 const NODE = holdingTool("first")[0].id;
-
-function getRoute(url) {
-  const place = { z: TAB.id, x: 1, y: 1 };
-  return [
-    { id: "page", type: "http in", url, method: "get", ...place, wires: [["page_out"]] },
-    { id: "page_out", type: "http response", ...place, wires: [] },
-  ];
-}
 
 async function asksForTunnel(nodeRed) {
   await using link = await connect(nodeRed);
@@ -30,15 +23,15 @@ Deno.test("a flow on a wide GET route", async (t) => {
   await using nodeRed = await startNodeRed();
 
   await t.step("leaves the tunnel alone if it comes later, or takes other paths", async () => {
-    await nodeRed.deploy(tab(holdingTool("first"), getRoute("/*")));
+    await nodeRed.deploy(tab(holdingTool("first"), endpoint("page", "GET /*")));
     assert(await asksForTunnel(nodeRed));
-    await nodeRed.deploy(tab(getRoute("/pages/*"), holdingTool("first")));
+    await nodeRed.deploy(tab(endpoint("page", "GET /pages/*"), holdingTool("first")));
     assert(await asksForTunnel(nodeRed));
   });
 
   await t.step("is not started by one", async () => {
     for (const url of ["/*", "/:kind/:id"]) {
-      await nodeRed.deploy(tab(getRoute(url), holdingTool("first")));
+      await nodeRed.deploy(tab(endpoint("page", `GET ${url}`), holdingTool("first")));
       assert(!await asksForTunnel(nodeRed));
     }
   });
