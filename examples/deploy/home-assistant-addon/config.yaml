@@ -1,5 +1,5 @@
 name: flowgate
-version: 0.2.1
+version: 0.3.0
 slug: flowgate
 description: Turns Node-RED flows into MCP tools, with sign-in and a gate on every tool
 arch: [aarch64, amd64]

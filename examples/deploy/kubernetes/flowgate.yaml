@@ -50,7 +50,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: flowgate
-          image: flowgate:0.2.1 # built from ../docker/Dockerfile; name your own copy
+          image: flowgate:0.3.0 # built from ../docker/Dockerfile; name your own copy
           args: [serve, --config, /etc/flowgate/flowgate.yaml]
           env:
             - name: FLOWGATE_POD_IP
