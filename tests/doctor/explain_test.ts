@@ -85,7 +85,7 @@ test("gives each tool a line, with the deciding list and what the caller has", a
     `[media]; ${has}`,
     `allowed restart it takes one of the server groups [staff]; ${has}; ` +
     '"container" must be one of "web", except for the groups [ops]; ' +
-    "the user must approve each call",
+    "the user must confirm each call",
     `allowed review (prompt) it takes one of the server groups [staff]; ${has}`,
     `allowed search it takes one of the server groups [staff]; ${has}`,
   ]);

@@ -174,7 +174,7 @@ Deno.test("the console in Chromium", async (t) => {
     assertEquals(await texts(".matrix .tag"), [
       "built in",
       "scope write",
-      "asks approval",
+      "asks the user",
       "not in allow",
     ]);
     await open("/?server=work");

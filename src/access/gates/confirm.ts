@@ -9,5 +9,5 @@ export const confirmGate: Gate<"confirm", boolean> = {
   parse: parseFlag,
   checkCall: (confirm) => confirm ? [{ is: "confirmation" }] : [],
   describe: (confirm) =>
-    confirm ? [{ text: "the user must approve each call", tag: "asks approval" }] : [],
+    confirm ? [{ text: "the user must confirm each call", tag: "asks the user" }] : [],
 };
