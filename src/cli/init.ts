@@ -137,7 +137,7 @@ function servers(preset: ProviderPreset | undefined, publicUrl: string): string 
   const debugToken = randomSecret();
   const auth = preset
     ? [
-      `# Sign-in with ${preset.title}; docs/how-to/providers.md has the steps.`,
+      `# Sign-in with ${preset.title}; docs/how-to/provider-tokens.md has the steps.`,
       ...preset.auth(`${publicUrl}/mcp/home`),
     ]
     : [

@@ -1,6 +1,6 @@
 /**
  * What `init --provider` puts under a server's `auth` and `access`, as lines of YAML. See
- * docs/how-to/providers.md.
+ * docs/how-to/provider-tokens.md.
  */
 
 export interface ProviderPreset {

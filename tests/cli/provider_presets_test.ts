@@ -6,7 +6,12 @@ import { ROOT } from "../support/process.ts";
 import { checkedConfig, configFile } from "../support/config.ts";
 import { signInKeys } from "../support/household.ts";
 
-const recipes = (await Deno.readTextFile(`${ROOT}docs/how-to/providers.md`)).split("\n## ");
+function recipeIn(page, title) {
+  const sections = Deno.readTextFileSync(`${ROOT}docs/how-to/${page}`).split("\n## ");
+  const recipe = sections.find((section) => section.startsWith(`${title}\n`));
+  assert(recipe, `${page} has no section for ${title}`);
+  return recipe;
+}
 
 for (const [name, { title }] of Object.entries(PROVIDER_PRESETS)) {
   Deno.test(`init --provider ${name} passes check, and says what its recipe says`, async () => {
@@ -16,8 +21,7 @@ for (const [name, { title }] of Object.entries(PROVIDER_PRESETS)) {
     const checked = await workspace.run(["check"]);
     assertEquals([checked.code, checked.stderr], [0, ""]);
 
-    const recipe = recipes.find((section) => section.startsWith(`${title}\n`));
-    assert(recipe, `docs/how-to/providers.md has no section for ${title}`);
+    const recipe = recipeIn("provider-tokens.md", title);
     const documented = parse(/```yaml\n(auth:[^`]*)```/.exec(recipe)[1]);
     const { auth, access } = parse(stdout).servers.home;
     assertEquals(auth, documented.auth);
@@ -40,11 +44,11 @@ Deno.test("Entra's scope follows --public-url", async () => {
   );
 });
 
-Deno.test("each recipe starts with a block for built-in sign-in that passes check", () => {
+Deno.test("each recipe for built-in sign-in has a block that passes check", () => {
   const others = ["Home Assistant", "GitHub", "Google"];
   for (const title of [...others, ...Object.values(PROVIDER_PRESETS).map(({ title }) => title)]) {
-    const [first] = recipes.find((section) => section.startsWith(`${title}\n`)).split("\n### ");
-    const block = parse(/```yaml\n(signIn:[^`]*)```/.exec(first)[1]);
+    const recipe = recipeIn("providers.md", title);
+    const block = parse(/```yaml\n(signIn:[^`]*)```/.exec(recipe)[1]);
     const { signIn } = checkedConfig(configFile(signInKeys("data", block)));
     assertEquals(Object.keys(signIn.providers).length, 1, title);
   }
