@@ -76,7 +76,8 @@ Deno.test("every link in the docs leads somewhere, and the README leads to every
     [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
     );
-  for (const page of ["README.md", ...PAGES]) {
+  const others = ["README.md", "CHANGELOG.md", ".github/CONTRIBUTING.md", ".github/SECURITY.md"];
+  for (const page of [...others, ...PAGES]) {
     for (
       const [link, file, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)
     ) {
