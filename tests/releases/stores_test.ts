@@ -113,6 +113,10 @@ Deno.test("0.2.1: its store still works", async (t) => {
     assertStringIncludes((await client.outcome(held.waitingJob)).text, "opened front");
   });
 
+  await t.step("a retry joins the job that waits, and asks nobody again", async () => {
+    assertEquals((await client.call("boiler", { which: "main" })).id, held.halfApprovedJob);
+  });
+
   await t.step("a job keeps the approval that it has", async () => {
     await ada.press(await ada.get(`/approve/${held.halfApprovedJob}`), "Approve");
     assertEquals((await client.outcome(held.halfApprovedJob)).text, "heating");

@@ -59,7 +59,7 @@ export async function takeIn(
       const { refusal = submission.refusal, demands } = judge(run, situation);
       const job = await newJob(context, db, call, { ...submission, demands }, secret);
       const isWaiting = job.status === "waiting";
-      const duplicates = await joining.findDuplicates(db, job, call);
+      const duplicates = await joining.findDuplicates(db, job, call, catalogue.current);
       const joined = duplicates.find(({ id, openAt }) =>
         openAt === null || (openAt === presence.id && !presence.openRequests.has(id))
       );

@@ -1,6 +1,7 @@
 // Which earlier job a call is a retry of. Only a repeat of the caller's latest call is one.
 
 import { LRUCache } from "lru-cache";
+import type { Catalogue } from "../../catalogue/catalogue.ts";
 import type { Entry } from "../../catalogue/entry.ts";
 import { MINUTE_MS } from "../../net/time.ts";
 import {
@@ -12,6 +13,7 @@ import {
 } from "../../store/jobs.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Call } from "../call.ts";
+import { unchangedTool } from "./identity.ts";
 
 const JOIN_ENDED_MS = 15 * MINUTE_MS;
 const MAX_CALLERS = 20_000;
@@ -23,13 +25,18 @@ export class Joining {
   constructor(private readonly now: () => number) {}
 
   /** The jobs that `job` may be a retry of, the newest first. */
-  async findDuplicates(db: Db, job: Job, { takesTasks }: Call): Promise<Job[]> {
+  async findDuplicates(
+    db: Db,
+    job: Job,
+    { takesTasks }: Call,
+    catalogue: Catalogue,
+  ): Promise<Job[]> {
     // A task stands for an open request: its client follows it, and has no reason to repeat it.
     if (takesTasks && job.status === "working") return [];
     const since = Math.max(this.now() - JOIN_ENDED_MS, this.#actedAt.get(job.owner) ?? 0);
     // One that was to be approved for an earlier state of the tool says nothing about this call.
-    return (await joinableJobs(db, job.callKey, since)).filter(({ startedAt, fingerprint }) =>
-      startedAt !== null || fingerprint === job.fingerprint
+    return (await joinableJobs(db, job.callKey, since)).filter((earlier) =>
+      earlier.startedAt !== null || unchangedTool(catalogue, earlier)
     );
   }
 
