@@ -4,6 +4,7 @@ import type { Directory } from "../auth/accounts/people.ts";
 import type { Config } from "../config/config.ts";
 import { archiveOf } from "../history/archive.ts";
 import { splitLine } from "../store/history_line.ts";
+import type { StoreOptions } from "../store/store.ts";
 import { describeProblem, type JsonObject, problemOf } from "../model.ts";
 import { EXIT_OK, type Invocation, UsageError } from "./command.ts";
 import { printError } from "./output.ts";
@@ -12,6 +13,7 @@ import { withStore } from "./store.ts";
 export async function withDirectory(
   invocation: Invocation,
   work: (directory: Directory) => Promise<void>,
+  options?: StoreOptions,
 ): Promise<number> {
   const config = invocation.loadConfig({});
   const changes: JsonObject[] = [];
@@ -22,6 +24,7 @@ export async function withDirectory(
       invocation,
       config,
       (store) => work({ store, config, now: Date.now, onChange }),
+      options,
     );
   } finally {
     await recordChanges(config, changes);

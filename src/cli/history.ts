@@ -62,7 +62,7 @@ export const history: Command = {
           if (latest.push(...lines) >= limit) break;
         }
         print(latest.slice(0, limit).reverse());
-      }));
+      }), { onlyLooks: true });
     if (count === 0) printError("No line matches.");
     return EXIT_OK;
   },

@@ -75,7 +75,7 @@ const list: Command = {
           key.scopes?.join(",") ?? "(every)",
         ]),
       ]));
-    }),
+    }, { onlyLooks: true }),
 };
 
 const set: Command = {

@@ -68,7 +68,7 @@ const list: Command = {
           minuteOf(person.expiresAt),
         ]),
       ]));
-    }),
+    }, { onlyLooks: true }),
 };
 
 const set: Command = {

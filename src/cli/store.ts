@@ -4,7 +4,7 @@ import type { Config } from "../config/config.ts";
 import { ConfigError } from "../config/problem.ts";
 import type { StoreConfig } from "../config/store.ts";
 import { prepareFolder } from "../store/folder.ts";
-import { Store } from "../store/store.ts";
+import { Store, type StoreOptions } from "../store/store.ts";
 import type { Invocation } from "./command.ts";
 
 /** Longer than the gateway's, because `history` may search much, and no caller waits. */
@@ -21,10 +21,11 @@ export async function withStore<T>(
   invocation: Invocation,
   config: Config,
   work: (store: Store) => Promise<T>,
+  options?: StoreOptions,
 ): Promise<T> {
   const place = requireStore(invocation, config);
   if (place.kind === "sqlite") prepareFolder(place.folder);
-  const store = new Store(place, config.caCertificates, STATEMENT_MS);
+  const store = Store.of(config, { statementMs: STATEMENT_MS, ...options })!;
   try {
     return await work(store);
   } finally {

@@ -26,7 +26,7 @@ export interface Archive {
 
 /** It has a connection of its own, so that sign-in never queues behind the history. */
 export function archiveOf(config: Config): Archive | undefined {
-  const store = Store.of(config, HISTORY_STATEMENT_MS);
+  const store = Store.of(config, { statementMs: HISTORY_STATEMENT_MS });
   return store && new StoredArchive(store);
 }
 

@@ -9,7 +9,7 @@ export function existingStore(config: Config): Store | undefined {
   const { store } = config;
   return store?.kind === "sqlite" && isMissing(databaseFile(store.folder))
     ? undefined
-    : Store.of(config);
+    : Store.of(config, { onlyLooks: true });
 }
 
 /** A file that this user may not see is not missing. Opening it gives the right error. */

@@ -9,24 +9,22 @@ const QUEUE_WAIT_MS = 5_000;
 /** Short, because a removal is not seen while a poll waits on a link that has gone silent. */
 const STATEMENT_MS = 3_000;
 
+export interface StoreOptions extends Partial<ConnectOptions> {
+  /** Refuses an earlier release's store. Once that is upgraded, its gateway can no longer start. */
+  onlyLooks?: boolean;
+}
+
 /** It connects at its first use. Whatever goes wrong in the database is a `StoreError`. */
 export class Store implements AsyncDisposable {
-  readonly #options: ConnectOptions;
   #database: Promise<Database> | undefined;
   #closed = false;
   /** The last write in this process's queue. */
   #writing: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly place: StoreConfig,
-    caCertificates?: string,
-    statementMs: number = STATEMENT_MS,
-  ) {
-    this.#options = { caCertificates, statementMs };
-  }
+  constructor(private readonly place: StoreConfig, private readonly options: StoreOptions = {}) {}
 
-  static of({ store, caCertificates }: Config, statementMs?: number): Store | undefined {
-    return store && new Store(store, caCertificates, statementMs);
+  static of({ store, caCertificates }: Config, options?: StoreOptions): Store | undefined {
+    return store && new Store(store, { caCertificates, ...options });
   }
 
   /** Connects, and runs the migrations that are due. */
@@ -80,18 +78,23 @@ export class Store implements AsyncDisposable {
 
   #connect(): Promise<Database> {
     if (this.#closed) return Promise.reject(new StoreError("store-unreachable", "it is closed"));
-    return this.#database ??= connect(this.place, this.#options).catch((error) => {
+    return this.#database ??= connect(this.place, this.options).catch((error) => {
       this.#database = undefined;
       throw error;
     });
   }
 }
 
-async function connect(place: StoreConfig, options: ConnectOptions): Promise<Database> {
-  const { isReady, makeReady } = await import("./readiness.ts");
+async function connect(
+  place: StoreConfig,
+  { caCertificates, statementMs = STATEMENT_MS, onlyLooks }: StoreOptions,
+): Promise<Database> {
+  const { isReady, makeReady, refuseOlder } = await import("./readiness.ts");
+  const options = { caCertificates, statementMs };
   const database = await Database.at(place, options);
   try {
     if (!await isReady(database)) {
+      if (onlyLooks) await database.read(refuseOlder);
       await using unhurried = await Database.at(place, {
         ...options,
         statementMs: LONG_STATEMENT_MS,

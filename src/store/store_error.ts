@@ -9,6 +9,7 @@ export type StoreErrorCode =
   | "store-full"
   | "store-damaged"
   | "store-newer"
+  | "store-older"
   | "store-replaced"
   | "store-tls"
   | "store-failed";
@@ -20,6 +21,7 @@ const FIXES: Record<StoreErrorCode, string> = {
   "store-full": "Free some space on its disk.",
   "store-damaged": "Stop flowgate, and put a backup in its place with flowgate restore FILE.",
   "store-newer": "Upgrade flowgate, or restore a backup from this release.",
+  "store-older": "The gateway does so when you start it on this release. Make a backup first.",
   "store-replaced": "Restart flowgate. To bring a backup back, stop it and use flowgate restore.",
   "store-tls": "Check the host, sslmode and sslrootcert in `store`, and `caFile`.",
   "store-failed": "Check the database's own log and its disk.",
