@@ -1,7 +1,7 @@
 // What a form has done, on its way to the next page. It goes in a cookie, so that it shows once,
 // and no link can make a page say it.
 
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../net/json.ts";
 import { clip, localTime } from "./format.ts";
 import type { Content } from "./html.ts";
