@@ -11,7 +11,6 @@ import type { PortalContext } from "./context.ts";
 
 const SHOWN_AT_FIRST = 6;
 const MAX_DESCRIPTION_LENGTH = 120;
-const BY_TITLE = new Intl.Collator("en", { numeric: true });
 
 /** Undefined while the tools are not known yet. */
 export function toolsOf(
@@ -21,10 +20,12 @@ export function toolsOf(
 ): Entry[] | undefined {
   const offered = toolbox.catalogue.current.servers.get(key);
   if (!offered?.loaded) return undefined;
+  // Not a constant, because the first collator loads megabytes of locale data.
+  const byTitle = new Intl.Collator("en", { numeric: true });
   return offered.entries
     .filter((entry) => decide(offered.server, entry, caller).verdict === "allowed")
     .sort((a, b) =>
-      KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || BY_TITLE.compare(titleOf(a), titleOf(b))
+      KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || byTitle.compare(titleOf(a), titleOf(b))
     );
 }
 

@@ -12,7 +12,9 @@ import { type Content, type Html, html } from "./html.ts";
 const UNSEEN =
   /(?:[\p{C}\p{Default_Ignorable_Code_Point}\u2800]|[^\P{Z} ]|(?<=^| ) | (?= |$)|(?<=^|\p{M}{2})\p{M})+/u;
 /** An emoji is matched first, because it may hold unseen characters, such as joiners. */
-const EMOJI_OR_UNSEEN = new RegExp(`(?=\\p{Emoji})\\p{RGI_Emoji}|(${UNSEEN.source})`, "gv");
+const EMOJI_OR_UNSEEN = `(?=\\p{Emoji})\\p{RGI_Emoji}|(${UNSEEN.source})`;
+/** Built at its first use: it lists every emoji, which would slow down each start. */
+let emojiOrUnseen: RegExp | undefined;
 /** Such as μg, kΩ and ΔT, whose Greek letters pass for no Latin one. */
 const UNIT = /^(μ[A-Za-z]{1,3}|[kmMG]?[\u03A9\u2126]m?|Δ[A-Za-z])$/u;
 const NAMED: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", " ": "␣" };
@@ -67,7 +69,8 @@ function exactValue(value: unknown, schema: unknown): Html {
 export function exactText(text: string, quote = ""): Html {
   const parts: Content[] = [];
   let shownUntil = 0;
-  for (const { 1: unseen, index } of text.matchAll(EMOJI_OR_UNSEEN)) {
+  emojiOrUnseen ??= new RegExp(EMOJI_OR_UNSEEN, "gv");
+  for (const { 1: unseen, index } of text.matchAll(emojiOrUnseen)) {
     if (!unseen) continue;
     parts.push(
       text.slice(shownUntil, index),
