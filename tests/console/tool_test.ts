@@ -32,6 +32,15 @@ const FLOWS = steeredTab(
   jobTool("loose", { schema: LOOSE }, ECHO),
   jobTool("heat", HEAT, ECHO),
   jobTool("door", { groups: "family", approvers: "parents" }),
+  jobTool("gate", { groups: "parents, family", approvers: "parents" }),
+  jobTool("safe", { groups: "parents", approvers: "parents" }),
+  jobTool("oven", {
+    groups: "parents, teens",
+    approvers: "parents",
+    schema: { celsius: { type: "integer" } },
+    rules: [{ argument: "celsius", above: 200, groups: ["teens"] }],
+  }),
+  jobTool("bell", { approvers: "parents" }),
   jobTool("wipe", { confirm: true }),
   jobTool("backup", { background: true }),
   jobTool("markup", {}, `msg.payload = ${JSON.stringify(MARKUP)};`),
@@ -41,7 +50,7 @@ const FLOWS = steeredTab(
 );
 
 const test = storeSuite("a tool's page", async (given, stack) => {
-  const keys = { internal: { adminToken: ADMIN_TOKEN } };
+  const keys = { internal: { adminToken: ADMIN_TOKEN }, console: { groups: ["operators"] } };
   const site = stack.use(await startJobSite(given, FLOWS, keys));
   const admin = new ConsoleClient(site.home.gateway.internalUrl, ADMIN_TOKEN);
   const { directory } = site.home;
@@ -103,6 +112,32 @@ test("Try runs it through its gates, and is marked in the history", async (share
     (await attempt("broken")).text,
     /failed .*fuse has blown.*Recent failures .*broken · Try/,
   );
+});
+
+test("Try ticks only the groups that the tool needs", async ({ admin, attempt }) => {
+  const tickedIn = ({ source }) =>
+    [...source.matchAll(/name="group" value="(\w+)" checked/g)].map(([, group]) => group);
+  const cases = {
+    door: ["family"],
+    heat: ["family"],
+    gate: ["family"],
+    safe: ["parents"],
+    oven: ["teens"],
+    bell: [],
+  };
+  for (const [name, groups] of Object.entries(cases)) {
+    const page = await admin.get(`/tool?name=${name}`);
+    assertEquals(tickedIn(page), groups, name);
+    assertStringIncludes(page.source, 'name="group" value="parents"');
+  }
+  assertEquals(tickedIn(await attempt("bell", { group: "parents" })), ["parents"]);
+});
+
+test("the list's filter reads groups as People does", async ({ admin }) => {
+  for (const typed of ["Family, Operators", "family;operators", "family operators"]) {
+    const { text } = await admin.get(`/tools?groups=${encodeURIComponent(typed)}`);
+    assertStringIncludes(text, "family + operators");
+  }
 });
 
 test("where text would fit too, a choice or JSON keeps its type", async ({ attempt }) => {

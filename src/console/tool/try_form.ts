@@ -1,5 +1,6 @@
 // Try: a form that is made from a tool's schema.
 
+import { neededGroups } from "../../access/needed_groups.ts";
 import type { Entry } from "../../catalogue/entry.ts";
 import { groupsNamed } from "../../doctor/typed_access.ts";
 import { asText, type JsonObject } from "../../model.ts";
@@ -41,6 +42,7 @@ export function tryCard(
 ): Html {
   const form = trial?.form ?? new URLSearchParams();
   const groups = groupsNamed(server, [tool]);
+  const ticked = trial ? form.getAll("group") : neededGroups(server, tool);
   const asWhom = { label: "With the groups", name: "group" };
   const names = callers.map(({ caller: { sub, name } }) => {
     return [sub, sub.endsWith(name!) ? sub : `${name} (${sub})`] as const;
@@ -51,7 +53,7 @@ export function tryCard(
   const fields = html`
     ${askAgain}
     ${argumentControls(tool, form)}
-    ${groups.length > 0 && picker(asWhom, groups, trial ? form.getAll("group") : groups)}
+    ${groups.length > 0 && picker(asWhom, groups, ticked)}
     ${tool.confirm && tick("I confirm this call", "confirm", false)}
     <div class="fields">
       ${button("Run it", "primary", ["action", "run"])}

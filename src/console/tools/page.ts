@@ -5,7 +5,7 @@ import { hasLimits } from "../../calls/counter.ts";
 import { momentOf } from "../../calls/judgement.ts";
 import type { Entry } from "../../catalogue/entry.ts";
 import type { ServerCatalogue } from "../../catalogue/server_catalogue.ts";
-import { groupsNamed, readNames } from "../../doctor/typed_access.ts";
+import { groupsInUse, groupsNamed, readNames } from "../../doctor/typed_access.ts";
 import { clip, count } from "../../web/format.ts";
 import { button, choice, field, hidden, suggestions } from "../../web/forms.ts";
 import { type Content, html } from "../../web/html.ts";
@@ -55,7 +55,8 @@ function toolTable(context: PageContext, { server, entries, loaded }: ServerCata
     return empty("No tools yet. Deploy a flow that starts with an mcp-in node.");
   }
   const words = parameter(context, "q").toLowerCase().split(/\s+/);
-  const groups = readNames(parameter(context, "groups"), groupsNamed(server, entries));
+  const inUse = groupsInUse(context.services.toolbox.catalogue.current, context.config);
+  const groups = readNames(parameter(context, "groups"), inUse);
   const show = parameter(context, "show");
   const isWanted = (tool: Entry): boolean => {
     const text = `${tool.name} ${tool.title} ${tool.description}`.toLowerCase();
