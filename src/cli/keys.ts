@@ -2,6 +2,7 @@
 
 import { addKey, listKeys, removeKey, requireKey, setKeyAccess } from "../auth/accounts/keys.ts";
 import { callerOfKey } from "../auth/accounts/look_up.ts";
+import { readToolNames } from "../doctor/typed_access.ts";
 import type { Key } from "../store/keys.ts";
 import { columns, jsonWithTimes, minuteOf } from "./columns.ts";
 import {
@@ -151,6 +152,7 @@ function describe({ name, groups, tools, scopes, readOnly, expiresAt }: Key): st
 function namesOf(invocation: Invocation, option: "tools" | "scopes"): string[] | undefined {
   if (!invocation.has(option)) return undefined;
   const names = invocation.list(option);
-  if (names.length === 0) throw new UsageError(`--${option} is empty. Name some, or leave it out.`);
+  const isEmpty = (option === "tools" ? readToolNames(names.join(), []) : names).length === 0;
+  if (isEmpty) throw new UsageError(`--${option} is empty. Name some, or leave it out.`);
   return names;
 }

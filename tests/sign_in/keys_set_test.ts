@@ -57,6 +57,13 @@ storeTest("keys set", async (store, t) => {
     }
   });
 
+  await t.step("refuses a list of tools that names none", async () => {
+    for (const command of [["add", "d", "--groups", "family"], ["set", "cron"]]) {
+      const { code, stderr } = await workspace.run(["keys", ...command, "--tools", " ; "]);
+      assertEquals([code, stderr], [2, "--tools is empty. Name some, or leave it out.\n"]);
+    }
+  });
+
   await t.step("explain blames no provider for a stored group", async () => {
     const { directory } = home;
     await addKey(directory, "odd", { ...access, groups: ["Family"] });
