@@ -1,8 +1,8 @@
 /** Gives the bytes in a flow's answer their media type, and the form that MCP wants. */
 import { Buffer } from "node:buffer";
-import { getMimeType } from "hono/utils/mime";
 import type { Entry } from "../catalogue/entry.ts";
 import { type Answer, isJsonObject, type JsonObject } from "../model.ts";
+import { typeOfName } from "./file_types.ts";
 
 export const UNKNOWN_BYTES = "application/octet-stream";
 /** A model's API may refuse any other image or sound, so those stay opaque. */
@@ -23,9 +23,10 @@ export async function withMediaTypes<Given extends Answer>(
   entry: Pick<Entry, "mimeType" | "outputSchema">,
 ): Promise<Given> {
   if (answer.as === "bytes") {
-    const declared = answer.mimeType || getMimeType(answer.filename?.trim().toLowerCase() ?? "");
-    const mimeType = await mediaTypeOf(answer.base64, declared ?? entry.mimeType);
-    return { ...answer, mimeType };
+    const byName = typeOfName(answer.filename ?? "");
+    const found = await mediaTypeOf(answer.base64, answer.mimeType || byName || entry.mimeType);
+    // Node-RED's `http response` gives that label to any Buffer.
+    return { ...answer, mimeType: found === UNKNOWN_BYTES ? byName ?? found : found };
   }
   if (answer.as === "result" && !entry.outputSchema) await completeBlocks(answer.payload);
   if (answer.as === "whole" && isJsonObject(answer.result)) {

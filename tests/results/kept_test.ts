@@ -191,6 +191,21 @@ storeTest("long results and files", async (store, t) => {
     assertEquals([name, String((await download(uri)).bytes)], ["export.csv", "a,b"]);
   });
 
+  await t.step("a file without a type of its own gets that of its name", async () => {
+    const office = "application/vnd.openxmlformats-officedocument";
+    const cases = [
+      [{ name: "Costs.XLSX" }, `${office}.spreadsheetml.sheet`],
+      [{ name: "a.docx" }, `${office}.wordprocessingml.document`],
+      [{ name: "a.xlsx", type: "application/octet-stream" }, `${office}.spreadsheetml.sheet`],
+      [{ name: "a.xlsx", type: "application/zip" }, "application/zip"],
+      [{ name: "a.unknown", type: "application/octet-stream" }, "application/octet-stream"],
+    ];
+    for (const [file, type] of cases) {
+      const { uri, mimeType } = linkOf(await client.call("report", { ...file, text: "PK" }));
+      assertEquals([mimeType, (await download(uri)).headers.get("content-type")], [type, type]);
+    }
+  });
+
   await t.step("a file may be empty, and must have a payload", async () => {
     const { status, bytes } = await download(linkOf(await client.call("report", { text: "" })).uri);
     assertEquals([status, bytes.length], [200, 0]);
