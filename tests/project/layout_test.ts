@@ -62,3 +62,8 @@ Deno.test("the environment, signals and listening sockets stay in cli/", () => {
 Deno.test("each source file opens with a comment that says what it is for", () => {
   assertEquals(sources.filter(({ text }) => !/^\/[/*]/.test(text)).map(({ path }) => path), []);
 });
+
+Deno.test("zod is imported so that a bundle can leave out its unused parts", () => {
+  const whole = sources.filter(({ text }) => /^import (\{ z \}|z) from "zod"/m.test(text));
+  assertEquals(whole.map(({ path }) => path), [], 'Write: import * as z from "zod"');
+});
