@@ -1,6 +1,7 @@
 // Gives a call its caller's own token for the tool's connection, and masks it in all that comes back.
 
 import type { Connections } from "../auth/connections/connections.ts";
+import type { FreshToken } from "../auth/connections/fresh_token.ts";
 import type { Entry } from "../catalogue/entry.ts";
 import type { LiveCatalogue } from "../catalogue/live_catalogue.ts";
 import type { Config } from "../config/config.ts";
@@ -19,16 +20,24 @@ import { type Refused, refused } from "./call.ts";
 export async function tokenOrRefusal(
   config: Config,
   connections: Connections | undefined,
-  { name: tool, connection: key }: Entry,
+  entry: Entry,
   caller: Caller,
 ): Promise<string | Refused> {
-  const fresh = await connections?.tokenFor(caller, key!);
-  if (fresh?.is === "ready") return fresh.token;
+  const fresh = await connections?.tokenFor(caller, entry.connection!);
+  return fresh?.is === "ready" ? fresh.token : refuseUnconnected(config, entry, fresh?.is);
+}
+
+/** `state` is undefined for a caller who is not a person. */
+export function refuseUnconnected(
+  config: Config,
+  { name: tool, connection: key }: Entry,
+  state: Exclude<FreshToken["is"], "ready"> | undefined,
+): Refused {
   const name = findConnection(config, key!)?.name ?? key;
   const link = `${config.publicUrl}/account#connections`;
   const refuse = (cause: string, reason: string): Refused =>
     refused("unconnected", `${tool} acts with the user's own ${name} account. ${cause}`, reason);
-  switch (fresh?.is) {
+  switch (state) {
     case undefined:
       return refuse(
         "Only an app that a person has signed in to can use it.",
@@ -45,7 +54,7 @@ export async function tokenOrRefusal(
       return refuse(
         `That connection has stopped working. Ask them to connect it again at ${link} and then ` +
           "call again.",
-        `their connection ${key} must be made again (${fresh?.is})`,
+        `their connection ${key} must be made again (${state})`,
       );
   }
 }

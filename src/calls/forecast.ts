@@ -2,9 +2,10 @@
 
 import type { Demand } from "../access/gate.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
+import type { Entry } from "../catalogue/entry.ts";
 import { describeProblem, type JsonObject } from "../model.ts";
 import { admit } from "./admission.ts";
-import type { Call } from "./call.ts";
+import type { Call, Refused } from "./call.ts";
 import type { JudgedCall, Judgement } from "./judgement.ts";
 
 export type Forecast =
@@ -18,11 +19,18 @@ export type Forecast =
     readonly background: boolean;
   };
 
-/** `look` judges it by the time and the counts. Undefined while its backend has not been read. */
+/** What only the store can tell. */
+export interface Lookups {
+  /** By the time and the counts. */
+  judge(call: JudgedCall): Promise<Judgement>;
+  checkConnection(entry: Entry): Promise<Refused | undefined>;
+}
+
+/** Undefined while its backend has not been read. */
 export async function foresee(
   catalogue: Catalogue,
   call: Pick<Call, "server" | "caller" | "kind" | "name" | "arguments">,
-  look: (call: JudgedCall) => Promise<Judgement>,
+  lookups: Lookups,
   maxValues?: number,
 ): Promise<Forecast | undefined> {
   const admitted = admit(catalogue, call, maxValues);
@@ -35,7 +43,9 @@ export async function foresee(
     return refusal(hint ? `${message} ${describeProblem(hint)}` : message);
   }
   const { entry, args } = admitted;
-  const judged = await look({ entry, caller: call.caller, args });
+  const unconnected = await lookups.checkConnection(entry);
+  if (unconnected) return refusal(unconnected.message);
+  const judged = await lookups.judge({ entry, caller: call.caller, args });
   if (judged.refusal) return refusal(judged.refusal.message);
   const waitsFor = [...new Set(judged.demands.map(describeDemand))];
   const verdict = waitsFor.length > 0 ? "waits" : "runs";

@@ -3,7 +3,7 @@
 import { TokenRefusal } from "../auth/refusal.ts";
 import { NOT_LOADED } from "../calls/admission.ts";
 import type { Call } from "../calls/call.ts";
-import { type Forecast, foresee } from "../calls/forecast.ts";
+import { type Forecast, foresee, type Lookups } from "../calls/forecast.ts";
 import {
   judge,
   type JudgedCall,
@@ -17,7 +17,8 @@ import { type Caller, describeProblem, ProblemError } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
 import { SOURCE_KINDS } from "../sources/kinds.ts";
 import { existingStore } from "../store/existing.ts";
-import { storedCaller } from "./stored_caller.ts";
+import { checkConnection } from "./connection_check.ts";
+import { personOf, storedCaller } from "./stored_caller.ts";
 
 export interface DryCall extends Pick<Call, "kind" | "name" | "arguments"> {
   readonly server: ServerConfig;
@@ -43,7 +44,15 @@ export async function dryRun(config: Config, call: DryCall, fetch: Fetch): Promi
     return judge(judged, situation ?? { ...moment, tallies: [] });
   };
   const asked = { ...call, server: call.server.key, caller };
-  const forecast = await foresee(catalogue, asked, look, config.limits.jsonValues);
+  const lookups: Lookups = {
+    judge: look,
+    // Groups alone stand for anyone who has them, connected or not.
+    checkConnection: async (entry) =>
+      typeof call.caller === "string"
+        ? await checkConnection(config, store, entry, personOf(caller))
+        : undefined,
+  };
+  const forecast = await foresee(catalogue, asked, lookups, config.limits.jsonValues);
   const [problem] = readings.flatMap(({ problems }) => problems);
   if (forecast) return forecast;
   throw new ProblemError(

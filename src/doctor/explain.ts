@@ -9,6 +9,7 @@ import { TokenRefusal } from "../auth/refusal.ts";
 import { ProviderPool } from "../auth/verify/provider_pool.ts";
 import { momentOf } from "../calls/judgement.ts";
 import { Catalogue } from "../catalogue/catalogue.ts";
+import type { Entry } from "../catalogue/entry.ts";
 import type { Config, ServerConfig } from "../config/config.ts";
 import { type Caller, describeProblem, type Problem } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
@@ -18,7 +19,8 @@ import { ownerOf } from "../store/jobs.ts";
 import { ifStoreIsAway } from "../store/store_error.ts";
 import { existingStore } from "../store/existing.ts";
 import { silentLog } from "../observe/log.ts";
-import { storedCaller } from "./stored_caller.ts";
+import { checkConnection } from "./connection_check.ts";
+import { personOf, storedCaller } from "./stored_caller.ts";
 import { accessToTools, type ToolAccess } from "./tool_access.ts";
 
 /** The holder of a token, a person or `key:NAME` in the store, or anyone with these groups. */
@@ -86,14 +88,20 @@ export async function explainAccess(
     const owner = ownerOf({ sub, claims });
     return await store?.read((db) => readCounts(db, { owner }, moment.now)).catch(ifStoreIsAway);
   }));
-  const explained = servers.map((server, index): ServerExplanation => {
-    const usage = { ...moment, counts: counts[index] };
-    const { claims, ...identity } = identities[index]!;
-    const tools = identity.caller
-      ? accessToTools(catalogue, server, { ...identity.caller, claims }, usage)
-      : [];
-    return { server: server.key, url: server.url, ...identity, tools };
-  });
+  const explained = await Promise.all(
+    servers.map(async (server, index): Promise<ServerExplanation> => {
+      const usage = { ...moment, counts: counts[index] };
+      const { claims, person, ...identity } = identities[index]!;
+      // Groups alone stand for anyone who has them, connected or not.
+      const whyUnconnected = async (tool: Entry): Promise<string | undefined> =>
+        "groups" in subject
+          ? undefined
+          : (await checkConnection(config, store, tool, person))?.reason;
+      const caller = identity.caller && { ...identity.caller, claims, whyUnconnected };
+      const tools = caller ? await accessToTools(catalogue, server, caller, usage) : [];
+      return { server: server.key, url: server.url, ...identity, tools };
+    }),
+  );
   return {
     ok: problem === undefined && explained.some(({ caller }) => caller),
     problem,
@@ -104,6 +112,8 @@ export async function explainAccess(
 type Identity = Pick<ServerExplanation, "token" | "refusal" | "caller"> & {
   /** Rules may look at them. They are never printed. */
   claims?: Caller["claims"];
+  /** The `sub` whose connections a call would use. */
+  person?: string | undefined;
 };
 
 async function verify(
@@ -129,12 +139,15 @@ async function verify(
     const { code, message, fix } = outcome.refusal;
     return { token: { accepted: false, steps, refusal: { code, message, fix } } };
   }
-  return { token: { accepted: true, steps }, ...identityOf(outcome.caller) };
+  const { caller } = outcome;
+  const person = caller.credential?.table === "grants" ? caller.sub : undefined;
+  return { token: { accepted: true, steps }, ...identityOf(caller), person };
 }
 
-async function identify(caller: Promise<Caller>): Promise<Identity> {
+async function identify(stored: Promise<Caller>): Promise<Identity> {
   try {
-    return identityOf(await caller);
+    const caller = await stored;
+    return { ...identityOf(caller), person: personOf(caller) };
   } catch (error) {
     if (!(error instanceof TokenRefusal)) throw error;
     const { code, message, fix } = error;

@@ -7,7 +7,7 @@ import type { ToolAccess } from "./tool_access.ts";
 
 /** A longer name pushes its own line along, and no other. */
 const MAX_NAME_WIDTH = 32;
-const VERDICT_WIDTH = "held-back".length;
+const MIN_VERDICT_WIDTH = "held-back".length;
 
 /**
  * For each server: the steps of verification if there is a token, the caller, and a line for each
@@ -35,8 +35,12 @@ function serverLines({ server, url, token, refusal, caller, tools }: ServerExpla
     (widest, tool) => Math.max(widest, Math.min(nameOf(tool).length, MAX_NAME_WIDTH)),
     0,
   );
+  const verdictWidth = tools.reduce(
+    (widest, { verdict }) => Math.max(widest, verdict.length),
+    MIN_VERDICT_WIDTH,
+  );
   const rows = tools.map((tool) =>
-    `  ${tool.verdict.padEnd(VERDICT_WIDTH)}  ${nameOf(tool).padEnd(width)}  ${why(tool)}`
+    `  ${tool.verdict.padEnd(verdictWidth)}  ${nameOf(tool).padEnd(width)}  ${why(tool)}`
   );
   return [...lines, ...rows.length > 0 ? rows : ["  This server has no tools."]];
 }

@@ -35,3 +35,8 @@ export async function storedCaller(
   if (cause) throw shutOut(person.sub, cause);
   return callerOf(person);
 }
+
+/** The `sub` of a caller from the store, unless it is a key. */
+export function personOf({ sub }: Pick<Caller, "sub">): string | undefined {
+  return sub.startsWith("key:") ? undefined : sub;
+}

@@ -19,7 +19,7 @@ export interface ToolAccess {
   /** Absent for a node that is held back. */
   readonly kind?: Kind;
   readonly allowed: boolean;
-  readonly verdict: Decision["verdict"] | "held-back";
+  readonly verdict: Decision["verdict"] | "unconnected" | "held-back";
   readonly reason: string;
   /** The lists that decide: the first that is not met, or else all of them. */
   readonly lists: readonly DecidingList[];
@@ -36,18 +36,26 @@ export interface DecidingList extends AnyOfList {
   readonly callerHas: Caller["scopes"];
 }
 
-/** Without a token, the claims are not known. */
-type ExplainedCaller = GatedCaller & { readonly claims: Caller["claims"] | undefined };
+interface ExplainedCaller extends GatedCaller {
+  /** Without a token, they are not known. */
+  readonly claims: Caller["claims"] | undefined;
+  whyUnconnected(tool: Entry): Promise<string | undefined>;
+}
 
-export function accessToTools(
+export async function accessToTools(
   catalogue: Catalogue,
   server: ServerConfig,
   caller: ExplainedCaller,
   usage?: Usage,
-): ToolAccess[] {
-  const served = catalogue.servers.get(server.key)!.entries.map((tool) =>
-    accessToTool(server, tool, caller, usage)
-  );
+): Promise<ToolAccess[]> {
+  const served: ToolAccess[] = [];
+  for (const tool of catalogue.servers.get(server.key)!.entries) {
+    const access = accessToTool(server, tool, caller, usage);
+    const reason = access.allowed && await caller.whyUnconnected(tool);
+    served.push(
+      reason ? { ...access, allowed: false, verdict: "unconnected", reason, lists: [] } : access,
+    );
+  }
   // A node that names no known server may be the very one that is being looked for.
   const heldBack = catalogue.problems
     .filter((problem) =>
@@ -73,6 +81,7 @@ function accessToTool(
     approvers && isInAny(caller, groups) ? `${text} (this caller needs no approval)` : text
   );
   if (usage) others.push(...describeLimits(tool, { groups, claims: claims ?? {} }, usage));
+  if (tool.connection) others.push(`it acts with the caller's own connection ${tool.connection}`);
   if (tool.background) others.push("it runs in the background, as a job");
   return {
     name: tool.name,

@@ -1,8 +1,11 @@
 // Connections of the kind `token`: who gets one, where it must never appear, and `storeKey`.
 
-import { assert, assertEquals, assertFalse, assertStringIncludes } from "assert";
+import { assert, assertEquals, assertFalse, assertMatch, assertStringIncludes } from "assert";
 import { addKey } from "../../src/auth/accounts/keys.ts";
 import { invitePerson, removePerson } from "../../src/auth/accounts/people.ts";
+import { dryRun } from "../../src/doctor/dry_run.ts";
+import { explainAccess } from "../../src/doctor/explain.ts";
+import { formatExplanation } from "../../src/doctor/explain_report.ts";
 import { listConnectionRows } from "../../src/store/connections.ts";
 import { nodeRedBlock } from "../support/config.ts";
 import {
@@ -13,7 +16,7 @@ import {
   startConnectedSite,
   STORE_KEY,
 } from "../support/connections.ts";
-import { ADMIN_TOKEN } from "../support/console.ts";
+import { ADMIN_TOKEN, ConsoleClient } from "../support/console.ts";
 import { acceptInvitation } from "../support/household.ts";
 import { JobClient } from "../support/jobs.ts";
 import { framed } from "../support/mcp.ts";
@@ -65,6 +68,46 @@ test("a key gets none, even under a person's name", async ({ site, connected }) 
   const secret = await addKey(site.home.directory, "dee", access);
   const { text } = await new JobClient(site.replicas[0].mcpUrl(), secret).call("films");
   assertStringIncludes(text, "Only an app that a person has signed in to");
+});
+
+test("explain and the forecasts know who lacks one", async ({ site, connected }) => {
+  const { config } = site.home.directory;
+  const [server] = config.servers;
+  const [has, lacks] = [await connected("has"), await site.member("lacks", ["family"])];
+  const key = await addKey(site.home.directory, "has", { server, groups: ["family"], days: null });
+  const explain = async (subject, given = config) =>
+    formatExplanation(await explainAccess(given, [server], subject, fetch));
+  const allowed = /allowed +films .*own connection jellyfin/;
+  const missing = /unconnected +films +they have not connected jellyfin/;
+  const noPerson = /unconnected +films +only a person's own sign-in/;
+  const cases = [
+    [{ person: "has" }, allowed],
+    [{ token: has.client.token }, allowed],
+    [{ groups: ["family"], scopes: [] }, allowed],
+    [{ person: "lacks" }, missing],
+    [{ token: lacks.client.token }, missing],
+    [{ person: "lacks" }, /allowed +plain/],
+    [{ person: "key:has" }, noPerson],
+    [{ token: key }, noPerson],
+  ];
+  for (const [subject, line] of cases) assertMatch(await explain(subject), line);
+  assertMatch(
+    await explain({ person: "has" }, { ...config, storeKey: [`other-${STORE_KEY}`] }),
+    /unconnected +films .*must be made again/,
+  );
+
+  const admin = new ConsoleClient(site.home.gateway.internalUrl, ADMIN_TOKEN);
+  const forecasts = [
+    ["has", "runs", /It would run/],
+    ["lacks", "refused", /would be refused.*have not connected it/],
+    ["key:has", "refused", /would be refused.*Only an app that a person/],
+  ];
+  for (const [caller, verdict, shown] of forecasts) {
+    const call = { server, caller, kind: "tool", name: "films", arguments: {} };
+    assertEquals((await dryRun(config, call, fetch)).verdict, verdict);
+    const form = { action: "foresee", person: caller };
+    assertMatch((await admin.post("/tool?name=films", form)).text, shown);
+  }
 });
 
 test("an approved call has its caller's token, not the approver's", async ({ site, connected }) => {

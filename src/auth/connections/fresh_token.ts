@@ -29,7 +29,7 @@ export type FreshToken =
 
 /** Its tokens, or why they cannot be used. It asks no service. */
 export async function examine(
-  { vault, now }: RenewalContext,
+  { vault, now }: Pick<RenewalContext, "vault" | "now">,
   connection: ConnectionConfig,
   row: ConnectionRow,
 ): Promise<Contents | Breakage> {

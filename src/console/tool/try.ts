@@ -1,11 +1,13 @@
 // Runs a tool as the operator, or says what would happen for someone else.
 
 import { NOT_LOADED } from "../../calls/admission.ts";
-import { foresee } from "../../calls/forecast.ts";
+import { foresee, type Lookups } from "../../calls/forecast.ts";
 import type { Call, CallOutcome } from "../../calls/call.ts";
 import { jobToolOf } from "../../calls/jobs/job_tool.ts";
 import { APPROVAL } from "../../calls/questions.ts";
 import type { Toolbox } from "../../calls/toolbox.ts";
+import { checkConnection } from "../../doctor/connection_check.ts";
+import { personOf } from "../../doctor/stored_caller.ts";
 import { type Caller, trustedCaller, TRYING } from "../../model.ts";
 import type { Content } from "../../web/html.ts";
 import { notice } from "../../web/parts.ts";
@@ -79,9 +81,14 @@ async function foreseeFor(
   if (!known) return notice("There is no such person or key on this server.", "bad");
   const { caller, status } = known;
   const { catalogue, counter } = context.services.toolbox;
+  const lookups: Lookups = {
+    judge: (call) => counter.look(call),
+    checkConnection: (entry) =>
+      checkConnection(context.config, context.services.signIn?.store, entry, personOf(caller)),
+  };
   const why = status === "blocked" ? "They are blocked." : "Their access has ended.";
   const forecast = isShutOut(known)
     ? { verdict: "refused", reason: why } as const
-    : await foresee(catalogue.current, { ...asked, caller }, (call) => counter.look(call));
+    : await foresee(catalogue.current, { ...asked, caller }, lookups);
   return forecast ? forecastView(caller, forecast) : notice(NOT_LOADED, "bad");
 }
