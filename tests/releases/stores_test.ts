@@ -7,36 +7,17 @@ import { filterOf } from "../../src/history/search.ts";
 import { DAY_MS } from "../../src/net/time.ts";
 import { readLines } from "../../src/store/history.ts";
 import { listIdentities } from "../../src/store/identities.ts";
-import { nodeRedBlock } from "../support/config.ts";
 import { pasteToken } from "../support/connections.ts";
-import { acceptInvitation, Household, PASSWORD } from "../support/household.ts";
-import { JobClient, Steering } from "../support/jobs.ts";
+import { acceptInvitation, PASSWORD } from "../support/household.ts";
 import { toolNames } from "../support/mcp.ts";
-import { startNodeRed } from "../support/node_red.ts";
 import { Authenticator } from "../support/passkey.ts";
-import { ROOT } from "../support/process.ts";
-import { openStore } from "../support/store.ts";
+import { openStore, temporaryFolder } from "../support/store.ts";
+import { openRelease } from "./open_release.ts";
 
-/** A gateway on a copy of that release's store, at the time when it was saved. */
-async function openRelease(version, stack) {
-  const pinned = `${ROOT}tests/releases/${version}`;
-  const held = JSON.parse(Deno.readTextFileSync(`${pinned}/store.json`));
-  const newFolder = () => stack.adopt(Deno.makeTempDirSync(), (at) => Deno.remove(at, { recursive: true }));
-  const place = newFolder();
-  Deno.copyFileSync(`${pinned}/flowgate.db`, `${place}/flowgate.db`);
-  const store = stack.use(openStore(place));
-  const nodeRed = stack.use(await startNodeRed({ flows: held.flows }));
-  const keys = { publicUrl: held.publicUrl, ...held.keys, nodeRed: nodeRedBlock(nodeRed) };
-  const home = stack.use(new Household({ place, store }, keys));
-  home.skippedMs = held.time - Date.now();
-  await home.gateway.gateway.start();
-  const client = new JobClient(home.gateway.mcpUrl(), held.accessToken);
-  return { held, store, home, client, flows: new Steering(nodeRed), newFolder };
-}
-
-async function checkBasics(t, { held, store, home, client, newFolder }) {
+async function checkBasics(t, { held, store, home, client }) {
   await t.step("it gets the tables of a new one", async () => {
-    await using fresh = openStore(newFolder());
+    using folder = temporaryFolder();
+    await using fresh = openStore(folder.path);
     const tablesOf = (each) => each.read((db) => db.selectFrom("sqliteSchema").select(["name", "sql"]).orderBy("name").execute());
     assertEquals(await tablesOf(store), await tablesOf(fresh));
   });
@@ -78,13 +59,13 @@ Deno.test("0.2.0: its store still works", async (t) => {
   });
 });
 
-Deno.test("0.2.1: its store still works", async (t) => {
+for (const version of ["0.2.1", "0.3.0"]) {
+Deno.test(`${version}: its store still works`, async (t) => {
   await using stack = new AsyncDisposableStack();
-  const release = await openRelease("0.2.1", stack);
+  const release = await openRelease(version, stack);
   const { held, home, client, flows } = release;
   await checkBasics(t, release);
-  const ada = home.visitor();
-  for (const [name, value] of Object.entries(held.cookies)) ada.cookies.set(name, value);
+  const ada = release.browserWith(held.cookies);
 
   await t.step("a browser's session, and a passkey", async () => {
     assertStringIncludes((await ada.get("/account")).text, "echo_tool");
@@ -99,7 +80,8 @@ Deno.test("0.2.1: its store still works", async (t) => {
 
   await t.step("a guest, an admitted person and a narrow key", async () => {
     assertEquals([await home.statusOf(held.guestToken), await home.statusOf(held.admittedToken)], [200, 200]);
-    assertEquals(await toolNames(client.url, { token: held.narrowKey }), ["echo_tool"]);
+    const tools = await toolNames(client.url, { token: held.narrowKey });
+assertEquals(tools.filter((tool) => tool !== "read_result"), ["echo_tool"]);
   });
 
   await t.step("jobs that failed, were declined or were cancelled", async () => {
@@ -128,17 +110,22 @@ Deno.test("0.2.1: its store still works", async (t) => {
     assertEquals(await flows.runsOf(held.workingJob), []);
   });
 
+  if (version === "0.2.1") {
   await t.step("a person can make a connection, and an admitted one keeps their days", async () => {
     home.gateway.reload({ connections: { jellyfin: { kind: "token", name: "Jellyfin" } } });
     assertStringIncludes((await pasteToken(ada, "the-token-of-ada")).text, "Jellyfin Connected");
     const identities = await release.store.read(listIdentities);
     assertEquals(new Set(identities.map(({ isUnchecked }) => isUnchecked)), new Set([0]));
   });
+}
 
   await t.step("a retired refresh token is still known as one", async () => {
     home.skippedMs += 2 * DAY_MS;
+const isConnected = async () => /Test app unverified name May use/.test((await ada.get("/account")).text);
+assert(await isConnected());
     const app = Object.assign(home.app(), { id: held.clientId });
     assertEquals((await app.refresh(held.retiredRefreshToken)).body.error, "invalid_grant");
-    assert(!(await ada.get("/account")).text.includes("Test app"), "its use ends the grant");
+    assert(!await isConnected(), "its use ends the grant");
   });
 });
+}

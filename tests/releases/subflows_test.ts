@@ -19,7 +19,7 @@ function onRelease(release, nodes) {
   ];
 }
 
-for (const release of ["0.2.0", "0.2.1"]) {
+for (const release of ["0.2.0", "0.2.1", "0.3.0"]) {
   Deno.test(`${release}: its subflows are served, also beside newer ones, and upgraded`, async () => {
     const old = holdingTool("old");
     await using nodeRed = await startNodeRed({
@@ -42,7 +42,9 @@ for (const release of ["0.2.0", "0.2.1"]) {
     using workspace = new Workspace({ nodeRed: nodeRedBlock(nodeRed) });
     const ownNodes = async () => (await nodeRed.flows()).filter(({ z }) => z === old[0].z);
     const before = await ownNodes();
+    if (release.startsWith("0.2.")) {
     assertStringIncludes((await workspace.run(["doctor"])).stdout, "to version 3 is available");
+    }
     assertEquals((await workspace.run(["install"])).code, 0);
     assertStringIncludes((await workspace.run(["doctor"])).stdout, "The subflows are current");
     assertEquals(await ownNodes(), before);
