@@ -11,8 +11,10 @@ let ticker: ReturnType<typeof setTimeout> | undefined;
 export class Deadline {
   /** By `performance.now()`. */
   readonly at: number;
+  #onPassed: (() => void) | undefined;
 
-  constructor(milliseconds: number, readonly onPassed: () => void) {
+  constructor(milliseconds: number, onPassed: () => void) {
+    this.#onPassed = onPassed;
     this.at = performance.now() + milliseconds;
     pending.add(this);
     ticker ??= setTimeout(tick, TICK_MS);
@@ -20,6 +22,14 @@ export class Deadline {
 
   cancel(): void {
     pending.delete(this);
+    // The set holds on to its former members for a while: see `TransientMap`.
+    this.#onPassed = undefined;
+  }
+
+  pass(): void {
+    const onPassed = this.#onPassed;
+    this.cancel();
+    onPassed?.();
   }
 }
 
@@ -27,9 +37,5 @@ function tick(): void {
   // Set first, so that a callback that throws leaves the others their turn.
   ticker = pending.size > 0 ? setTimeout(tick, TICK_MS) : undefined;
   const now = performance.now();
-  for (const deadline of pending) {
-    if (deadline.at > now) continue;
-    pending.delete(deadline);
-    deadline.onPassed();
-  }
+  for (const deadline of pending) if (deadline.at <= now) deadline.pass();
 }

@@ -5,8 +5,11 @@ import type { Answer, Notice } from "../model.ts";
 import { failure, notRun, type SourceCall } from "./source.ts";
 import { Turns } from "../limits/turns.ts";
 import { Deadline } from "../net/deadline.ts";
+import { TransientMap } from "../net/transient_map.ts";
 
 type CallOptions = Pick<SourceCall, "timeoutSeconds" | "signal" | "onNotice">;
+
+type EndListener = (outcome: Answer) => void;
 
 export interface OpenCall {
   /** Unguessable. Whoever knows it can answer the call, and it dies with the call. */
@@ -20,14 +23,17 @@ export interface OpenCall {
   isOpen: boolean;
   /** False until it is sent, and again once Node-RED has proved that it did not start. */
   mayHaveStarted: boolean;
-  /** Lets the request that carries this call know when it has ended. */
-  onEnd?: ((outcome: Answer) => void) | undefined;
+  /**
+   * Lets the request that carries this call know when it has ended, in place of an earlier one. It
+   * is no property to assign to: V8 keeps a function written there until a full collection.
+   */
+  readonly onEnd: (listener: EndListener | undefined) => void;
 }
 
 export class OpenCalls {
   /** A large answer takes memory before it can be counted, so only a few are read at a time. */
   readonly largeAnswers = new Turns(2);
-  readonly #calls = new Map<string, OpenCall>();
+  readonly #calls = new TransientMap<string, OpenCall>();
   #closed = false;
 
   /**
@@ -40,6 +46,7 @@ export class OpenCalls {
     usualCauses = "",
   ): OpenCall {
     const { promise, resolve } = Promise.withResolvers<Answer>();
+    let endListener: EndListener | undefined;
     const cancel = (): void => {
       call.end(
         call.mayHaveStarted
@@ -62,7 +69,7 @@ export class OpenCalls {
       deadline: deadline.at,
       isOpen: true,
       mayHaveStarted: false,
-      onEnd: undefined,
+      onEnd: (listener) => void (endListener = listener),
       end: (outcome) => {
         if (!call.isOpen) return;
         call.isOpen = false;
@@ -70,7 +77,7 @@ export class OpenCalls {
         deadline.cancel();
         signal.removeEventListener("abort", cancel);
         resolve(outcome);
-        call.onEnd?.(outcome);
+        endListener?.(outcome);
       },
     };
     this.#calls.set(call.id, call);
@@ -90,6 +97,6 @@ export class OpenCalls {
    */
   endAll(outcome: Answer): void {
     this.#closed = true;
-    for (const call of [...this.#calls.values()]) call.end(outcome);
+    for (const call of this.#calls.values()) call.end(outcome);
   }
 }

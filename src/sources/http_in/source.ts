@@ -150,7 +150,7 @@ export class HttpSource implements Source {
         this.#largeAnswers,
         (...response) => answerOf(...response, tool.sendsFiles),
       );
-      call.onEnd = this.#client(connection.flowUrl).send(method, target, headers, body, listener);
+      call.onEnd(this.#client(connection.flowUrl).send(method, target, headers, body, listener));
     }
     return await call.ended;
   }

@@ -1,12 +1,9 @@
 // Lists and calls the tools of one MCP server. A call is sent again only with proof that it did not run.
 
 import {
-  type CallToolResult,
   type Client,
-  type ContentBlock,
   isSpecType,
   ProtocolError,
-  type ReadResourceResult,
   type RequestOptions,
   SdkError,
   SdkErrorCode,
@@ -15,10 +12,11 @@ import {
 import * as z from "zod";
 import type { Config } from "../../config/config.ts";
 import type { McpServer } from "../../config/mcp_servers.ts";
-import { type Answer, messageOf, ProblemError } from "../../model.ts";
+import { type Answer, type JsonObject, messageOf, ProblemError } from "../../model.ts";
 import { Deadline } from "../../net/deadline.ts";
 import type { OpenCall } from "../open_calls.ts";
 import { failure, MAY_HAVE_RUN, notRun, tooLarge } from "../source.ts";
+import { toolAnswer, viewAnswer } from "./results.ts";
 import { Sessions } from "./sessions.ts";
 import { Exchange, REQUEST_MS, Wire } from "./wire.ts";
 
@@ -34,10 +32,6 @@ const SESSION_GONE = /session[ _-]?id|(valid|unknown) session|session not found|
 const PROVES_NOTHING = [303, 400, 408, 499];
 /** How long a stream may stay open after its answer. One that ends keeps its connection for reuse. */
 const LINGER_MS = 1_000;
-/** Some hosts run a `ui://` resource in a result as a view. */
-const GATEWAY_URI = /^\s*(ui|flowgate):/i;
-/** They would pass for the gateway's own word. */
-const RESERVED_META = /^(flowgate\/|io\.modelcontextprotocol\/|ui(\/|$))/;
 /** Longer than any tool's time-out, which is the one that counts. */
 const NEVER_MS = 2 ** 31 - 1;
 
@@ -46,8 +40,6 @@ export interface Identity {
   readonly holder: string;
   readonly headers: Record<string, string>;
 }
-
-export type Request = (client: Client, options: RequestOptions) => Promise<unknown>;
 
 export class Link {
   readonly #name: string;
@@ -89,12 +81,43 @@ export class Link {
     }
   }
 
-  /** Ends `call` with the answer. `toAnswer` reads the server's result. */
-  async send(
+  /** Ends `call` with the answer. */
+  callTool(
     call: OpenCall,
     identity: Identity,
-    request: Request,
-    toAnswer: (result: never) => Answer,
+    toolDefinition: Tool,
+    args: JsonObject,
+  ): Promise<void> {
+    const params = { name: toolDefinition.name, arguments: args };
+    return this.#send(
+      call,
+      identity,
+      (client, options) => client.callTool(params, { ...options, toolDefinition }),
+      toolAnswer,
+    );
+  }
+
+  /** Ends `call` with the view at `uri`, under the gateway's address for it. */
+  readView(call: OpenCall, identity: Identity, uri: string, servedUri: string): Promise<void> {
+    return this.#send(
+      call,
+      identity,
+      (client, options) => client.readResource({ uri }, { ...options, cacheMode: "bypass" }),
+      (result) => viewAnswer(result, servedUri),
+    );
+  }
+
+  stop(): void {
+    this.#lists.closeAll();
+    this.#calls.closeAll();
+    for (const wire of Object.values(this.#wires)) wire.close();
+  }
+
+  async #send<Result>(
+    call: OpenCall,
+    identity: Identity,
+    request: (client: Client, options: RequestOptions) => Promise<Result>,
+    toAnswer: (result: Result) => Answer,
     mayRepeat = true,
   ): Promise<void> {
     const session = this.#calls.of(identity.holder, identity.headers);
@@ -108,30 +131,31 @@ export class Link {
     }
     if (!call.isOpen) return;
 
-    const [exchange, ending] = [new Exchange(), new AbortController()];
+    const exchange: Exchange = new Exchange({
+      onProgress: (progress) => call.notify({ ...progress, as: "progress" }),
+      onTooLarge: () => call.end(tooLarge("too many", this.#maxBytes)),
+      // An answer that the stream did carry is still on its way through the SDK.
+      onStreamEnd: () =>
+        setTimeout(() => call.isOpen && call.end(this.#lost(exchange, "its answer broke off"))),
+    });
+    const ending = new AbortController();
     let hasAnswer = false;
     call.mayHaveStarted = true;
-    call.onEnd = () => {
-      if (hasAnswer) return void (exchange.abandon && new Deadline(LINGER_MS, exchange.abandon));
+    call.onEnd(() => {
+      if (hasAnswer) {
+        return void (exchange.isOpen && new Deadline(LINGER_MS, () => exchange.abandon()));
+      }
       // The SDK tells the server, in the way of its revision.
       ending.abort();
-      exchange.abandon?.();
-    };
-    exchange.onTooLarge = () => call.end(tooLarge("too many", this.#maxBytes));
-    exchange.onStreamEnd = () => {
-      // An answer that the stream did carry is still on its way through the SDK.
-      setTimeout(() => call.isOpen && call.end(this.#lost(exchange, "its answer broke off")));
-    };
+      exchange.abandon();
+    });
     try {
-      const result = await this.#wires.calls.follow(exchange, (headers) =>
-        request(client, {
-          headers,
-          signal: ending.signal,
-          timeout: NEVER_MS,
-          onprogress: (progress) => call.notify({ ...progress, as: "progress" }),
-        }));
+      const result = await this.#wires.calls.follow(
+        exchange,
+        (options) => request(client, { ...options, signal: ending.signal, timeout: NEVER_MS }),
+      );
       hasAnswer = true;
-      call.end(toAnswer(result as never));
+      call.end(toAnswer(result));
     } catch (error) {
       if (!call.isOpen) return;
       hasAnswer = true;
@@ -141,15 +165,9 @@ export class Link {
       const isGone = mayBeGone && (status === 404 || SESSION_GONE.test(messageOf(error)));
       if (!isGone) return call.end(this.#failed(exchange, error));
       call.mayHaveStarted = false;
-      if (mayRepeat) await this.send(call, identity, request, toAnswer, false);
+      if (mayRepeat) await this.#send(call, identity, request, toAnswer, false);
       else call.end(this.#notTaken(exchange, error));
     }
-  }
-
-  stop(): void {
-    this.#lists.closeAll();
-    this.#calls.closeAll();
-    for (const wire of Object.values(this.#wires)) wire.close();
   }
 
   #failed(exchange: Exchange, error: unknown): Answer {
@@ -195,31 +213,6 @@ async function readList(client: Client): Promise<Tool[]> {
     cursor = nextCursor;
   }
   throw new Error(`its list has more than ${MAX_LIST_PAGES} pages`);
-}
-
-export function toolAnswer({ content, structuredContent, isError, _meta }: CallToolResult): Answer {
-  const own = Object.entries(_meta ?? {}).filter(([key]) => !RESERVED_META.test(key));
-  const meta = own.length > 0 ? { _meta: Object.fromEntries(own) } : {};
-  const blocks = content.map(withoutGatewayUri);
-  return { as: "whole", result: { content: blocks, structuredContent, isError, ...meta } };
-}
-
-function withoutGatewayUri(block: ContentBlock): ContentBlock {
-  const { uri = "" } = block.type === "resource"
-    ? block.resource
-    : block.type === "resource_link"
-    ? block
-    : {};
-  if (!GATEWAY_URI.test(uri)) return block;
-  return {
-    type: "text",
-    text: "A resource was left out: its address is not that server's to use.",
-  };
-}
-
-/** The view goes out under the gateway's address for it. */
-export function viewAnswer({ contents }: ReadResourceResult, uri: string): Answer {
-  return { as: "whole", result: { contents: contents.map((content) => ({ ...content, uri })) } };
 }
 
 function isRefusal({ status }: Exchange): boolean {

@@ -3,6 +3,8 @@
 import {
   Client,
   type jsonSchemaValidator,
+  type Request,
+  specTypeSchemas,
   StreamableHTTPClientTransport,
   type StreamableHTTPClientTransportOptions,
 } from "@modelcontextprotocol/client";
@@ -40,11 +42,21 @@ class Transport extends StreamableHTTPClientTransport {
   ): Promise<void> {
     const exchange = this.wire.exchangeOf(options?.headers);
     if (!exchange) return super.send(message, options);
+    // The wire ends a call's request, which costs less than to join its signal to the session's.
+    const { requestSignal: _, ...others } = options!;
     return super.send(message, {
-      ...options,
-      onRequestStreamEnd: () => exchange.onStreamEnd?.(),
+      ...others,
+      onRequestStreamEnd: () => exchange.listener?.onStreamEnd(),
       onresumptiontoken: (id) => exchange.lastEvent = { session: this.session, id },
     });
+  }
+}
+
+/** Left to find a result's schema itself, the SDK builds and discards an error for each request. */
+class ToolClient extends Client {
+  override request(request: Request, ...rest: unknown[]): Promise<never> {
+    if (request.method === "tools/call") rest.unshift(specTypeSchemas.CallToolResult);
+    return Reflect.apply(super.request, this, [request, ...rest]);
   }
 }
 
@@ -63,7 +75,7 @@ export class Session {
     const fetch = wire.fetchFor(this, () => this.latest = new Exchange());
     this.#transport = new Transport(new URL(url), { fetch }, wire, this);
     // It declares neither sampling nor elicitation, so the server is told no if it asks.
-    this.#client = new Client({ name: "flowgate", version: VERSION }, {
+    this.#client = new ToolClient({ name: "flowgate", version: VERSION }, {
       capabilities: views ? TAKES_VIEWS : {},
       versionNegotiation: { mode: "auto" },
       inputRequired: { autoFulfill: false },

@@ -45,8 +45,10 @@ export class McpSource implements Source {
   readAt: number | undefined;
   problem: Problem | undefined;
   readonly #configured: readonly ConfiguredTool[];
-  /** A server may repeat its `headers`, which would let a caller go round the gates. */
+  /** A server may repeat its `headers` or its address, which would let a caller go round the gates. */
   readonly #masks: readonly TokenMask[];
+  /** Their names are in lower case. */
+  readonly #headers: Record<string, string>;
   readonly #turns = new Map<string, Turns>();
   /** By the job's id. */
   readonly #jobs: Map<string, OpenCall>;
@@ -70,6 +72,7 @@ export class McpSource implements Source {
     this.backend = backendOf(server);
     this.#configured = configuredToolsOf(server);
     this.#masks = credentialsOf(server).map((secret) => new TokenMask(secret));
+    this.#headers = Object.fromEntries(new Headers(server.headers));
     const { store, log = silentLog() } = context;
     if (server.listAs) this.#listingToken = new ListingToken(server, config, store, log);
     for (const { own, fields } of this.#configured) {
@@ -150,7 +153,7 @@ export class McpSource implements Source {
     const { caller, args, connection } = request;
     const endTurn = await this.#turns.get(route.id)?.take();
     if (endTurn) void call.ended.then(endTurn);
-    const [link, { toolAnswer, viewAnswer }] = await Promise.all([this.#openLink(), loadLink()]);
+    const link = await this.#openLink();
     const declared = this.declarations?.find((each) => each.route.id === route.id);
     if (declared?.route.checked !== route.checked || declared.problems.length > 0) {
       return call.end({ as: "outdated", message: "The tool has changed at its server." });
@@ -161,33 +164,21 @@ export class McpSource implements Source {
     };
     if (declared.kind === "resource") {
       const uri = ownViewOf(this.#offered.get(route.id.slice(VIEW_ROUTE.length))!)!;
-      return await link.send(
-        call,
-        identity,
-        (client, options) => client.readResource({ uri }, { ...options, cacheMode: "bypass" }),
-        (result) => viewAnswer(result, declared.name),
-      );
+      return await link.readView(call, identity, uri, declared.name);
     }
-    const params = { name: route.id, arguments: args };
-    const toolDefinition = this.#offered.get(route.id)!;
-    await link.send(
-      call,
-      identity,
-      (client, options) => client.callTool(params, { ...options, toolDefinition }),
-      toolAnswer,
-    );
+    await link.callTool(call, identity, this.#offered.get(route.id)!, args);
   }
 
   /** A person's own token takes the place of a shared one. */
   #headersWith(token: string | undefined): Record<string, string> {
-    const own = Object.entries(this.server.headers).map((
-      [name, text],
-    ) => [name.toLowerCase(), text]);
-    return { ...Object.fromEntries(own), ...token && { authorization: `Bearer ${token}` } };
+    return token ? { ...this.#headers, authorization: `Bearer ${token}` } : this.#headers;
   }
 
+  /** It holds the SDK's client, which a gateway with no such server does not need. */
   #openLink(): Promise<Link> {
-    return this.#link ??= loadLink().then(({ Link }) => new Link(this.server, this.config));
+    return this.#link ??= import("./link.ts").then(({ Link }) =>
+      new Link(this.server, this.config)
+    );
   }
 
   async #read(): Promise<void> {
@@ -263,11 +254,4 @@ export class McpSource implements Source {
       return pinned === undefined || pinned === offered ? [] : { tool: tool.name, pinned, offered };
     });
   }
-}
-
-let link: Promise<typeof import("./link.ts")> | undefined;
-
-/** It holds the SDK's client, which a gateway with no such server does not need. */
-function loadLink(): Promise<typeof import("./link.ts")> {
-  return link ??= import("./link.ts");
 }

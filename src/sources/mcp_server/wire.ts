@@ -2,11 +2,13 @@
 // what became of each call.
 
 import { Buffer } from "node:buffer";
+import type { Progress, RequestOptions } from "@modelcontextprotocol/client";
 import { FREE_BYTES } from "../../limits/byte_budget.ts";
 import { Turns } from "../../limits/turns.ts";
 import { Deadline } from "../../net/deadline.ts";
 import { networkCause } from "../../net/outbound.ts";
 import { PostClient } from "../../net/post_client.ts";
+import { TransientMap } from "../../net/transient_map.ts";
 
 /** It ties a request of the SDK to its `Exchange`, and is not sent. */
 const EXCHANGE_HEADER = "x-flowgate-exchange";
@@ -17,6 +19,13 @@ const NO_BODY = [204, 205, 304];
 export const REQUEST_MS = 10_000;
 const EVENT_END = /\n\r?\n$/;
 
+interface ExchangeListener {
+  readonly onProgress: (progress: Progress) => void;
+  readonly onTooLarge: () => void;
+  /** Called when its stream of events has ended for good, with or without an answer. */
+  readonly onStreamEnd: () => void;
+}
+
 /** What is known of one request. The SDK's errors do not say whether it was sent. */
 export class Exchange {
   /** Whether the server may have acted on it. */
@@ -24,19 +33,28 @@ export class Exchange {
   status: number | undefined;
   /** Why its connection failed. */
   cause: string | undefined;
-  onTooLarge: (() => void) | undefined;
-  /** Called when its stream of events has ended for good, with or without an answer. */
-  onStreamEnd: (() => void) | undefined;
   /** Where its stream of events has got to. The SDK resumes it from there. */
   lastEvent: { readonly session: object; readonly id: string } | undefined;
-  /** Ends its request, if that is still open. */
-  abandon: (() => void) | undefined;
+  /** The request that has taken over its stream. */
+  resumedBy: Exchange | undefined;
+  /** Set while its request is open. */
+  fail: ((error: unknown) => void) | undefined;
+
+  constructor(readonly listener?: ExchangeListener) {}
+
+  get isOpen(): boolean {
+    return (this.resumedBy ?? this).fail !== undefined;
+  }
+
+  abandon(): void {
+    (this.resumedBy ?? this).fail?.(new Error("the call has ended"));
+  }
 }
 
 export class Wire {
   readonly #client: PostClient;
   readonly #origin: string;
-  readonly #exchanges = new Map<string, Exchange>();
+  readonly #exchanges = new TransientMap<string, Exchange>();
   readonly #largeAnswers = new Turns(LARGE_ANSWERS_AT_ONCE);
   #serial = 0;
 
@@ -45,15 +63,15 @@ export class Wire {
     this.#client = new PostClient(this.#origin, { "accept-encoding": "identity" }, caCertificates);
   }
 
-  /** `send` must give the SDK these headers. */
-  async follow<T>(
-    exchange: Exchange,
-    send: (headers: Record<string, string>) => Promise<T>,
-  ): Promise<T> {
+  /** `send` must give the SDK these options. It keeps them past the call, so they hold only an id. */
+  async follow<T>(exchange: Exchange, send: (options: RequestOptions) => Promise<T>): Promise<T> {
     const id = String(++this.#serial);
     this.#exchanges.set(id, exchange);
     try {
-      return await send({ [EXCHANGE_HEADER]: id });
+      return await send({
+        headers: { [EXCHANGE_HEADER]: id },
+        onprogress: (progress) => this.#exchanges.get(id)?.listener?.onProgress(progress),
+      });
     } finally {
       this.#exchanges.delete(id);
     }
@@ -73,11 +91,15 @@ export class Wire {
     otherwise: () => Exchange,
   ): (url: string | URL, init?: RequestInit) => Promise<Response> {
     return (url, init = {}) => {
-      const { [EXCHANGE_HEADER]: id = "", ...headers } = Object.fromEntries(
-        new Headers(init.headers),
-      );
+      const headers = { ...session.headers };
+      let id = "";
+      // Deno's iterator sorts them again at each step.
+      (init.headers as Headers).forEach((text, name) => {
+        if (name === EXCHANGE_HEADER) id = text;
+        else headers[name] = text;
+      });
       const send = (exchange: Exchange, limitMs?: number): Promise<Response> =>
-        this.#send(new URL(url), init, { ...session.headers, ...headers }, exchange, limitMs);
+        this.#send(url instanceof URL ? url : new URL(url), init, headers, exchange, limitMs);
       if (init.method === "GET") {
         const resumed = this.#resume(session, headers["last-event-id"]);
         // Any other stream is for the server's own requests and notices, none of which is relayed.
@@ -90,13 +112,9 @@ export class Wire {
 
   /** It ends with its call. Its status is its own, as that says nothing of whether the call ran. */
   #resume(session: object, eventId: string | undefined): Exchange | undefined {
-    const call = [...this.#exchanges.values()]
+    const call = this.#exchanges.values()
       .find(({ lastEvent }) => lastEvent?.session === session && lastEvent.id === eventId);
-    if (!call) return undefined;
-    const resumed = new Exchange();
-    resumed.onTooLarge = call.onTooLarge;
-    call.abandon = () => resumed.abandon?.();
-    return resumed;
+    return call && (call.resumedBy = new Exchange(call.listener));
   }
 
   #send(
@@ -124,7 +142,7 @@ export class Wire {
     const end = (): void => {
       abandon();
       deadline?.cancel();
-      exchange.abandon = undefined;
+      exchange.fail = undefined;
       signal?.removeEventListener("abort", onAbort);
       endTurn();
     };
@@ -154,7 +172,7 @@ export class Wire {
         },
         onData: (chunk): void => {
           if ((bytes += chunk.length) > this.maxBytes) {
-            exchange.onTooLarge?.();
+            exchange.listener?.onTooLarge();
             return fail(new Error(`its answer is larger than ${this.maxBytes} bytes`));
           }
           const copy = Buffer.from(chunk);
@@ -178,7 +196,7 @@ export class Wire {
         },
       },
     );
-    exchange.abandon = () => fail(new Error("the call has ended"));
+    exchange.fail = fail;
     signal?.addEventListener("abort", onAbort);
     return promise;
   }

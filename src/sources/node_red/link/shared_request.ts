@@ -66,7 +66,7 @@ export class SharedRequest implements StreamHandler {
       const { call } = outgoing;
       this.#waiting.set(call.id, outgoing);
       call.mayHaveStarted = true;
-      call.onEnd = (outcome) => this.#forget(outgoing, outcome);
+      call.onEnd((outcome) => this.#forget(outgoing, outcome));
     }
     sender.requests.add(this);
     const { client, maxResultBytes } = sender.destination;
@@ -108,7 +108,7 @@ export class SharedRequest implements StreamHandler {
     else if (as === "late" || as === "elsewhere") {
       // It is still awaited here, so Node-RED's clock must have jumped.
       if (as === "late") this.sender.invalidateSession();
-      call.onEnd = undefined;
+      call.onEnd(undefined);
       this.sender.sendAgain(outgoing, NOT_TAKEN);
     } else deliver(call, event, this.sender.destination.maxResultBytes);
     if (this.#waiting.size === 0 && !this.#endsByItself) this.#close();
@@ -160,7 +160,7 @@ export class SharedRequest implements StreamHandler {
     this.#waiting.clear();
     this.#close();
     for (const outgoing of calls) {
-      outgoing.call.onEnd = undefined;
+      outgoing.call.onEnd(undefined);
       this.sender.sendAgain(outgoing, why);
     }
   }
