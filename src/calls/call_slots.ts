@@ -25,13 +25,13 @@ export class CallSlots {
     const slot = this.#byCaller.take(caller, callsPerCaller, callsInFlight);
     if (slot === "key-full") return `limits.callsPerCaller is ${callsPerCaller}`;
     if (slot === "all-full") return `limits.callsInFlight is ${callsInFlight}`;
-    // One that is frozen must leave room for the others.
-    const share = Math.ceil(callsInFlight / 2);
-    if (!backend || this.#byBackend.take(backend.key, share, Infinity) === "taken") {
-      return undefined;
-    }
+    if (!backend) return undefined;
+    // Those that are frozen must leave room for the others.
+    const others = this.#byBackend.total - this.#byBackend.heldBy(backend.key);
+    const share = Math.ceil((callsInFlight - others) / 2);
+    if (this.#byBackend.take(backend.key, share, Infinity) === "taken") return undefined;
     this.#byCaller.release(caller);
-    return `one ${backend.noun} may have ${share}, half of limits.callsInFlight`;
+    return `one ${backend.noun} may have ${share}, half of what the others leave of limits.callsInFlight`;
   }
 
   release({ caller, backend }: SlotRequest): void {

@@ -7,9 +7,13 @@ export class Slots {
     return this.#total;
   }
 
+  heldBy(key: string): number {
+    return this.#held.get(key) ?? 0;
+  }
+
   /** Takes a slot, or says which limit is reached. */
   take(key: string, perKey: number, inAll: number): "taken" | "key-full" | "all-full" {
-    const held = this.#held.get(key) ?? 0;
+    const held = this.heldBy(key);
     if (held >= perKey) return "key-full";
     if (this.#total >= inAll) return "all-full";
     this.#held.set(key, held + 1);
