@@ -116,8 +116,8 @@ export interface Tool {
   readonly mimeType: string | undefined;
   /** The `ui://` address of what shows its result to people. */
   readonly view?: string | undefined;
-  /** Whether a host must keep views from calling it. */
-  readonly isForModelOnly?: boolean;
+  /** Who a host may let call it: the model, or a view (`app`). Absent: both. */
+  readonly visibility?: readonly ("model" | "app")[] | undefined;
 
   /** Whether a call may outlive its request. */
   readonly background: boolean;

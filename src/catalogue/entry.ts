@@ -111,6 +111,7 @@ export function entryFromDeclaration(
     description: fields["description"] ?? "",
     mimeType: mimeTypeOf(name, fields["mimeType"] ?? ""),
     view: read("view", parseView),
+    visibility: declaration.visibility,
     schema: input.schema,
     validate: input.validate,
     outputSchema: output?.schema,

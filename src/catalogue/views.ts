@@ -41,7 +41,8 @@ export function keepFromForeignViews(
   backends: readonly Backend[],
 ): Entry[] {
   const foreign = backends.filter(({ hasForeignViews }) => hasForeignViews);
-  return entries.map((entry) =>
-    foreign.some(({ key }) => key !== entry.source) ? { ...entry, isForModelOnly: true } : entry
-  );
+  return entries.map((entry): Entry => {
+    if (foreign.every(({ key }) => key === entry.source)) return entry;
+    return { ...entry, visibility: entry.visibility?.filter((who) => who !== "app") ?? ["model"] };
+  });
 }

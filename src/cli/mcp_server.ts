@@ -6,6 +6,7 @@ import { mcpServersOf } from "../config/mcp_servers.ts";
 import { suggestion } from "../config/values.ts";
 import { ProblemError } from "../model.ts";
 import { printable } from "../observe/log.ts";
+import { needsTask } from "../sources/mcp_server/declarations.ts";
 import { McpSource } from "../sources/mcp_server/source.ts";
 import type { Store } from "../store/store.ts";
 import { UsageError } from "./command.ts";
@@ -32,10 +33,12 @@ export async function readMcpServer(
 
 /** The block `tools`, indented for its place in the file. */
 export function draftTools({ offered }: McpSource): string {
-  const lines = offered.flatMap(({ name, description = "" }) => {
+  const lines = offered.flatMap((tool) => {
+    const { name, description = "" } = tool;
     if (/\s/.test(name) || printable(name) !== name) {
       return `# Left out, as no tool can have this name: ${printable(JSON.stringify(name))}`;
     }
+    if (needsTask(tool)) return `# Left out, as it runs only as a task: ${name}`;
     const summary = printable(
       description.trim().split("\n")[0]!.slice(0, MAX_COMMENT).toWellFormed(),
     );

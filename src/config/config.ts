@@ -4,6 +4,7 @@
  */
 import { localUrl } from "../net/address.ts";
 import type { Exposure } from "./exposure.ts";
+import { credentialsOf } from "./mcp_servers.ts";
 import type { FileConfig } from "./schema.ts";
 
 type FileServer = FileConfig["servers"][string];
@@ -63,6 +64,7 @@ export function secretsOf(config: Config): string[] {
   return [
     ...[nodeRed, ...Object.values(nodeReds)].flatMap((each) => [each?.secret, each?.token]),
     ...headers.flatMap((header) => header.split(" ")).filter((word) => word.length >= 16),
+    ...Object.values(mcpServers).flatMap(credentialsOf),
     internal.token,
     internal.adminToken,
     ...servers.map(({ auth }) => auth.debugToken),

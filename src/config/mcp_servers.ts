@@ -8,7 +8,7 @@ import * as value from "./values.ts";
 
 /** The gateway writes these itself. */
 const OWN_HEADERS = /^(host|accept.*|content-.*|transfer-encoding|connection|mcp-.*)$/i;
-const CREDENTIAL_HEADER = /auth|cookie|credential|key|pass|secret|token/i;
+const CREDENTIAL_NAME = /auth|cookie|credential|key|pass|secret|token/i;
 
 const headerName = (name: string): boolean => /^[\w-]+$/.test(name) && !OWN_HEADERS.test(name);
 
@@ -74,10 +74,15 @@ export function mcpServersOf({ mcpServers, servers }: Config): McpServer[] {
   }));
 }
 
-/** The secrets in its headers. A short one could not be told from other text. */
-export function credentialsOf({ headers }: Pick<McpServer, "headers">): string[] {
-  return Object.entries(headers).filter(([name]) => CREDENTIAL_HEADER.test(name))
-    .flatMap(([, text]) => text.split(/[ ;]/)).filter((word) => word.length >= 16);
+/**
+ * The secrets in its headers and its address. Some servers' key is their path, so a long one counts.
+ * A short secret could not be told from other text.
+ */
+export function credentialsOf({ headers, url }: Pick<McpServer, "headers" | "url">): string[] {
+  const { pathname, searchParams } = new URL(url);
+  const named = [...Object.entries(headers), ...searchParams]
+    .filter(([name]) => CREDENTIAL_NAME.test(name)).flatMap(([, text]) => text.split(/[ ;]/));
+  return [...named, pathname].filter((word) => word.length >= 16);
 }
 
 /** MCP allows dots in a name, which many clients refuse. */

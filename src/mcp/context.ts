@@ -94,7 +94,7 @@ export function watchLists(
         entry.background ? undefined : outputSchema,
         mimeType,
         entry.view,
-        entry.isForModelOnly,
+        entry.visibility?.join(),
         ...Object.values(hints),
         kind === "resource" && node?.label,
       ];

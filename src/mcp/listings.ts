@@ -11,7 +11,8 @@ import { alternativesOf, enumOf, propertiesOf, propertyOf } from "../schema/shap
 const MAX_COMPLETIONS = 100;
 
 export function toolListing(tool: Tool): ToolListing {
-  const { name, title, description, schema, outputSchema, background, hints, view } = tool;
+  const { name, title, description, schema, outputSchema, background, hints, view, visibility } =
+    tool;
   const { readOnly, destructive, idempotent } = hints;
   const annotations = {
     // Clients of 2025-03-26 know a title only here.
@@ -22,7 +23,7 @@ export function toolListing(tool: Tool): ToolListing {
   };
   const ui = {
     ...view && { resourceUri: view },
-    ...tool.isForModelOnly && { visibility: ["model"] },
+    ...visibility && { visibility },
   };
   return {
     name,

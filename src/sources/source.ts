@@ -10,6 +10,7 @@ import type {
   NodePlace,
   Notice,
   Problem,
+  Tool,
 } from "../model.ts";
 import type { Config } from "../config/config.ts";
 import type { ChoiceList } from "../schema/choices.ts";
@@ -136,6 +137,7 @@ export interface Declaration {
   readonly warnings?: readonly Problem[];
   /** Whether it is known to answer with files. */
   readonly sendsFiles?: boolean;
+  readonly visibility?: Tool["visibility"];
   /** The name of the tab that it runs on. */
   readonly tabName?: string;
   /** The key of the configuration that declares it. Absent if a node does. */

@@ -5,7 +5,7 @@ import { stringify as canonicalJson } from "safe-stable-stringify";
 import { type McpServer, servedName } from "../../config/mcp_servers.ts";
 import type { ConfigProblem, KeyPath } from "../../config/problem.ts";
 import { suggestion } from "../../config/values.ts";
-import { isJsonObject, messageOf, type Problem } from "../../model.ts";
+import { isJsonObject, type JsonObject, messageOf, type Problem } from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 import { hashOf } from "../../net/secret.ts";
 import { fieldText } from "../configured_fields.ts";
@@ -86,10 +86,25 @@ function viewOf(servedTool: string): string {
 }
 
 /** Its address at its server. */
-export function ownViewOf({ _meta: meta }: Tool): string | undefined {
-  const ui = meta?.["ui"];
-  const uri = isJsonObject(ui) ? ui["resourceUri"] : undefined;
+export function ownViewOf(tool: Tool): string | undefined {
+  const uri = uiOf(tool)["resourceUri"];
   return typeof uri === "string" && uri.startsWith("ui://") ? uri : undefined;
+}
+
+/** It can only narrow who calls the tool, so it needs no pin. */
+function visibilityOf(tool: Tool): Declaration["visibility"] {
+  const { visibility } = uiOf(tool);
+  if (!Array.isArray(visibility)) return undefined;
+  return (["model", "app"] as const).filter((who) => visibility.includes(who));
+}
+
+function uiOf({ _meta: meta }: Tool): JsonObject {
+  return isJsonObject(meta?.["ui"]) ? meta["ui"] : {};
+}
+
+/** The gateway makes no tasks at another server. */
+export function needsTask({ execution }: Tool): boolean {
+  return execution?.taskSupport === "required";
 }
 
 /** All of a tool that reaches a model or a person. Its hints are the server's word, and do not. */
@@ -122,6 +137,7 @@ export function declare(
   const offline = declareOffline(configured);
   const tool = offered.get(configured.own);
   if (!tool) return [{ ...offline, problems: [notOffered(configured, [...offered.keys()])] }];
+  if (needsTask(tool)) return [{ ...offline, problems: [onlyAsTask(configured)] }];
   if (hasChanged) return [{ ...offline, problems: [changed(server)] }];
   const hasView = server.views && ownViewOf(tool) && configured.fields["view"] === undefined;
   const fields = {
@@ -139,6 +155,7 @@ export function declare(
   const declaration = {
     ...offline,
     fields,
+    visibility: server.views ? visibilityOf(tool) : undefined,
     route: { id: configured.own, checked: hashOf(definitionOf(tool)) },
     destination: JSON.stringify([server.url, configured.own]),
   };
@@ -164,6 +181,14 @@ function notOffered({ own, path }: ConfiguredTool, names: readonly string[]): Pr
     code: "not-offered",
     message: `Its server has no tool ${JSON.stringify(own)}, or describes it wrongly.`,
     fix: suggestion(own, names).trim() || `Remove ${path.join(".")}, or turn the tool on there.`,
+  };
+}
+
+function onlyAsTask({ path }: ConfiguredTool): Problem {
+  return {
+    code: "needs-task",
+    message: "Its server runs it only as a task, and flowgate makes no tasks there.",
+    fix: `Remove ${path.join(".")}.`,
   };
 }
 

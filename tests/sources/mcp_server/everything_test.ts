@@ -18,6 +18,7 @@ const TOOLS = {
   "get-structured-content": { ...family, readOnly: true },
   "trigger-long-running-operation": family,
   "toggle-simulated-logging": family,
+  "simulate-research-query": family,
 };
 
 const test = storeSuite("server-everything", async (given, stack) => {
@@ -51,6 +52,14 @@ test("only the tools that are named exist, each behind its gates", async ({ url,
     "Access denied",
   );
   assertStringIncludes((await callTool(url, "all_echo", {}, ada)).text, "Invalid arguments");
+});
+
+test("a tool that runs only as a task is held back, and import leaves it out", async (shared) => {
+  const { home, mcpServers } = shared;
+  assertMatch(JSON.stringify(home.gateway.logged("research")), /held back.*only as a task/);
+  using workspace = new Workspace({ mcpServers, servers: { home: { auth: debugAuth() } } });
+  const { stdout } = await workspace.run(["import", "--mcp", "all"]);
+  assertStringIncludes(stdout, "# Left out, as it runs only as a task: simulate-research-query");
 });
 
 test("readOnly is the configuration's word, and not the server's", async ({ home, url }) => {
@@ -110,7 +119,7 @@ test("the commands treat it like any source", async ({ mcpServers }) => {
   assertMatch((await run("explain --groups family")).stdout, /denied +all_get-sum/);
   assertMatch(
     (await run("doctor")).stdout,
-    /all offers \d+ tools, and mcpServers.all names 6.*import --mcp unnamed/s,
+    /all offers \d+ tools, and mcpServers.all names 7.*import --mcp unnamed/s,
   );
   const { stdout } = await run("import --mcp unnamed");
   assertMatch(stdout, /^ {4}tools:\n {6}# Echoes.*\n {6}echo:\n {8}groups: admin\n/m);

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { Workspace } from "../../support/cli.ts";
 import { checkedConfig, configFile, debugAuth } from "../../support/config.ts";
 import { startGateway } from "../../support/gateway.ts";
-import { rpc, toolNames } from "../../support/mcp.ts";
+import { callTool, rpc, toolNames } from "../../support/mcp.ts";
 import { SteeredServer } from "../../support/mcp_servers.ts";
 
 const SECRET = "a-secret-of-the-other-server";
@@ -43,6 +43,31 @@ Deno.test("a header that the server repeats reaches no caller and no log", async
     assertStringIncludes(text, "[masked]");
     assertFalse(text.includes(SECRET.slice(0, 12)), text);
   }
+});
+
+Deno.test("a secret in its address is masked too, and the rest is not", async () => {
+  await using other = new SteeredServer();
+  const url = `${other.url}/${SECRET}?api_key=${"k".repeat(16)}&project=a-project-with-a-long-name`;
+  await using gateway = await startGateway(keysFor({ url }));
+  other.answer = () => ({ content: [{ type: "text", text: url }] });
+  const { content } = (await rpc(gateway.mcpUrl(), "tools/call", { name: "echo" })).body.result;
+  assertEquals(
+    content[0].text,
+    `${new URL(url).origin}[masked]?api_key=[masked]&project=a-project-with-a-long-name`,
+  );
+});
+
+Deno.test("a tool that is only for its server's views is kept from the model", async () => {
+  await using other = new SteeredServer();
+  other.tools = [{ ...other.tools[0], _meta: { ui: { visibility: ["app", "unknown"] } } }];
+  const visibilityWith = async (block, others = {}) => {
+    await using gateway = await startGateway(keysFor(other, block, others));
+    return (await rpc(gateway.mcpUrl(), "tools/list")).body.result.tools[0]._meta?.ui.visibility;
+  };
+  assertEquals(await visibilityWith({ views: true }), ["app"]);
+  assertEquals(await visibilityWith({ views: false }), undefined);
+  const second = { url: other.url, views: true };
+  assertEquals(await visibilityWith({ views: true }, { second }), []);
 });
 
 Deno.test("a result carries no view, and no link to what the gateway serves", async () => {
@@ -129,3 +154,27 @@ Deno.test("import --mcp prints a block that loads, whatever the server offers", 
       : undefined;
   assertEquals(parse((await workspace.run(["import", "--mcp", "other"])).stdout), { tools: null });
 });
+
+Deno.test("an argument that its server wants as a header goes as one too", async () => {
+  await using other = new SteeredServer();
+  const properties = { room: { type: "string", "x-mcp-header": "Room" } };
+  other.tools = [{ name: "echo", inputSchema: { type: "object", properties } }];
+  await using gateway = await startGateway(keysFor(other));
+  await callTool(gateway.mcpUrl(), "echo", { room: "hall" });
+  assertEquals(other.calls.map(({ headers }) => headers.get("mcp-param-room")), ["hall"]);
+});
+
+for (const era of ["2025", "2026"]) {
+  Deno.test(`a malformed result is not passed on, in MCP of ${era}`, async () => {
+    await using other = new SteeredServer();
+    const result = { resultType: "complete", content: [{ type: "image", text: "odd" }] };
+    other.fault = (method, _request, id) => {
+      if (method === "tools/call") return Response.json({ jsonrpc: "2.0", id, result });
+      if (method === "server/discover" && era === "2025") {
+        return new Response(null, { status: 400 });
+      }
+    };
+    await using gateway = await startGateway(keysFor(other));
+    assertMatch((await callTool(gateway.mcpUrl(), "echo")).text, /Invalid result.*may have run/s);
+  });
+}
