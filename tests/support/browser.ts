@@ -2,12 +2,12 @@
 import { type Browser, chromium, type Page } from "playwright-core";
 import { findProgram, PROGRAMS } from "./programs.ts";
 
-export function launchBrowser(): Promise<Browser> {
+export function launchBrowser(...flags: string[]): Promise<Browser> {
   const executablePath = findProgram(PROGRAMS.chromium);
   if (!executablePath) {
     throw new Error("Chromium was not found. Install it, or set CHROMIUM to its path.");
   }
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...flags] });
 }
 
 /** Opens Node-RED's editor, at a tab if one is named, and waits until it has drawn the flows. */

@@ -59,7 +59,8 @@ Deno.test("views", async (t) => {
     servers: { home: { auth: issuer.auth(), pageCharacters: 30_000, httpTools } },
   });
   await using _gateway = await workspace.serve();
-  await using browser = await launchBrowser();
+  // In a process of its own, a sandboxed frame may run before Playwright has set its locale and zone.
+  await using browser = await launchBrowser("--disable-site-isolation-trials");
   await using host = await startViewHost(
     browser,
     workspace.mcpUrl(),
