@@ -17,6 +17,7 @@ const LARGE_ANSWERS_AT_ONCE = 2;
 const NO_BODY = [204, 205, 304];
 /** For each request that is no call. The SDK would wait for ever on a notification. */
 export const REQUEST_MS = 10_000;
+const ENDED = "the call has ended";
 const EVENT_END = /\n\r?\n$/;
 
 interface ExchangeListener {
@@ -37,6 +38,7 @@ export class Exchange {
   lastEvent: { readonly session: object; readonly id: string } | undefined;
   /** The request that has taken over its stream. */
   resumedBy: Exchange | undefined;
+  isAbandoned = false;
   /** Set while its request is open. */
   fail: ((error: unknown) => void) | undefined;
 
@@ -47,7 +49,8 @@ export class Exchange {
   }
 
   abandon(): void {
-    (this.resumedBy ?? this).fail?.(new Error("the call has ended"));
+    this.isAbandoned = true;
+    (this.resumedBy ?? this).fail?.(new Error(ENDED));
   }
 }
 
@@ -105,8 +108,10 @@ export class Wire {
         // Any other stream is for the server's own requests and notices, none of which is relayed.
         return resumed ? send(resumed) : Promise.resolve(new Response(null, { status: 405 }));
       }
+      if (!id) return send(otherwise(), REQUEST_MS);
       const exchange = this.#exchanges.get(id);
-      return exchange ? send(exchange) : send(otherwise(), REQUEST_MS);
+      // It may have ended while the SDK prepared its request, and nothing would cancel it later.
+      return exchange && !exchange.isAbandoned ? send(exchange) : Promise.reject(new Error(ENDED));
     };
   }
 
