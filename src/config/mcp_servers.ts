@@ -79,10 +79,15 @@ export function mcpServersOf({ mcpServers, servers }: Config): McpServer[] {
  * A short secret could not be told from other text.
  */
 export function credentialsOf({ headers, url }: Pick<McpServer, "headers" | "url">): string[] {
-  const { pathname, searchParams } = new URL(url);
-  const named = [...Object.entries(headers), ...searchParams]
-    .filter(([name]) => CREDENTIAL_NAME.test(name)).flatMap(([, text]) => text.split(/[ ;]/));
-  return [...named, pathname].filter((word) => word.length >= 16);
+  const { pathname, search, searchParams } = new URL(url);
+  const valuesOf = (pairs: string[][]): string[] =>
+    pairs.filter(([name]) => CREDENTIAL_NAME.test(name!)).map(([, text = ""]) => text);
+  // A server may repeat a parameter as it was typed, or decoded, where + has become a space.
+  const typed = search.slice(1).split("&").map((pair) => pair.split(/=(.*)/));
+  const parameters = valuesOf([...typed, ...searchParams]);
+  const words = [...valuesOf(Object.entries(headers)), ...parameters]
+    .flatMap((text) => text.split(/[ ;]/));
+  return [...new Set([...parameters, ...words, pathname])].filter((word) => word.length >= 16);
 }
 
 /** MCP allows dots in a name, which many clients refuse. */

@@ -57,6 +57,17 @@ Deno.test("a secret in its address is masked too, and the rest is not", async ()
   );
 });
 
+Deno.test("a key in its address is masked as it was typed, and as the server reads it", async () => {
+  await using other = new SteeredServer();
+  const keys = ["c2VjcmV0+b2YtdGhl/c2VydmVy==", "c2VjcmV0%2bb2YtdGhl%2fb3RoZXI="];
+  const url = `${other.url}?api_key=${keys[0]}&token=${keys[1]}`;
+  await using gateway = await startGateway(keysFor({ url }));
+  const text = [...keys, ...new URL(url).searchParams.values()].join();
+  other.answer = () => ({ content: [{ type: "text", text }] });
+  const { content } = (await rpc(gateway.mcpUrl(), "tools/call", { name: "echo" })).body.result;
+  assertEquals(content[0].text, "[masked],[masked],[masked],[masked]");
+});
+
 Deno.test("a tool that is only for its server's views is kept from the model", async () => {
   await using other = new SteeredServer();
   other.tools = [{ ...other.tools[0], _meta: { ui: { visibility: ["app", "unknown"] } } }];
