@@ -12,6 +12,7 @@ import {
   RequestState,
   withResponses,
 } from "./request_state.ts";
+import type { Secrets } from "./shared_secret.ts";
 
 export const CANNOT_ASK =
   "this client cannot be asked. Use one with elicitation, on MCP 2026-07-28 or over stdio.";
@@ -19,8 +20,8 @@ const BAD_STATE = "The requestState is not for this call, has been used, " +
   `or is older than ${DIALOGUE_SECONDS} s. Call again without it.`;
 
 export interface DialogueOptions {
-  /** Every replica has it. */
-  readonly secret: () => string;
+  /** Every replica has them. */
+  readonly secrets: () => Promise<Secrets>;
   /** False if this round of state has been used before. */
   readonly spend: (call: Call, nonce: string) => Promise<boolean>;
   /** Whether a caller whose client cannot ask can confirm on the approval page. */
@@ -42,19 +43,21 @@ export interface Ready {
 export async function converse(
   call: Call,
   { entry, args, demands }: Admitted,
-  { secret, spend, hasLink }: DialogueOptions,
+  { secrets, spend, hasLink }: DialogueOptions,
 ): Promise<Ready | CallOutcome> {
   const { server, caller } = call;
-  const signer = (): RequestState =>
-    new RequestState(secret(), { server, tool: entry, caller, args });
+  const signer = (secret: string): RequestState =>
+    new RequestState(secret, { server, tool: entry, caller, args });
   const ask = async (questions: InputRequests, next: Dialogue): Promise<CallOutcome> => {
-    const state = await signer().close(next);
+    const [secret] = await secrets();
+    const state = await signer(secret).close(next);
     return { is: "asked", questions, state, forApproval: next.approval === "asked" };
   };
 
   let dialogue = NEW_DIALOGUE;
   if (call.state !== undefined) {
-    const opened = await signer().open(call.state);
+    let opened: Dialogue | undefined;
+    for (const secret of await secrets()) opened ??= await signer(secret).open(call.state);
     if (!opened || !await spend(call, opened.nonce ?? call.state)) {
       return { ...refused("unapproved", BAD_STATE), badState: true };
     }

@@ -27,7 +27,7 @@ import { findOwnCall, type OwnCall } from "./own_calls.ts";
 import { isOwnEntry } from "./own_entry.ts";
 import { toInputRequests } from "./questions.ts";
 import { DIALOGUE_SECONDS } from "./request_state.ts";
-import { sharedSecretOf } from "./shared_secret.ts";
+import { sharedSecretsOf } from "./shared_secret.ts";
 import { type Backend, NO_ROOM } from "../sources/source.ts";
 import type { Connections } from "../auth/connections/connections.ts";
 import { sendAsCaller, tokenOrRefusal } from "./connected_calls.ts";
@@ -142,7 +142,7 @@ export class Toolbox {
       }
       const { server } = catalogue.current.servers.get(call.server)!;
       const ready = await converse(call, admitted, {
-        secret: () => sharedSecretOf(catalogue),
+        secrets: () => jobs?.stateSecrets() ?? sharedSecretsOf(catalogue, undefined),
         spend: this.#spend,
         hasLink: jobs !== undefined && entry.kind === "tool" && confirmsByLink(server, call.caller),
       });

@@ -5,7 +5,7 @@ import type { ConfigProblem, KeyPath } from "./problem.ts";
 import { checkMcpServers } from "./mcp_servers.ts";
 import { checkSignIn } from "./sign_in.ts";
 import { checkNodeReds, nodeRedsOf } from "./node_reds.ts";
-import { checkConnections } from "./connections.ts";
+import { checkConnections, hasStoreKey } from "./connections.ts";
 
 /** What a command needs of the configuration beyond `servers`. */
 export interface Needs {
@@ -48,6 +48,7 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
   }
   yield* checkSignIn(config);
   yield* checkConnections(config);
+  yield* checkSharedSecret(config);
   for (const server of config.servers) {
     yield* checkAuth(server, needs);
     yield* checkPath(server, config.servers);
@@ -59,6 +60,19 @@ export function* findInconsistencies(config: Config, needs: Needs): Generator<In
       };
     }
   }
+}
+
+/** Replicas need one, to take each other's confirmations and to show each other's jobs. */
+function* checkSharedSecret(config: Config): Generator<Inconsistency> {
+  if (!config.store || hasStoreKey(config) || Object.keys(config.mcpServers).length === 0) return;
+  if (nodeRedsOf(config).some(({ secret }) => secret)) return;
+  yield {
+    path: ["storeKey"],
+    restsOn: [["nodeRed"], ["nodeReds"]],
+    message: "is required with mcpServers on PostgreSQL, as no Node-RED has a secret with which " +
+      "to encrypt the arguments of jobs and sign confirmations. " +
+      "Give every replica the same one, such as the output of `openssl rand -hex 32`.",
+  };
 }
 
 function* checkAuth(server: ServerConfig, needs: Needs): Generator<Inconsistency> {

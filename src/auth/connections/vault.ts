@@ -1,17 +1,13 @@
 // Turns a person's tokens into a row of the store and back, with `storeKey`.
 
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
-import { messageOf } from "../../model.ts";
-import { hashOf, randomSecret } from "../../net/secret.ts";
+import { hashOf } from "../../net/secret.ts";
 import type { Store } from "../../store/store.ts";
-import { StoreError } from "../../store/store_error.ts";
+import { ensureStoreKey, storeKeysOf } from "../../store/store_keys.ts";
 import type { ConnectionRow } from "../../store/tables.ts";
 import { decrypt, encrypt } from "../../net/encryption.ts";
 
-/** In the folder of a SQLite store. */
-export const KEY_FILE = "store.key";
+export { KEY_FILE } from "../../store/store_keys.ts";
 
 export interface Tokens {
   /** What a flow gets. */
@@ -63,33 +59,12 @@ export class Vault {
     return contents?.name === name && (sub === null || contents.sub === sub) ? contents : undefined;
   }
 
-  /** The file still decrypts once `storeKey` is set, so setting it loses nothing. */
   #keys(): string[] {
-    const own = this.#useFile((file) => readFileSync(file, "utf8").trim());
-    return [...this.config().storeKey ?? [], ...own ? [own] : []];
+    return storeKeysOf(this.config());
   }
 
-  /** As the only writer, so that two gateways do not each make one. */
   #makeKey(): Promise<string> {
-    return this.store.write(() => {
-      if (this.#keys().length === 0) {
-        const options = { mode: 0o600, flush: true };
-        this.#useFile((file) => writeFileSync(file, `${randomSecret()}\n`, options));
-      }
-      const [key] = this.#keys();
-      if (!key) throw new StoreError("store-forbidden", "there is no storeKey");
-      return Promise.resolve(key);
-    });
-  }
-
-  #useFile<T>(use: (file: string) => T): T | undefined {
-    const { store } = this.config();
-    try {
-      return store?.kind === "sqlite" ? use(join(store.folder, KEY_FILE)) : undefined;
-    } catch (error) {
-      if ((error as { code?: string }).code === "ENOENT") return undefined;
-      throw new StoreError("store-forbidden", `${KEY_FILE} cannot be used: ${messageOf(error)}`);
-    }
+    return this.store.write(() => Promise.resolve(ensureStoreKey(this.config())));
   }
 }
 

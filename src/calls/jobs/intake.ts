@@ -50,7 +50,7 @@ export async function takeIn(
   const secret = randomSecret();
   const run = { entry, args, caller: call.caller, secret };
   const size = sizeOf(args);
-  const sealed = size <= MAX_APPROVED_BYTES ? await seal(catalogue, args) : undefined;
+  const sealed = size <= MAX_APPROVED_BYTES ? await seal(context, args) : undefined;
   const judged = new Set([presence.id]);
   let isStartWritten = false;
   while (true) {

@@ -13,6 +13,7 @@ import type { Db } from "../../store/tables.ts";
 import type { Admitted } from "../admission.ts";
 import { type Call, type CallOutcome, type Refused, refused, type Task } from "../call.ts";
 import { errorResult } from "../results.ts";
+import { type Secrets, sharedSecretsOf } from "../shared_secret.ts";
 import { auditJob } from "./announce.ts";
 import { type Authority, type Choice, type Decided, decideJob } from "./approvals.ts";
 import { findRecipient, type Recipient } from "./callbacks.ts";
@@ -249,6 +250,11 @@ export class Jobs {
 
   findRecipient(callback: StoredCallback): Promise<Recipient | undefined> {
     return findRecipient(this.#context, this.#runner, callback);
+  }
+
+  /** Those that sign a dialogue's state. */
+  stateSecrets(): Promise<Secrets> {
+    return sharedSecretsOf(this.#context.catalogue, this.#context.store);
   }
 
   /** False if this round of signed state has been used before. */

@@ -18,7 +18,7 @@ import type { Db } from "../../store/tables.ts";
 import type { JobContext } from "./context.ts";
 import { includesDemand, keyOf } from "./demands.ts";
 import { callKeyOf, withoutClaims } from "./identity.ts";
-import { seal } from "./sealing.ts";
+import { sealInWrite } from "./sealing.ts";
 
 export type Term = "15-minutes" | "hour" | "day";
 
@@ -94,7 +94,7 @@ export async function giveStanding(
     for (const earlier of await listStanding(db, { callKey, giver }, createdAt)) {
       if (includesDemand(standing, earlier)) await deleteStanding(db, { id: earlier.id });
     }
-    await insertStanding(db, standing, await seal(catalogue, args));
+    await insertStanding(db, standing, await sealInWrite(catalogue, args));
     given.push(standing);
   }
   return given;

@@ -3,6 +3,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "assert";
 import { Workspace } from "../../support/cli.ts";
 import { debugAuth } from "../../support/config.ts";
+import { STORE_KEY } from "../../support/connections.ts";
 import { HOME, startHousehold } from "../../support/household.ts";
 import { JobClient } from "../../support/jobs.ts";
 import { callTool, connect, toolNames } from "../../support/mcp.ts";
@@ -28,6 +29,7 @@ const test = storeSuite("server-everything", async (given, stack) => {
   const mcpServers = { all: { url: shared.everything.url, prefix: "all_", tools: TOOLS } };
   const keys = {
     mcpServers,
+    storeKey: STORE_KEY,
     servers: { home: { ...HOME, builtins: {} } },
     limits: { waitSeconds: 0.2 },
   };

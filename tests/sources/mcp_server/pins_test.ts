@@ -5,6 +5,7 @@ import { Store } from "../../../src/store/store.ts";
 import { StoreError } from "../../../src/store/store_error.ts";
 import { Workspace } from "../../support/cli.ts";
 import { debugAuth } from "../../support/config.ts";
+import { STORE_KEY } from "../../support/connections.ts";
 import { ADMIN_TOKEN, ConsoleClient } from "../../support/console.ts";
 import { startGateway } from "../../support/gateway.ts";
 import { HOME, startHousehold } from "../../support/household.ts";
@@ -19,6 +20,7 @@ storeTest("the pins of another server's tools", async ({ place }, t) => {
   const block = { url: other.url, pollSeconds: 600, tools: { echo: {} } };
   const keys = {
     store: place,
+    storeKey: STORE_KEY,
     internal: { adminToken: ADMIN_TOKEN },
     mcpServers: { other: block, loose: { ...block, prefix: "loose_", pin: false } },
     servers: { home: { auth: debugAuth() } },
@@ -115,6 +117,7 @@ storeTest("a tool that changes while the store is away is held back", async ({ p
   other.tools = ["echo", "same"].map((name) => ({ ...other.tools[0], name }));
   await using gateway = await startGateway({
     store: place,
+    storeKey: STORE_KEY,
     mcpServers: { other: { url: other.url, pollSeconds: 600, tools: { echo: {}, same: {} } } },
     servers: { home: { auth: debugAuth() } },
   });
@@ -134,6 +137,7 @@ storeTest("an approval does not run a tool that has changed meanwhile", async (g
   const [echo] = other.tools;
   const tools = { echo: { groups: "family", approvers: "parents" } };
   await using home = await startHousehold(given, {
+    storeKey: STORE_KEY,
     mcpServers: { other: { url: other.url, pollSeconds: 600, tools } },
     servers: { home: HOME },
     limits: { waitSeconds: 0.1 },
