@@ -4,7 +4,7 @@
  * migrations to be tried on.
  */
 import { DatabaseSync } from "node:sqlite";
-import { KEY_FILE } from "../src/auth/connections/vault.ts";
+import { KEY_FILE } from "../src/store/store_keys.ts";
 import { VERSION } from "../src/version.ts";
 import { ROOT } from "../tests/support/process.ts";
 import { backUpTo, openStore, restoreFrom, temporaryFolder } from "../tests/support/store.ts";

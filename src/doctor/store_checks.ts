@@ -3,7 +3,8 @@
 import { decide, isOpen } from "../access/decide.ts";
 import { type KeyOverview, listKeys } from "../auth/accounts/keys.ts";
 import { hostWarnings, listPeople, type PersonOverview } from "../auth/accounts/overview.ts";
-import { KEY_FILE, Vault } from "../auth/connections/vault.ts";
+import { Vault } from "../auth/connections/vault.ts";
+import { KEY_FILE } from "../store/store_keys.ts";
 import type { Catalogue } from "../catalogue/catalogue.ts";
 import type { ServerCatalogue } from "../catalogue/server_catalogue.ts";
 import type { Config } from "../config/config.ts";

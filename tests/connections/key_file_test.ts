@@ -2,7 +2,7 @@
 
 import { assertEquals, assertFalse, assertStringIncludes } from "assert";
 import { existsSync } from "node:fs";
-import { KEY_FILE } from "../../src/auth/connections/vault.ts";
+import { KEY_FILE } from "../../src/store/store_keys.ts";
 import { endConnections, listConnectionRows } from "../../src/store/connections.ts";
 import { examine, statusOf } from "../doctor/examine.ts";
 import { pasteToken, STORE_KEY } from "../support/connections.ts";

@@ -7,8 +7,6 @@ import { ensureStoreKey, storeKeysOf } from "../../store/store_keys.ts";
 import type { ConnectionRow } from "../../store/tables.ts";
 import { decrypt, encrypt } from "../../net/encryption.ts";
 
-export { KEY_FILE } from "../../store/store_keys.ts";
-
 export interface Tokens {
   /** What a flow gets. */
   readonly access?: string | undefined;
