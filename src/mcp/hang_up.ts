@@ -2,7 +2,8 @@
 
 import { Deadline } from "../net/deadline.ts";
 
-const WATCH_AFTER_MS = 20;
+/** Longer than calls wait under heavy load, which the watch would make heavier. */
+const WATCH_AFTER_MS = 100;
 
 export interface HangUpWatch {
   /** Aborts when the client has gone. */
