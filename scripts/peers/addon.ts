@@ -56,6 +56,7 @@ Deno.test("the add-on with real Home Assistant", async (t) => {
     await frame.getByText("Checking…").waitFor({ state: "detached" });
     await inspect(page, "addon-overview");
     await frame.getByRole("link", { name: "People" }).click();
+    await frame.getByRole("link", { name: "Invite" }).click();
     const form = frame.locator("form", { has: frame.locator("[name=action][value=add]") });
     await form.locator("[name=name]").fill("guest");
     await form.getByRole("button").click();
