@@ -21,8 +21,12 @@ Deno.test("calls that could share a reply never overlap, and each that is wanted
     const keys = new ReplyKeys();
     const sent = [];
     let now = 1;
+    let [lapsed, lapsedAt] = [[], 0];
     function sweepAfter(ms) {
-      keys.sweep(now += ms, 0);
+      // Twice, as two nodes may have found the same claims.
+      keys.release(lapsed, lapsedAt);
+      keys.release(lapsed, lapsedAt);
+      lapsed = keys.lapsed(lapsedAt = now += ms);
       for (const claim of sent.filter(({ until }) => until > now)) {
         assert(keys.holder(claim.nodeId, claim.key) === claim);
       }

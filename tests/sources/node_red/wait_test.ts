@@ -17,6 +17,11 @@ const ASK = `msg.replyKey = msg.payload.key; msg.name = msg.payload.name;
 /** Node-RED stands still before the command leaves, and the device then replies at once. */
 const HOLD_UP = `for (const end = Date.now() + 1200; Date.now() < end;);
   setTimeout(() => node.send({ topic: msg.replyKey, payload: "on" }), 100);`;
+/** The reply at once, and a copy that passes five nodes of a Node-RED that is busy. */
+const REPEAT = `const reply = { topic: msg.replyKey, payload: "for " + msg.name };
+  if (msg.hops === undefined) return [reply, { ...msg, hops: 5 }];
+  for (const end = Date.now() + 150; Date.now() < end;);
+  return --msg.hops > 0 ? [null, msg] : [reply];`;
 
 /** A tool that takes `{ name, key }`, and whose `mcp-wait` has the tool's name as its id. */
 function device(name, wait = {}, fields = {}, after = "out_result") {
@@ -42,11 +47,17 @@ function flows(lampFields = {}) {
   ];
   const func = "msg.payload = [msg.name, msg.payload, msg.reply.qos]; return msg;";
   const whole = { id: "whole", type: "function", z: TAB.id, x: 1, y: 1, func, outputs: 1 };
-  const probes = probeNodes(...devices.map((nodes) => nodes[2].id));
+  const probes = probeNodes("repeated", "repeater", ...devices.map((nodes) => nodes[2].id));
   const [start, ask, wait] = device("held_up", { timeout: 1 });
   const slowWire = { ...whole, id: "slow_wire", func: HOLD_UP, wires: [["held_up"]] };
   const heldUp = [start, ask, { ...wait, wires: [["slow_wire"], ["out_result"]] }, slowWire];
-  return tab(...devices, heldUp, probes, [{ ...whole, wires: [["out_result"]] }]);
+  const [first, second, repeated] = device("repeated", { rest: 0.05 });
+  const repeater = { ...whole, id: "repeater", func: REPEAT, outputs: 2 };
+  const repeating = [first, second, { ...repeated, wires: [[RECORDER], ["out_result"]] }, {
+    ...repeater,
+    wires: [["repeated"], ["repeater"]],
+  }];
+  return tab(...devices, heldUp, repeating, probes, [{ ...whole, wires: [["out_result"]] }]);
 }
 
 const test = suite("mcp-wait", async (stack) => {
@@ -144,6 +155,16 @@ test("a silent device fails the call, rests its key for as long again, and shows
 
 test("time in which Node-RED stands still does not count against the device", async ({ start }) => {
   assertEquals(await (await start("held_up", "held", "held/state")).text(), "on");
+});
+
+test("a repeated reply that is still on its way in a busy Node-RED reaches no later call", async ({ start, sent, reply, probes }) => {
+  const ahead = await start("repeated", "ahead", "repeated/state");
+  const behind = await start("repeated", "behind", "repeated/state");
+  await sent("ahead");
+  await probes.send("repeater", { name: "ahead", replyKey: "repeated/state" });
+  await sent("behind");
+  await reply("repeated", "repeated/state", "for behind");
+  assertEquals([await ahead.text(), await behind.text()], ["for ahead", "for behind"]);
 });
 
 test("a call that runs out of time in the queue is told that it was not sent", async ({ start, sent, copyOf, reply }) => {

@@ -9,8 +9,6 @@ export interface Claim {
   readonly key: string | undefined;
   /** Once it is held: when it lapses, even if its node has stopped. */
   until: number;
-  /** Whether an earlier sweep has found it lapsed. */
-  hasLapsed?: boolean;
   /** Called when its turn has come. False if its call has ended, which passes the turn on. */
   take(): boolean;
 }
@@ -23,7 +21,6 @@ export class ReplyKeys {
   readonly #keyless = new Map<string, Claim>();
   /** How many claims each node holds. */
   readonly #counts = new Map<string, number>();
-  #sweptAt = 0;
 
   get size(): number {
     return this.#queued.size + this.#byKey.size + this.#keyless.size;
@@ -48,20 +45,19 @@ export class ReplyKeys {
     return claim?.nodeId === nodeId ? claim : undefined;
   }
 
-  /**
-   * A claim ends at the second sweep after its time. If Node-RED stood still, it then has read the
-   * replies that waited in its sockets, and which the next call must not get.
-   */
-  sweep(now: number, minGapMs: number): void {
-    if (Math.abs(now - this.#sweptAt) < minGapMs) return;
-    this.#sweptAt = now;
-    for (const held of [this.#byKey, this.#keyless]) {
-      for (const [name, claim] of held) {
-        if (claim.hasLapsed && claim.until <= now) {
-          held.delete(name);
-          this.#count(claim.nodeId, -1);
-        } else claim.hasLapsed = claim.until <= now;
-      }
+  /** The held claims whose time is up. They hold their keys until they are released. */
+  lapsed(now: number): Claim[] {
+    return [...this.#byKey.values(), ...this.#keyless.values()].filter(({ until }) => until <= now);
+  }
+
+  /** It passes over those that another node has released, or whose time a reply has put off. */
+  release(claims: readonly Claim[], lapsedAt: number): void {
+    for (const claim of claims) {
+      const { nodeId, key, until } = claim;
+      const held = key === undefined ? this.#keyless : this.#byKey;
+      if (until > lapsedAt || held.get(key ?? nodeId) !== claim) continue;
+      held.delete(key ?? nodeId);
+      this.#count(nodeId, -1);
     }
     this.#advance();
   }

@@ -9,6 +9,8 @@ import { lineOf } from "./streams.ts";
 import { marginOf } from "./turns.ts";
 
 const TICK_MS = 25;
+/** A reply takes a turn of the event loop for each node on its way here, however long that lasts. */
+const TURNS_FOR_A_REPLY = 12;
 const DEFAULT_SECONDS = { timeout: 10, rest: 0.2 };
 const MAX_SECONDS = 86_400;
 /** What tells of the call or its caller, and so must not reach the device. */
@@ -37,6 +39,7 @@ class WaitNode implements RunningNode {
   readonly #kept = new Map<Claim, Kept>();
   #timer: Timer;
   #tickAt = 0;
+  #isReleasing = false;
 
   constructor(private readonly sandbox: Sandbox) {
     const millisecondsOf = (name: keyof typeof DEFAULT_SECONDS): number =>
@@ -150,10 +153,21 @@ class WaitNode implements RunningNode {
       } else if (!call) this.#drop(claim);
       else if (now >= call.until - marginOf(call.until - call.startedAt)) this.#fail(claim, "busy");
     }
-    this.#keys.sweep(now, TICK_MS / 2);
+    if (!this.#isReleasing) this.#releaseLapsed(now);
     // It goes on while keys rest, so that those are forgotten too.
     this.#timer = this.#keys.size > 0 ? this.#nextTick(now) : undefined;
   };
+
+  /** First it lets through the replies that have reached Node-RED, which the next call must not get. */
+  #releaseLapsed(now: number): void {
+    const lapsed = this.#keys.lapsed(now);
+    const after = (turns: number): void => {
+      this.#isReleasing = turns > 0;
+      if (turns > 0) this.sandbox.setTimeout(() => after(turns - 1), 0);
+      else this.#keys.release(lapsed, now);
+    };
+    after(lapsed.length > 0 ? TURNS_FOR_A_REPLY : 0);
+  }
 
   #fail(claim: Claim, reason: NoReplyReason): void {
     const { id, message } = this.#kept.get(claim)!;
