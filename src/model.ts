@@ -66,6 +66,11 @@ export interface Caller {
   readonly credential?: { readonly table: "keys" | "grants"; readonly id: string };
 }
 
+/** Whether they came through a person's built-in sign-in, and not with a key or an outside token. */
+export function isSignedInPerson({ credential }: Pick<Caller, "credential">): boolean {
+  return credential?.table === "grants";
+}
+
 /** The `sub` of calls from the console's Try. No person or key can have it. */
 export const TRYING = "@console";
 

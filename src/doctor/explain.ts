@@ -11,7 +11,7 @@ import { momentOf } from "../calls/judgement.ts";
 import { Catalogue } from "../catalogue/catalogue.ts";
 import type { Entry } from "../catalogue/entry.ts";
 import type { Config, ServerConfig } from "../config/config.ts";
-import { type Caller, describeProblem, type Problem } from "../model.ts";
+import { type Caller, describeProblem, isSignedInPerson, type Problem } from "../model.ts";
 import type { Fetch } from "../net/outbound.ts";
 import { SOURCE_KINDS } from "../sources/kinds.ts";
 import { readCounts } from "../store/counts.ts";
@@ -140,7 +140,7 @@ async function verify(
     return { token: { accepted: false, steps, refusal: { code, message, fix } } };
   }
   const { caller } = outcome;
-  const person = caller.credential?.table === "grants" ? caller.sub : undefined;
+  const person = isSignedInPerson(caller) ? caller.sub : undefined;
   return { token: { accepted: true, steps }, ...identityOf(caller), person };
 }
 

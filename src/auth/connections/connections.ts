@@ -3,7 +3,7 @@
 import { LRUCache } from "lru-cache";
 import type { Config } from "../../config/config.ts";
 import { type ConnectionConfig, findConnection } from "../../config/connections.ts";
-import { type Caller, problemOf } from "../../model.ts";
+import { type Caller, isSignedInPerson, problemOf } from "../../model.ts";
 import { MINUTE_MS } from "../../net/time.ts";
 import { listConnectionRows, updateConnection } from "../../store/connections.ts";
 import type { TokenContext } from "./context.ts";
@@ -43,8 +43,9 @@ export class Connections {
   }
 
   /** Undefined unless the caller came with a person's own token. Throws `StoreError`. */
-  tokenFor({ sub, credential }: Caller, key: string): Promise<FreshToken> | undefined {
-    if (credential?.table !== "grants") return undefined;
+  tokenFor(caller: Caller, key: string): Promise<FreshToken> | undefined {
+    if (!isSignedInPerson(caller)) return undefined;
+    const { sub } = caller;
     const { watch: { revision }, now } = this.context;
     const [config, name] = [this.context.config(), `${key} ${sub}`];
     const known = this.#remembered.get(name);

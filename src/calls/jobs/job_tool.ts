@@ -5,7 +5,7 @@ import { isInAny } from "../../access/gate.ts";
 import { type Entry, JOB_TOOL_NAMES } from "../../catalogue/entry.ts";
 import type { ServerCatalogue } from "../../catalogue/server_catalogue.ts";
 import type { ServerConfig } from "../../config/config.ts";
-import type { Caller } from "../../model.ts";
+import { type Caller, isSignedInPerson } from "../../model.ts";
 import { ownEntry } from "../own_entry.ts";
 
 const FIELDS = {
@@ -26,8 +26,8 @@ export function jobToolOf(offered: ServerCatalogue | undefined): Entry {
 }
 
 /** Only a person can sign in to the page. A key cannot. */
-export function confirmsByLink(server: ServerConfig, { credential }: Caller): boolean {
-  return server.auth.signIn === true && credential?.table === "grants";
+export function confirmsByLink(server: ServerConfig, caller: Caller): boolean {
+  return server.auth.signIn === true && isSignedInPerson(caller);
 }
 
 export function canMakeJob(server: ServerConfig, tool: Entry, caller: Caller): boolean {

@@ -4,7 +4,13 @@ import { Buffer } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import type { LiveCatalogue } from "../../catalogue/live_catalogue.ts";
-import { BUILT_IN_VIEWS, type Caller, describeProblem, viewAddress } from "../../model.ts";
+import {
+  BUILT_IN_VIEWS,
+  type Caller,
+  describeProblem,
+  isSignedInPerson,
+  viewAddress,
+} from "../../model.ts";
 import { parseJson } from "../../net/json.ts";
 import { hashOf, randomSecret } from "../../net/secret.ts";
 import { DAY_MS, HOUR_MS } from "../../net/time.ts";
@@ -109,7 +115,7 @@ export class ResultKeeper {
       parts,
     );
     const { config } = this.context.catalogue;
-    const isPerson = origin.caller.credential?.table === "grants";
+    const isPerson = isSignedInPerson(origin.caller);
     return kept && fileBlocks(kept, fileAddress(config, kept.id), isPerson);
   }
 
